@@ -1,0 +1,111 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	"kud/tests/lab/internal/host"
+)
+
+//go:embed scripts templates
+var assets embed.FS
+
+func (b builder) bootHosts(context.Context) error {
+	script, err := assets.ReadFile("scripts/boot.sh")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(b.dir.path("scripts", "boot.sh"), script, 0o644); err != nil {
+		return err
+	}
+	for i, h := range b.hosts() {
+		if err := b.writeIdentity(i, h); err != nil {
+			return err
+		}
+		if err := b.createCgroups(h); err != nil {
+			return err
+		}
+		// The recorded process goes on to be the host's init, so killing it ends the host.
+		err := b.start(hostProcess(h.Name), host.Daemon{
+			Args: b.dir.netns(h.Name).Args("bash", b.dir.path("scripts", "boot.sh"), b.dir.path("hosts", h.Name), b.artifacts.RootFS),
+			Log:  b.dir.log(h.Name),
+
+			Namespaces: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeIdentity writes what sets a host apart, mostly straight into the upper layer of its root file system.
+func (b builder) writeIdentity(index int, h Node) error {
+	publicKey, err := os.ReadFile(b.SSHKey() + ".pub")
+	if err != nil {
+		return err
+	}
+	podNetwork, err := render("pods.conflist", podRange(index))
+	if err != nil {
+		return err
+	}
+	machineID := make([]byte, 16)
+	if _, err := rand.Read(machineID); err != nil {
+		return err
+	}
+	return writeFiles(b.dir.path("hosts", h.Name), map[string]string{
+		"upper/etc/hostname":                    h.Name + "\n",
+		"upper/etc/hosts":                       fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", h.Address, h.Name),
+		"upper/etc/resolv.conf":                 "nameserver " + controllerAddress + "\n",
+		"upper/etc/machine-id":                  fmt.Sprintf("%x\n", machineID),
+		"upper/usr/share/kud-lab/pods.conflist": podNetwork,
+		"authorized_keys":                       string(publicKey),
+		"passwords":                             "guarded:" + b.SudoPassword() + "\n",
+	})
+}
+
+// createCgroups makes the host's cgroup in every hierarchy, and lists them for boot.sh.
+func (b builder) createCgroups(h Node) error {
+	name := b.dir.id() + "-" + h.Name
+	var table strings.Builder
+	for _, tree := range b.cgroups {
+		b.state.Cgroups = append(b.state.Cgroups, tree.Child(name))
+		if err := b.dir.save(b.state); err != nil {
+			return err
+		}
+		if err := tree.Create(name); err != nil {
+			return fmt.Errorf("create a cgroup for %s: %w", h.Name, err)
+		}
+		fmt.Fprintf(&table, "%s\t%s\t%s\n", tree.Child(name), tree.MountPoint, tree.Controllers)
+	}
+	return os.WriteFile(b.dir.path("hosts", h.Name, "cgroups"), []byte(table.String()), 0o644)
+}
+
+func (b builder) awaitHosts(ctx context.Context) error {
+	for _, h := range b.hosts() {
+		name := hostProcess(h.Name)
+		err := b.await(ctx, name, b.dir.log(h.Name), func() error {
+			// Until init runs, the host's root is still the machine's, and systemctl would ask the wrong systemd.
+			program, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", b.state.Processes[name].PID))
+			if err != nil || string(program) != "systemd\n" {
+				return errors.New("systemd has not started")
+			}
+			for _, unit := range []string{"multi-user.target", "ssh.service"} {
+				if err := host.Run(b.NodeCommand(ctx, h.Name, "systemctl", "is-active", unit)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

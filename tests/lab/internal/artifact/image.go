@@ -1,0 +1,133 @@
+package artifact
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"kud/tests/lab/internal/host"
+)
+
+// The images that the lab assembles whatever the source.
+const (
+	BusyboxImage = "busybox:lab"
+	KubectlImage = "kubectl:lab"
+)
+
+// Image is a cached image and the names, each a repository and tag, under which the registry serves it.
+type Image struct {
+	Names  []string
+	layout string
+}
+
+func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
+	type recipe struct {
+		key   string
+		names []string
+		build func() (v1.Image, error)
+	}
+	fromSource := func(repository, tag string, aliases ...string) recipe {
+		return recipe{path.Base(repository) + "-" + tag, append(aliases, repository+":"+tag),
+			func() (v1.Image, error) { return p.source().image(ctx, repository, tag) }}
+	}
+	base, err := p.scripted(ctx, "base-layer")
+	if err != nil {
+		return nil, err
+	}
+
+	var images []Image
+	for _, r := range []recipe{
+		fromSource("kube-apiserver", "v"+p.kubeVersion),
+		fromSource("kube-controller-manager", "v"+p.kubeVersion),
+		fromSource("kube-scheduler", "v"+p.kubeVersion),
+		fromSource("kube-proxy", "v"+p.kubeVersion),
+		fromSource("coredns/coredns", "v"+CoreDNSVersion),
+		fromSource("pause", PauseVersion, "pause:3.10"), // kubeadm before 1.34 pulls the older tag
+		{"busybox", []string{BusyboxImage}, func() (v1.Image, error) {
+			return p.assemble(ctx, v1.Config{Cmd: []string{"sh"}}, "", "")
+		}},
+		{"kubectl-v" + p.kubeVersion, []string{KubectlImage}, func() (v1.Image, error) {
+			return p.assemble(ctx, v1.Config{Entrypoint: []string{"kubectl"}}, "kubectl", kubectl)
+		}},
+	} {
+		dir, err := p.ensure(path.Join("images", filepath.Base(base), r.key), func(out string) error {
+			image, err := r.build()
+			if err != nil {
+				return err
+			}
+			return saveImage(out, image)
+		})
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, Image{r.names, dir})
+	}
+	return images, nil
+}
+
+// assemble makes an image of the base layer and, if one is named, a program on its PATH.
+// Layers stay uncompressed: they only ever cross a bridge, and CPU is what a lab is short of.
+func (c cache) assemble(ctx context.Context, config v1.Config, program, binary string) (v1.Image, error) {
+	basePath, err := c.scripted(ctx, "base-layer")
+	if err != nil {
+		return nil, err
+	}
+	base, err := os.ReadFile(basePath)
+	if err != nil {
+		return nil, err
+	}
+	layers := []v1.Layer{static.NewLayer(base, types.OCIUncompressedLayer)}
+	if program != "" {
+		content, err := os.ReadFile(binary)
+		if err != nil {
+			return nil, err
+		}
+		var layer bytes.Buffer
+		if err := writeTar(&layer, map[string][]byte{"usr/local/bin/" + program: content}); err != nil {
+			return nil, err
+		}
+		layers = append(layers, static.NewLayer(layer.Bytes(), types.OCIUncompressedLayer))
+	}
+
+	config.Env = []string{"PATH=" + host.SystemPath}
+	image, err := mutate.ConfigFile(
+		mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON),
+		&v1.ConfigFile{OS: "linux", Architecture: "amd64", RootFS: v1.RootFS{Type: "layers"}, Config: config})
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(image, layers...)
+}
+
+func saveImage(dir string, image v1.Image) error {
+	store, err := layout.Write(dir, empty.Index)
+	if err != nil {
+		return err
+	}
+	return store.AppendImage(image)
+}
+
+func (i Image) load() (v1.Image, error) {
+	index, err := layout.ImageIndexFromPath(i.layout)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	if len(manifest.Manifests) != 1 {
+		return nil, fmt.Errorf("%s is damaged: delete it, and it will be built again", i.layout)
+	}
+	return index.Image(manifest.Manifests[0].Digest)
+}

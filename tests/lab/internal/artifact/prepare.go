@@ -1,0 +1,159 @@
+package artifact
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// The versions that Debian trixie and the Go module proxy have. The upstream source takes the same ones.
+const (
+	ContainerdVersion = "1.7.24"
+	RuncVersion       = "1.1.15"
+	EtcdVersion       = "3.5.16"
+	CrictlVersion     = "1.34.0"
+	CoreDNSVersion    = "1.12.1"
+	PauseVersion      = "3.10.1"
+)
+
+// Options say what to prepare, and where.
+type Options struct {
+	Dir         string
+	Source      string // "upstream", "packages", or empty to probe
+	KubeVersion string
+	Log         io.Writer
+}
+
+// Set is everything one lab needs.
+type Set struct {
+	RootFS   string
+	Registry string // the registry server's binary
+	Mirror   string // the folder to serve
+	Files    map[string]File
+	Images   []Image
+}
+
+// File is a download on the mirror.
+type File struct {
+	Path   string // relative to the mirror
+	SHA256 string
+}
+
+// preparer builds what is missing from a cache. It picks its source only when something has to come from one.
+type preparer struct {
+	cache
+	kubeVersion string
+	source      func() source
+}
+
+// Prepare returns the artifacts, building those that the cache lacks.
+func Prepare(ctx context.Context, opts Options) (*Set, error) {
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(opts.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(opts.Dir, "lock"))
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock the cache: %w", err)
+	}
+	defer func() { _ = lock.Close() }()
+
+	p := preparer{cache: cache{opts.Dir, opts.Log}, kubeVersion: opts.KubeVersion}
+	p.source = sync.OnceValue(func() source { return p.pickSource(ctx, opts.Source, officialSites) })
+	return p.prepare(ctx)
+}
+
+func (o Options) validate() error {
+	switch {
+	case runtime.GOARCH != "amd64":
+		return fmt.Errorf("the lab runs on amd64 only, and this machine is %s", runtime.GOARCH)
+	case o.Source != "" && o.Source != "upstream" && o.Source != "packages":
+		return fmt.Errorf("LAB_SOURCE is %q: set it to upstream or packages, or unset it", o.Source)
+	case !regexp.MustCompile(`^\d+\.\d+\.\d+$`).MatchString(o.KubeVersion):
+		return fmt.Errorf("%q is no Kubernetes version: write it like 1.34.3", o.KubeVersion)
+	}
+	return nil
+}
+
+func (p preparer) prepare(ctx context.Context) (set *Set, err error) {
+	if err := p.installHostPackages(ctx); err != nil {
+		return nil, err
+	}
+	set = &Set{Mirror: filepath.Join(p.dir, "mirror")}
+	if set.Registry, err = p.registryServer(ctx); err != nil {
+		return nil, err
+	}
+	if set.RootFS, err = p.scripted(ctx, "rootfs"); err != nil {
+		return nil, err
+	}
+	if set.Files, err = p.files(ctx); err != nil {
+		return nil, err
+	}
+	if set.Images, err = p.images(ctx, filepath.Join(set.Mirror, set.Files["kubectl"].Path)); err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+// files fills the mirror. The keys are the prefixes of kubespray's download variables.
+func (p preparer) files(ctx context.Context) (map[string]File, error) {
+	kubernetes := "kubernetes-" + p.kubeVersion + "/"
+	files := map[string]File{}
+	for _, file := range []struct{ name, path string }{
+		{"kubeadm", kubernetes + "kubeadm"},
+		{"kubelet", kubernetes + "kubelet"},
+		{"kubectl", kubernetes + "kubectl"},
+		{"containerd", "containerd-" + ContainerdVersion + ".tar.gz"},
+		{"runc", "runc-" + RuncVersion},
+		{"etcd", "etcd-" + EtcdVersion + ".tar.gz"},
+		{"cni", "cni-plugins.tgz"},
+		{"crictl", "crictl-" + CrictlVersion + ".tar.gz"},
+		{"nerdctl", "nerdctl-placeholder.tar.gz"},
+	} {
+		path, err := p.ensure("mirror/"+file.path, func(out string) error {
+			if file.name == "nerdctl" {
+				return writeNerdctlPlaceholder(out)
+			}
+			return p.source().file(ctx, file.name, out)
+		})
+		if err != nil {
+			return nil, err
+		}
+		sum, err := checksum(path)
+		if err != nil {
+			return nil, err
+		}
+		files[file.name] = File{file.path, sum}
+	}
+	return files, nil
+}
+
+func writeNerdctlPlaceholder(out string) error {
+	script, err := scripts.ReadFile("scripts/nerdctl.sh")
+	if err != nil {
+		return err
+	}
+	return writeArchive(out, map[string][]byte{"nerdctl": script})
+}
+
+func checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}

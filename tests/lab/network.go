@@ -1,0 +1,90 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"kud/tests/lab/internal/host"
+)
+
+const (
+	controllerAddress = "10.77.0.1"
+	bastionAddress    = "10.77.0.2"
+	mirrorAddress     = controllerAddress + ":8080"
+	registryAddress   = controllerAddress + ":5000"
+
+	serviceSubnet = "10.233.0.0/18"
+	podSubnet     = "10.233.64.0/18"
+	maxNodes      = 32
+)
+
+func numberedNode(index int) Node {
+	return Node{Name: fmt.Sprintf("node%d", index+1), Address: fmt.Sprintf("10.77.0.%d", 11+index)}
+}
+
+// podRange is the part of podSubnet from which a node gives out addresses. It is fixed, not the node's podCIDR, so the
+// routes can be laid before there is a cluster.
+func podRange(index int) string { return fmt.Sprintf("10.233.%d.0/24", 65+index) }
+
+// createNetwork joins every host to a bridge in the controller's namespace. No device ever is in the machine's own.
+func (b builder) createNetwork(ctx context.Context) error {
+	controller := b.dir.controller()
+	if err := controller.Create(ctx); err != nil {
+		return err
+	}
+	// A bridge without an address of its own takes its lowest port's, which would change when that node dies.
+	err := feed(ctx, controller, "ip -batch -", "link add lab0 address 02:00:0a:4d:00:01 type bridge",
+		"address add "+controllerAddress+"/24 dev lab0", "link set lab0 up")
+	if err != nil {
+		return err
+	}
+	// With forwarding on and no route out, a node that tries the internet is refused instead of left waiting.
+	if err := feed(ctx, controller, "tee /proc/sys/net/ipv4/ip_forward", "1"); err != nil {
+		return err
+	}
+	for _, h := range b.hosts() {
+		if err := b.connect(ctx, h); err != nil {
+			return err
+		}
+	}
+	if b.Bastion == nil {
+		return nil
+	}
+	return feed(ctx, controller, "nft -f -", "add table ip lab",
+		"add chain ip lab output { type filter hook output priority 0; }",
+		fmt.Sprintf("add rule ip lab output ip daddr %s-%s ct state new reject", b.Nodes[0].Address, b.Nodes[len(b.Nodes)-1].Address))
+}
+
+func (b builder) connect(ctx context.Context, h Node) error {
+	ns := b.dir.netns(h.Name)
+	if err := ns.Create(ctx); err != nil {
+		return err
+	}
+	err := feed(ctx, b.dir.controller(), "ip -batch -",
+		fmt.Sprintf("link add %s type veth peer name eth0 netns %s", h.Name, ns),
+		fmt.Sprintf("link set %s master lab0 up", h.Name))
+	if err != nil {
+		return err
+	}
+	setup := []string{"address add " + h.Address + "/24 dev eth0", "link set eth0 up", "route add default via " + controllerAddress}
+	for i, peer := range b.Nodes {
+		if peer != h {
+			setup = append(setup, fmt.Sprintf("route add %s via %s", podRange(i), peer.Address))
+		}
+	}
+	if err := feed(ctx, ns, "ip -batch -", setup...); err != nil {
+		return err
+	}
+	// The controller has no route to pods, as on a real network, so they reach it under their node's address.
+	return feed(ctx, ns, "nft -f -", "add table ip lab",
+		"add chain ip lab postrouting { type nat hook postrouting priority 100; }",
+		fmt.Sprintf("add rule ip lab postrouting ip saddr %s ip daddr %s masquerade", podSubnet, controllerAddress))
+}
+
+// feed runs a command in a namespace with the lines as its input.
+func feed(ctx context.Context, ns host.NetNS, command string, lines ...string) error {
+	cmd := ns.Command(ctx, strings.Fields(command)...)
+	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+	return host.Run(cmd)
+}

@@ -1,0 +1,71 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+
+	"kud/tests/lab/internal/artifact"
+	"kud/tests/lab/internal/host"
+	"kud/tests/standin"
+)
+
+const registryConfig = `version: 0.1
+log: {level: warn}
+storage: {filesystem: {rootdirectory: %q}}
+http: {addr: %q}
+`
+
+func (b builder) startServers(context.Context) error {
+	config := b.dir.path("registry.yml")
+	if err := os.WriteFile(config, fmt.Appendf(nil, registryConfig, b.dir.path("registry"), registryAddress), 0o644); err != nil {
+		return err
+	}
+	address, port, err := net.SplitHostPort(mirrorAddress)
+	if err != nil {
+		return err
+	}
+	for name, program := range map[string][]string{
+		"registry": {b.artifacts.Registry, "serve", config},
+		"mirror":   {"/usr/bin/python3", "-m", "http.server", "--bind", address, "--directory", b.artifacts.Mirror, port},
+	} {
+		if err := b.start(name, host.Daemon{Args: b.dir.controller().Args(program...), Log: b.dir.log(name)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b builder) fillRegistry(ctx context.Context) error {
+	if err := b.awaitServer(ctx, "registry", registryAddress); err != nil {
+		return err
+	}
+	transport := &http.Transport{DialContext: b.dir.controller().DialContext}
+	defer transport.CloseIdleConnections()
+	registry := artifact.Registry{Address: registryAddress, Transport: transport}
+	if err := registry.PushImages(ctx, b.artifacts.Images); err != nil {
+		return err
+	}
+	chart, err := standin.KataChart()
+	if err != nil {
+		return err
+	}
+	b.state.KataVersion, err = registry.PushChart(ctx, chart)
+	return err
+}
+
+func (b builder) awaitMirror(ctx context.Context) error {
+	return b.awaitServer(ctx, "mirror", mirrorAddress)
+}
+
+func (b builder) awaitServer(ctx context.Context, name, address string) error {
+	return b.await(ctx, name, b.dir.log(name), func() error {
+		conn, err := b.dir.controller().DialContext(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+}

@@ -1,0 +1,17 @@
+{{- range $name, $shim := omit .Values.shims "disableAll" }}
+{{- if $shim.enabled }}
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
+  name: kata-{{ $name }}
+handler: runc
+overhead:
+  podFixed:
+    cpu: 10m
+    memory: 32Mi
+scheduling:
+  nodeSelector:
+    katacontainers.io/kata-runtime: "true"
+{{- end }}
+{{- end }}
