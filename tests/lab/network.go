@@ -11,6 +11,7 @@ import (
 const (
 	controllerAddress = "10.77.0.1"
 	bastionAddress    = "10.77.0.2"
+	nodeAddresses     = "10.77.0.11-10.77.0.254"
 	mirrorAddress     = controllerAddress + ":8080"
 	registryAddress   = controllerAddress + ":5000"
 
@@ -53,7 +54,7 @@ func (b builder) createNetwork(ctx context.Context) error {
 	}
 	return feed(ctx, controller, "nft -f -", "add table ip lab",
 		"add chain ip lab output { type filter hook output priority 0; }",
-		fmt.Sprintf("add rule ip lab output ip daddr %s-%s ct state new reject", b.Nodes[0].Address, b.Nodes[len(b.Nodes)-1].Address))
+		"add rule ip lab output ip daddr "+nodeAddresses+" ct state new reject")
 }
 
 func (b builder) connect(ctx context.Context, h Node) error {
@@ -76,10 +77,11 @@ func (b builder) connect(ctx context.Context, h Node) error {
 	if err := feed(ctx, ns, "ip -batch -", setup...); err != nil {
 		return err
 	}
-	// The controller has no route to pods, as on a real network, so they reach it under their node's address.
+	// The controller has no route to pods, as on a real network, so they reach it, and get its refusals, under their
+	// node's address.
 	return feed(ctx, ns, "nft -f -", "add table ip lab",
 		"add chain ip lab postrouting { type nat hook postrouting priority 100; }",
-		fmt.Sprintf("add rule ip lab postrouting ip saddr %s ip daddr %s masquerade", podSubnet, controllerAddress))
+		fmt.Sprintf("add rule ip lab postrouting ip saddr %s ip daddr != { %[1]s, %s } masquerade", podSubnet, nodeAddresses))
 }
 
 // feed runs a command in a namespace with the lines as its input.

@@ -4,6 +4,7 @@
 config=/etc/kubernetes/kubeadm-config.yaml
 
 if [[ ! -f $JOINED ]]; then
+	kubeadm config images pull --config "$config" >&2
 	# Ignoring every check also lets an interrupted run be repeated.
 	kubeadm init --config "$config" --ignore-preflight-errors=all >&2
 	put "$JOINED" <<<yes

@@ -8,7 +8,7 @@ fetch "$CNI" /opt/cni/bin
 fetch "$CRICTL" /usr/local/bin
 put /etc/crictl.yaml <<<"runtime-endpoint: unix:///var/run/containerd/containerd.sock"
 put /etc/containerd/config.toml <<<"$CONTAINERD_CONFIG"
-put "/etc/containerd/certs.d/$REGISTRY/hosts.toml" <<<"server = \"http://$REGISTRY\""
+put "/etc/containerd/certs.d/$REGISTRY/hosts.toml" <<<"[host.\"http://$REGISTRY\"]"
 put /etc/systemd/system/containerd.service <<'UNIT'
 [Service]
 Type=notify
