@@ -1,0 +1,52 @@
+# One set of build flags everywhere, so that Go's cache is shared.
+export CGO_ENABLED := 0
+
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kud-dev
+GOLANGCI_VERSION := v2.12.2
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
+SCRIPTS = .ci/run $(shell find playbooks tests -name '*.sh')
+RUN ?= .
+
+.PHONY: build lab test lint e2e demo demo-down clean
+
+build:
+	go build -o bin/kud ./cmd/kud
+
+lab:
+	go build -o bin/lab ./tests/lab/cmd/lab
+
+# The tests install their own Ansible, into the cache that kud uses.
+test: build
+	go test -count=1 ./...
+
+e2e: build
+	go test -c -tags lab -o bin/e2e.test ./tests/e2e
+	cd tests/e2e && $(SUDO) ../../bin/e2e.test -test.v -test.timeout=0 -test.run='$(RUN)'
+
+demo:
+	@bash tests/demo/demo.sh
+
+demo-down: lab
+	$(SUDO) bin/lab down
+
+lint: $(GOLANGCI) $(LINTERS)/done
+	go vet ./...
+	$(GOLANGCI) run
+	shellcheck --external-sources $(SCRIPTS)
+	$(LINTERS)/bin/ruff check playbooks
+	$(LINTERS)/bin/ruff format --check playbooks
+	$(LINTERS)/bin/mypy --strict --ignore-missing-imports playbooks/callback_plugins
+	PATH="$(LINTERS)/bin:$$PATH" ansible-lint --offline
+
+$(GOLANGCI):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(LINTERS)/done:
+	python3 -m venv --clear $(LINTERS)
+	$(LINTERS)/bin/pip install --quiet --requirement tests/lint-requirements.txt
+	touch $@
+
+clean:
+	rm -rf bin

@@ -1,0 +1,109 @@
+// Package cli turns a command line and the environment into a request.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/redact"
+	"kud/orchestrator/internal/ui"
+	"kud/orchestrator/internal/workflow"
+)
+
+// The exit codes of the commands. A signal gives 128 and its number.
+const (
+	exitOK       = 0
+	exitFailed   = 1
+	exitBadInput = 2
+)
+
+// console is where a command prints.
+type console struct {
+	stdout, stderr io.Writer
+	secrets        *redact.Secrets
+}
+
+// Run executes a command line, whose first word is the program, and returns the exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	ctx, stop := watchSignals(ctx)
+	defer stop()
+	c := console{stdout: ui.Display(stdout), stderr: ui.Display(stderr), secrets: &redact.Secrets{}}
+	program := ""
+	if len(args) > 0 {
+		program, args = filepath.Base(args[0]), args[1:]
+	}
+
+	var code int
+	if isInstallerLine(program, args) {
+		code = c.runInstaller(ctx, args)
+	} else {
+		code = c.runCommand(ctx, args)
+	}
+	if caught, ok := errors.AsType[interrupt](context.Cause(ctx)); ok && code != exitOK {
+		return 128 + int(caught)
+	}
+	return code
+}
+
+func isInstallerLine(program string, args []string) bool {
+	if program == "installer" || program == "installer.sh" || len(args) == 0 || args[0] == "" {
+		return true
+	}
+	return strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "--help", "--version"}, args[0])
+}
+
+// printError says why a command failed, unless the progress lines have.
+func (c console) printError(err error) {
+	if refusal, ok := errors.AsType[check.Refusal](err); ok {
+		for _, finding := range refusal {
+			c.complain(finding.String())
+		}
+	} else if !errors.Is(err, workflow.ErrTestsFailed) {
+		c.complain(err.Error())
+	}
+}
+
+func (c console) complain(message string) {
+	_, _ = fmt.Fprintln(c.stderr, "error:", c.secrets.Mask(message))
+}
+
+type interrupt syscall.Signal
+
+func (i interrupt) Error() string {
+	return fmt.Sprintf("stopped by signal %d (%s)", int(i), syscall.Signal(i))
+}
+
+// watchSignals ends the context at the first signal. Later ones are swallowed,
+// so that the clean-up, which has a time limit, is not cut short.
+func watchSignals(parent context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	stops, pipes := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(stops, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(stops, syscall.SIGHUP)
+	}
+	// Caught rather than ignored, since children would inherit that.
+	signal.Notify(pipes, syscall.SIGPIPE)
+	go func() {
+		select {
+		case caught := <-stops:
+			number, _ := caught.(syscall.Signal)
+			cancel(interrupt(number))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(stops)
+		signal.Stop(pipes)
+		cancel(nil)
+	}
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/ui"
+	"kud/orchestrator/internal/workflow"
+)
+
+const about = `kud takes machines to a Kubernetes cluster that is proven to work: it runs
+kubespray, installs Kata Containers and addons, and tests the result.
+
+It also takes the command line of KUD's installer.sh:
+  kud --install_pkg
+  kud --cluster NAME [--plugins ADDON...]`
+
+// errPlanRefused ends a plan that has printed its own errors.
+var errPlanRefused = check.Refusal{}
+
+func (c console) runCommand(ctx context.Context, args []string) int {
+	// Whatever fails before a command starts its work is a fault in the command line.
+	started := false
+	root := &cobra.Command{
+		Use: "kud", Long: about, Version: version(), SilenceUsage: true, SilenceErrors: true,
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+	}
+	root.AddCommand(
+		c.clusterCommand("plan", "Show what apply would do, from files alone", c.plan),
+		c.clusterCommand("apply", "Install a cluster, or bring it up to date", c.goal(plan.Apply)),
+		c.clusterCommand("test", "Check a cluster's health and run its tests", c.goal(plan.Test)),
+	)
+	root.SetArgs(args)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitOK
+	}
+	if !started {
+		c.complain(strings.TrimSpace(err.Error()) + "\nSee `kud --help`.")
+		return exitBadInput
+	}
+	c.printError(err)
+	if _, refused := errors.AsType[check.Refusal](err); refused {
+		return exitBadInput
+	}
+	return exitFailed
+}
+
+type commandFunc func(ctx context.Context, request workflow.Request, asJSON bool) error
+
+func (c console) clusterCommand(name, short string, run commandFunc) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " (-i INVENTORY | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
+	opts := newOptions(cmd.Flags())
+	opts.addClusterFlags()
+	output := cmd.Flags().StringP("output", "o", "text", "`format` of the output: text or json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *output != "text" && *output != "json" {
+			return check.Refuse("output", fmt.Sprintf("unknown output format %q", *output), "Give text or json.")
+		}
+		display := ui.Progress(c.stdout, c.stderr)
+		if *output == "json" {
+			display = event.JSON(c.stdout)
+		}
+		request, err := c.request(cmd.Context(), opts, display)
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), request, *output == "json")
+	}
+	return cmd
+}
+
+func (c console) request(ctx context.Context, opts *options, display event.Sink) (workflow.Request, error) {
+	request := workflow.Request{Events: event.NewStream(c.secrets.Mask, display), Secrets: c.secrets}
+	request.Config, request.Findings = opts.resolve()
+	if request.Config.Debug {
+		request.Echo = c.stderr
+	}
+	return request, opts.askPasswords(ctx, &request.Config.Access, c.stderr)
+}
+
+func (c console) goal(goal plan.Goal) commandFunc {
+	return func(ctx context.Context, request workflow.Request, _ bool) error {
+		return workflow.Run(ctx, request, goal)
+	}
+}
+
+func (c console) plan(ctx context.Context, request workflow.Request, asJSON bool) error {
+	result, err := workflow.Plan(ctx, request)
+	if err != nil {
+		return err
+	}
+	for i, finding := range result.Findings {
+		result.Findings[i].Message = c.secrets.Mask(finding.Message)
+	}
+	if asJSON {
+		encoder := json.NewEncoder(c.stdout)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(result)
+	} else {
+		err = ui.Plan(c.stdout, result)
+	}
+	if err == nil && result.Findings.Err() != nil {
+		return errPlanRefused
+	}
+	return err
+}
+
+func version() string {
+	own := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		own = info.Main.Version
+	}
+	return fmt.Sprintf("%s, for kubespray %s and Kata %s", own, strings.Join(kubespray.Tags(), ", "), plan.KataVersion)
+}

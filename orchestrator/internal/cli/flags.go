@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/plan"
+)
+
+// options are the flags of a command, and the settings that they fill.
+type options struct {
+	flags  *pflag.FlagSet
+	config config.Config
+	// variables maps a flag to the environment variable that stands in for it.
+	variables map[string]string
+
+	kata                bool
+	askBecome, askVault bool
+}
+
+// newOptions adds the flags that installer.sh's command line shares with the commands.
+func newOptions(flags *pflag.FlagSet) *options {
+	o := &options{flags: flags, variables: map[string]string{}}
+	cfg := &o.config
+	flags.SortFlags = false
+
+	flags.StringVar(&cfg.Runtime, "runtime", "", "container `runtime`: containerd or docker")
+	flags.StringSliceVar(&cfg.Addons, "addons", nil, "`addons` to install, in order")
+	flags.StringVar(&cfg.AddonsDir, "addons-dir", "", "`folder` of your own addons")
+	flags.StringArrayVarP(&cfg.ExtraVars, "extra-vars", "e", nil, "Ansible `variables`: NAME=VALUE, JSON or @FILE")
+
+	flags.BoolVar(&cfg.Tests.Enabled, "tests", false, "run the test scripts")
+	flags.StringSliceVar(&cfg.Tests.Skip, "skip-test", nil, "`tests` to skip")
+	flags.DurationVar(&cfg.Tests.Timeout, "test-timeout", 20*time.Minute, "time limit of each test")
+	flags.StringVar(&cfg.Tests.Image, "test-image", "", "busybox `image` for the health check and the built-in tests")
+	flags.DurationVar(&cfg.HealthTimeout, "health-timeout", 5*time.Minute, "time limit of each health proof")
+	flags.StringSliceVar(&cfg.SkipChecks, "skip-check", nil, "`checks` to waive")
+
+	flags.BoolVar(&o.kata, "kata", true, "install Kata Containers, with containerd")
+	flags.StringVar(&cfg.Kata.Chart, "kata-chart", "", "OCI reference, URL or path of the kata-deploy `chart`")
+	flags.StringVar(&cfg.Kata.Version, "kata-version", "", "`version` of that chart (default "+plan.KataVersion+")")
+	flags.BoolVar(&cfg.Kata.PlainHTTP, "kata-plain-http", false, "fetch that chart without TLS")
+	flags.StringSliceVar(&cfg.Kata.Shims, "kata-shims", nil, "Kata `shims` to install (default qemu)")
+	flags.StringVar(&cfg.Kata.ValuesFile, "kata-values", "", "`file` of further chart values")
+	flags.DurationVar(&cfg.Kata.Timeout, "kata-timeout", 15*time.Minute, "time limit of Kata's installation")
+	flags.BoolVar(&cfg.Webhook.Permanent, "kata-webhook", false, "keep the webhook that puts new pods into Kata")
+	flags.StringVar(&cfg.Webhook.RuntimeClass, "kata-runtime-class", "", "`class` that the webhook gives to pods (default kata-qemu)")
+
+	flags.StringVarP(&cfg.Access.User, "user", "u", "", "SSH `user`, where the inventory names none")
+	flags.StringVar(&cfg.Access.PrivateKey, "private-key", "", "SSH key `file`, where the inventory names none")
+	flags.BoolVarP(&o.askBecome, "ask-become-pass", "K", false, "ask for the sudo password")
+	flags.StringVar(&cfg.Access.BecomePasswordFile, "become-password-file", "", "`file` with the sudo password")
+	flags.BoolVar(&o.askVault, "ask-vault-pass", false, "ask for the vault's password")
+	flags.StringVar(&cfg.Access.VaultPasswordFile, "vault-password-file", "", "`file` with the vault's password")
+	flags.StringArrayVar(&cfg.Access.VaultIDs, "vault-id", nil, "vault identity, as `LABEL@FILE`")
+	flags.BoolVar(&cfg.Debug, "debug", false, "run Ansible with -vvv and show its output; kube_log_level 5")
+
+	for flag, variable := range map[string]string{
+		"runtime": "CONTAINER_RUNTIME", "addons": "KUD_ADDONS", "addons-dir": "KUD_ADDONS_DIR",
+		"tests": "KUD_ENABLE_TESTS", "skip-test": "KUD_SKIP_TESTS", "test-timeout": "KUD_TEST_TIMEOUT", "test-image": "KUD_TEST_IMAGE",
+		"health-timeout": "KUD_HEALTH_TIMEOUT", "skip-check": "KUD_SKIP_CHECKS",
+		"kata": "KUD_KATA", "kata-chart": "KUD_KATA_CHART", "kata-version": "KUD_KATA_VERSION", "kata-plain-http": "KUD_KATA_PLAIN_HTTP",
+		"kata-shims": "KUD_KATA_SHIMS", "kata-values": "KUD_KATA_VALUES", "kata-timeout": "KUD_KATA_TIMEOUT",
+		"kata-webhook": "ENABLE_KATA_WEBHOOK", "kata-runtime-class": "KATA_WEBHOOK_RUNTIMECLASS",
+		"become-password-file": "ANSIBLE_BECOME_PASSWORD_FILE", "vault-password-file": "ANSIBLE_VAULT_PASSWORD_FILE",
+		"debug": "KUD_DEBUG",
+	} {
+		o.bind(flag, variable)
+	}
+	return o
+}
+
+// addClusterFlags adds the flags that name a cluster.
+func (o *options) addClusterFlags() {
+	cfg := &o.config
+	o.flags.StringVarP(&cfg.Inventory, "inventory", "i", "", "Ansible inventory `file`")
+	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: that of the inventory's folder)")
+	o.flags.BoolVar(&cfg.AllInOne, "all-in-one", false, "make this machine the cluster's only node")
+	o.flags.StringVar(&cfg.NodeAddress, "address", "", "this machine's `address`, with --all-in-one")
+	o.bind("address", "OVN_CENTRAL_IP_ADDRESS")
+}
+
+func (o *options) bind(flag, variable string) {
+	o.variables[flag] = variable
+	o.flags.Lookup(flag).Usage += " [$" + variable + "]"
+}

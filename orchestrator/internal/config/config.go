@@ -1,0 +1,95 @@
+// Package config holds what the user asked for. A zero value means "not said":
+// the planner fills it from the cluster's record or a default.
+package config
+
+import "time"
+
+// The container runtimes that can be asked for.
+const (
+	Docker     = "docker"
+	Containerd = "containerd"
+)
+
+// Config is one request to kud.
+type Config struct {
+	// Installer is set on installer.sh's command line, which has its own defaults.
+	Installer bool
+
+	Name      string
+	Root      string
+	Inventory string
+	AllInOne  bool
+	// NodeAddress is this machine's address in an all-in-one cluster.
+	NodeAddress string
+
+	Runtime string
+	// Addons is nil when none were named, and empty when none are wanted.
+	Addons    []string
+	AddonsDir string
+	ExtraVars []string
+
+	Toolchain Toolchain
+	Access    Access
+	Proxy     Proxy
+	Kata      Kata
+	Webhook   Webhook
+	Tests     Tests
+
+	HealthTimeout time.Duration
+	SkipChecks    []string
+	Debug         bool
+}
+
+// Toolchain says where kubespray and Ansible come from.
+type Toolchain struct {
+	CacheDir         string
+	KubesprayVersion string
+	KubesprayDir     string
+	KubesprayRepo    string
+	AnsibleDir       string
+	Python           string
+}
+
+// Access says how to log in to the nodes and open the vault.
+type Access struct {
+	User               string
+	PrivateKey         string
+	BecomePassword     string
+	BecomePasswordFile string
+	VaultPassword      string
+	VaultPasswordFile  string
+	VaultIDs           []string
+}
+
+// Proxy is the proxy that the nodes use.
+type Proxy struct {
+	HTTP    string
+	HTTPS   string
+	NoProxy string
+}
+
+// Kata says whether and from where Kata Containers is installed.
+type Kata struct {
+	Enabled    *bool
+	Chart      string
+	Version    string
+	PlainHTTP  bool
+	Shims      []string
+	ValuesFile string
+	Timeout    time.Duration
+}
+
+// Webhook is about the policy that puts pods into Kata.
+type Webhook struct {
+	Permanent    bool
+	RuntimeClass string
+}
+
+// Tests is about the test scripts.
+type Tests struct {
+	Enabled bool
+	Skip    []string
+	Timeout time.Duration
+	// Image is the busybox image of the health check and the built-in tests.
+	Image string
+}

@@ -1,0 +1,64 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"kud/orchestrator/internal/check"
+)
+
+// RuntimeCheck names the finding for an unknown runtime.
+const RuntimeCheck = "runtime"
+
+var (
+	safeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	shimName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,56}[a-z0-9])?$`)
+)
+
+// SafeName reports whether name can stand in a file name as it is.
+func SafeName(name string) bool { return safeName.MatchString(name) }
+
+// CheckName refuses a cluster name that is no safe folder name.
+func CheckName(name string) error {
+	if SafeName(name) {
+		return nil
+	}
+	return check.Refuse("cluster-name", fmt.Sprintf("the cluster name %q is no safe folder name", name),
+		"Use up to 63 letters, digits, dots, hyphens and underscores, and start with a letter or a digit.")
+}
+
+// Validate reports what is wrong with the settings on their own.
+func (c *Config) Validate() check.Findings {
+	var found check.Findings
+	if !slices.Contains([]string{"", Docker, Containerd}, c.Runtime) {
+		found.Refuse(RuntimeCheck, fmt.Sprintf("unknown container runtime %q", c.Runtime),
+			"Set --runtime or CONTAINER_RUNTIME to containerd or docker.")
+	}
+	if class := c.Webhook.RuntimeClass; class != "" {
+		if shim, ok := strings.CutPrefix(class, "kata-"); !ok || !shimName.MatchString(shim) {
+			found.Refuse("kata-runtime-class", fmt.Sprintf("%q is no RuntimeClass of Kata", class),
+				"Set KATA_WEBHOOK_RUNTIMECLASS to kata-SHIM, such as kata-qemu or kata-clh.")
+		}
+	}
+	for _, shim := range c.Kata.Shims {
+		if !shimName.MatchString(shim) {
+			found.Refuse("kata-shim", fmt.Sprintf("%q is no name of a Kata shim", shim),
+				"Set --kata-shims to names such as qemu, clh or qemu-runtime-rs.")
+		}
+	}
+	for _, limit := range []struct {
+		flag  string
+		value time.Duration
+	}{{"--health-timeout", c.HealthTimeout}, {"--kata-timeout", c.Kata.Timeout}, {"--test-timeout", c.Tests.Timeout}} {
+		if limit.value <= 0 {
+			found.Refuse("timeout", fmt.Sprintf("%s is %s", limit.flag, limit.value), "Give a positive time, such as 90s or 10m.")
+		}
+	}
+	return found
+}
+
+// Waived reports whether --skip-check names the check.
+func (c *Config) Waived(name string) bool { return slices.Contains(c.SkipChecks, name) }

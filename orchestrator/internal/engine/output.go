@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"sync"
+
+	"kud/orchestrator/internal/event"
+)
+
+// Output is where a step reports. What is written to it goes to the step's log.
+type Output struct {
+	step   string
+	events *event.Stream
+
+	mu     sync.Mutex
+	log    io.WriteCloser
+	logErr error
+}
+
+// Write never fails: a broken pipe would kill the child that is writing, halfway
+// through its work. The first error becomes a warning when the step ends.
+func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.log != nil && o.logErr == nil {
+		_, o.logErr = o.log.Write(p)
+	}
+	return len(p), nil
+}
+
+// Progress reports a play or a task.
+func (o *Output) Progress(kind event.Kind, name string) {
+	o.events.Emit(event.Event{Kind: kind, Step: o.step, Message: name})
+}
+
+// Notef tells the user something, and logs it.
+func (o *Output) Notef(format string, args ...any) {
+	o.logf(format, args...)
+	o.Progress(event.Note, fmt.Sprintf(format, args...))
+}
+
+// Warnf warns the user, and logs it.
+func (o *Output) Warnf(format string, args ...any) {
+	o.logf("warning: "+format, args...)
+	o.Progress(event.Warning, fmt.Sprintf(format, args...))
+}
+
+func (o *Output) logf(format string, args ...any) {
+	_, _ = fmt.Fprintf(o, format+"\n", args...)
+}
+
+func (o *Output) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.log == nil && o.logErr == nil {
+		return
+	}
+	if o.log != nil {
+		o.logErr = cmp.Or(o.logErr, o.log.Close())
+		o.log = nil
+	}
+	if o.logErr != nil {
+		o.Progress(event.Warning, fmt.Sprintf("the log of step %s is incomplete: %v", o.step, o.logErr))
+	}
+}

@@ -1,0 +1,92 @@
+// Package event defines the one stream that feeds the display and the event log.
+package event
+
+import (
+	"encoding/json"
+	"io"
+	"sync"
+	"time"
+)
+
+// Kind says what an event reports.
+type Kind string
+
+// The kinds of event.
+const (
+	Planned     Kind = "planned"
+	StepStarted Kind = "step-started"
+	StepEnded   Kind = "step-ended"
+	Play        Kind = "play"
+	Task        Kind = "task"
+	Note        Kind = "note"
+	Warning     Kind = "warning"
+	RunEnded    Kind = "run-ended"
+)
+
+// Status is the outcome of a step or a run.
+type Status string
+
+// The outcomes.
+const (
+	Passed  Status = "pass"
+	Failed  Status = "fail"
+	Skipped Status = "skip"
+)
+
+// Event is one thing that happened. Its JSON form is a released interface.
+type Event struct {
+	Format  int       `json:"format"`
+	Time    time.Time `json:"time"`
+	Kind    Kind      `json:"kind"`
+	Step    string    `json:"step,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Status  Status    `json:"status,omitempty"`
+	Seconds float64   `json:"seconds,omitempty"`
+	Log     string    `json:"log,omitempty"`
+	// Steps and Runtime are set once the run is planned. Steps holds those still to come.
+	Steps   []string `json:"steps,omitempty"`
+	Runtime string   `json:"runtime,omitempty"`
+	// FailedTests is set when a run ends, in run order.
+	FailedTests []string `json:"failedTests,omitempty"`
+}
+
+const format = 1
+
+// Sink receives events, one at a time.
+type Sink func(Event)
+
+// Stream hands each event to its sinks.
+type Stream struct {
+	mu    sync.Mutex
+	mask  func(string) string
+	sinks []Sink
+}
+
+// NewStream returns a stream that passes every message through mask.
+func NewStream(mask func(string) string, sinks ...Sink) *Stream {
+	return &Stream{mask: mask, sinks: sinks}
+}
+
+// Attach adds a sink for the events to come.
+func (s *Stream) Attach(sink Sink) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sinks = append(s.sinks, sink)
+}
+
+// Emit stamps an event and delivers it.
+func (s *Stream) Emit(e Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e.Format, e.Time, e.Message = format, time.Now().UTC(), s.mask(e.Message)
+	for _, sink := range s.sinks {
+		sink(e)
+	}
+}
+
+// JSON returns a sink that writes one object per line. A reader that goes away
+// must not stop an installation, so write errors are dropped.
+func JSON(out io.Writer) Sink {
+	encoder := json.NewEncoder(out)
+	return func(e Event) { _ = encoder.Encode(e) }
+}

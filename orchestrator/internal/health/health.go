@@ -1,0 +1,121 @@
+// Package health proves that a cluster works. kubespray can exit with 0 while
+// no pod gets a network.
+package health
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kud/orchestrator/internal/kata"
+	"kud/orchestrator/internal/kube"
+)
+
+// The proofs that can be waived on their own.
+const (
+	PodNetwork = "pod-network"
+	ServiceDNS = "service-dns"
+)
+
+// Check is one health check of a cluster.
+type Check struct {
+	Client *kube.Client
+	// Members are the inventory's names of the hosts that must be nodes.
+	Members []string
+	// Image holds busybox.
+	Image string
+	// Limit applies to each proof.
+	Limit  time.Duration
+	Waived []string
+	Notef  func(format string, args ...any)
+}
+
+// Run makes each proof in turn, and stops at the first that fails.
+func (c *Check) Run(ctx context.Context) error {
+	var nodes []string
+	err := kube.Await(ctx, c.Limit, func(ctx context.Context) error {
+		list, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		if err == nil {
+			nodes, err = readyNodes(list.Items, c.Members)
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("the nodes are not Ready %w\nLook at `journalctl -u kubelet` on them", err)
+	}
+	c.Notef("Ready: %s", count(len(nodes), "node"))
+
+	namespace, remove, err := c.Client.Scratch(ctx, "health", map[string]string{kata.SkipLabel: kata.SkipValue})
+	if err != nil {
+		return err
+	}
+	defer remove()
+	pods, err := c.startPods(ctx, namespace, nodes)
+	if err != nil {
+		return err
+	}
+	c.Notef("a pod starts on every node")
+
+	switch {
+	case slices.Contains(c.Waived, PodNetwork):
+		c.Notef("the pod network is not checked")
+	case len(pods) == 1:
+		c.Notef("with one node, no traffic between nodes can be checked")
+	default:
+		if err := c.proveNetwork(ctx, pods); err != nil {
+			return err
+		}
+		c.Notef("pods on different nodes reach each other")
+	}
+	if slices.Contains(c.Waived, ServiceDNS) {
+		c.Notef("service DNS is not checked")
+		return nil
+	}
+	if err := c.proveDNS(ctx, pods); err != nil {
+		return err
+	}
+	c.Notef("service DNS resolves on every node")
+	return nil
+}
+
+// readyNodes returns the nodes of the members, once all are Ready. A node that
+// the inventory does not name counts only where members go by other names, as
+// under override_system_hostname: false.
+func readyNodes(nodes []corev1.Node, members []string) ([]string, error) {
+	registered := map[string]bool{}
+	for _, node := range nodes {
+		registered[node.Name] = true
+	}
+	missing := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return registered[name] })
+	if len(missing) == 0 {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return !slices.Contains(members, node.Name) })
+	} else if len(nodes) < len(members) {
+		return nil, fmt.Errorf("the cluster has %d of %d nodes, and none named %s", len(nodes), len(members), strings.Join(missing, ", "))
+	}
+	var names []string
+	for _, node := range nodes {
+		ready := corev1.NodeCondition{Message: "it has reported nothing"}
+		for _, condition := range node.Status.Conditions {
+			if condition.Type == corev1.NodeReady {
+				ready = condition
+			}
+		}
+		if ready.Status != corev1.ConditionTrue {
+			return nil, fmt.Errorf("node %s: %s", node.Name, ready.Message)
+		}
+		names = append(names, node.Name)
+	}
+	return names, nil
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

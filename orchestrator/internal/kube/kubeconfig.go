@@ -1,0 +1,49 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/url"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Kubeconfig is the content of an admin.conf.
+type Kubeconfig struct {
+	// Host and Port are the API server's.
+	Host, Port string
+	config     *api.Config
+	cluster    *api.Cluster
+}
+
+// ParseKubeconfig reads a kubeconfig.
+func ParseKubeconfig(data []byte) (*Kubeconfig, error) {
+	config, err := clientcmd.Load(data)
+	if err != nil {
+		return nil, err
+	}
+	current := config.Contexts[config.CurrentContext]
+	if current == nil || config.Clusters[current.Cluster] == nil {
+		return nil, errors.New("it has no current cluster")
+	}
+	cluster := config.Clusters[current.Cluster]
+	server, err := url.Parse(cluster.Server)
+	if err != nil {
+		return nil, err
+	}
+	return &Kubeconfig{Host: server.Hostname(), Port: cmp.Or(server.Port(), "443"), config: config, cluster: cluster}, nil
+}
+
+// Address is the API server's host and port.
+func (k *Kubeconfig) Address() string { return net.JoinHostPort(k.Host, k.Port) }
+
+// Via returns a kubeconfig that dials another address, and still checks the
+// server's certificate against the original name.
+func (k *Kubeconfig) Via(address string) ([]byte, error) {
+	original := *k.cluster
+	defer func() { *k.cluster = original }()
+	k.cluster.Server, k.cluster.TLSServerName = "https://"+address, cmp.Or(original.TLSServerName, k.Host)
+	return clientcmd.Write(*k.config)
+}

@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/check"
+)
+
+var roleGroups = []string{"kube_control_plane", "kube_node", "etcd", "kube-master", "kube-node"}
+
+func (p *planner) checkHosts() {
+	path := p.Config.Inventory
+	for _, group := range slices.Sorted(maps.Keys(p.Inventory.Groups)) {
+		if lower := strings.ToLower(group); lower != group && slices.Contains(roleGroups, lower) {
+			p.found.Add(check.Error, "group-name", fmt.Sprintf("%s: kubespray would not see the hosts of the group %s", path, group),
+				fmt.Sprintf("Ansible tells upper from lower case: write %s.", lower))
+		}
+	}
+	if len(p.Inventory.Names(inventory.ControlPlane)) == 0 {
+		p.found.Refuse("control-plane", path+": no host is in the group kube_control_plane (or kube-master)", "Put at least one host there.")
+		return
+	}
+	if len(p.Inventory.Names(inventory.Worker)) == 0 {
+		p.found.Add(check.Warning, "workers", path+": no host is in the group kube_node (or kube-node)",
+			"Only pods that tolerate the control plane's taint will run, and Kata's do not.")
+	}
+}
+
+func (p *planner) chooseTestImage() {
+	registry, ok := literal(p.effective("docker_image_repo"))
+	if !ok {
+		registry = "docker.io"
+	}
+	p.plan.TestImage = cmp.Or(p.Config.Tests.Image, registry+"/library/busybox:1.37.0")
+}

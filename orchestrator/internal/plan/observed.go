@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/state"
+)
+
+// The features that playbooks/files/observe.sh reports.
+const (
+	joined            = "joined"
+	policyAPI         = "policy-api"
+	kataImports       = "kata-imports"
+	installerDefaults = "installer-defaults"
+)
+
+// Observed is what the nodes showed. Its zero value is a set of bare nodes.
+type Observed struct {
+	// settings are kubespray variables, as the first node to report each had them.
+	settings map[string]string
+	features []string
+	// running maps a container runtime to the hosts that run it.
+	running map[string][]string
+}
+
+// Add takes one host's output of observe.sh. A login banner may be mixed in.
+func (o *Observed) Add(host string, lines []string) {
+	if o.settings == nil {
+		o.settings, o.running = map[string]string{}, map[string][]string{}
+	}
+	for _, line := range lines {
+		report, ours := strings.CutPrefix(strings.TrimSpace(line), "kud:")
+		name, value, _ := strings.Cut(report, "=")
+		switch {
+		case !ours:
+		case name == "running":
+			o.running[value] = append(o.running[value], host)
+		case name == "feature":
+			if !o.has(value) {
+				o.features = append(o.features, value)
+			}
+		case o.settings[name] == "":
+			o.settings[name] = value
+		}
+	}
+}
+
+func (o *Observed) has(feature string) bool {
+	return o != nil && slices.Contains(o.features, feature)
+}
+
+// keptVariables cannot change under a living cluster by running cluster.yml again.
+var keptVariables = []string{
+	"container_manager", "etcd_deployment_type", "kubelet_cgroup_driver", "kube_version",
+	"cluster_name", "dns_domain", "kube_network_plugin", "kube_pods_subnet", "kube_service_addresses",
+}
+
+// recallCluster trusts the nodes over the record: they may have been rebuilt,
+// or built from another machine.
+func (p *planner) recallCluster() {
+	p.living = p.Record.Installed
+	if p.Observed != nil {
+		p.living = p.Observed.has(joined)
+	}
+	if !p.living {
+		p.plan.Record.InstallerDefaults = p.Config.Installer
+		if p.Goal == Test && p.Observed != nil {
+			p.found.Refuse("installed", "these nodes hold no cluster to test", "Install one with `kud apply`.")
+		}
+		return
+	}
+	p.kept = map[string]string{}
+	maps.Copy(p.kept, p.Record.BuiltWith)
+	p.plan.Record.InstallerDefaults = p.Record.InstallerDefaults || p.Observed.has(installerDefaults)
+	if p.Observed != nil {
+		maps.Copy(p.kept, p.Observed.settings)
+	}
+}
+
+func (p *planner) remember() {
+	record := state.Record{
+		Inventory:         p.Config.Inventory,
+		Installed:         p.living && p.Record.Installed,
+		InstallerDefaults: p.plan.Record.InstallerDefaults,
+		Kubespray:         p.Release.Tag,
+		BuiltWith:         map[string]string{},
+		PolicyAPI:         p.policyAPI,
+		Kata:              p.plan.Kata,
+		AddonsDir:         p.Config.AddonsDir,
+		TestImage:         p.Config.Tests.Image,
+	}
+	if record.Kata == nil && p.living {
+		record.Kata = p.Record.Kata // leaving Kata alone does not remove it
+	}
+	for _, host := range p.Inventory.Hosts {
+		record.Addresses = append(record.Addresses, host.Address)
+	}
+	for _, addon := range p.Addons {
+		record.Addons = append(record.Addons, addon.Name)
+	}
+	for _, name := range keptVariables {
+		if value, ok := literal(p.effective(name)); ok {
+			record.BuiltWith[name] = value
+		}
+	}
+	p.plan.Record = record
+}

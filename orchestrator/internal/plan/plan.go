@@ -1,0 +1,106 @@
+// Package plan decides what a run does. It does no I/O.
+package plan
+
+import (
+	"kud/inventory"
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/state"
+)
+
+// Goal is the command that a plan serves.
+type Goal int
+
+// The goals.
+const (
+	Apply Goal = iota
+	Test
+)
+
+// Input is everything that a plan depends on.
+type Input struct {
+	Goal      Goal
+	Config    config.Config
+	Folder    state.Folder
+	Record    state.Record
+	Release   kubespray.Release
+	Inventory *inventory.Inventory
+	// Extra holds the user's -e variables.
+	Extra        map[string]any
+	Addons       []addon.Addon
+	Requirements string
+	KataTest     addon.Test
+	// OwnCredentials is set when plain kubespray left credentials beside the inventory.
+	OwnCredentials bool
+	// Observed is nil until the nodes have been looked at.
+	Observed *Observed
+}
+
+// Plan is what a run will do. Its JSON form is a released interface.
+type Plan struct {
+	Format    int              `json:"format"`
+	Name      string           `json:"name"`
+	Kubespray string           `json:"kubespray"`
+	Runtime   string           `json:"runtime"`
+	Hosts     []inventory.Host `json:"hosts"`
+	Steps     []Step           `json:"steps"`
+	Variables []Variable       `json:"variables"`
+	Findings  check.Findings   `json:"findings"`
+	// Provisional is set while the nodes have not been looked at.
+	Provisional bool `json:"provisional"`
+
+	// Kata is nil when the run leaves Kata alone.
+	Kata *state.Kata `json:"-"`
+	// WebhookClass is the RuntimeClass that the webhook gives to pods.
+	WebhookClass string `json:"-"`
+	// NoClusterDNS is set when the cluster is not meant to have any.
+	NoClusterDNS bool   `json:"-"`
+	TestImage    string `json:"-"`
+	// Record is what to remember of the cluster.
+	Record state.Record `json:"-"`
+}
+
+// Refused returns the plan of input that could not be read.
+func Refused(name string, found check.Findings) *Plan {
+	return &Plan{
+		Format: 1, Name: name, Provisional: true,
+		Hosts: []inventory.Host{}, Steps: []Step{}, Variables: []Variable{}, Findings: append(check.Findings{}, found...),
+	}
+}
+
+type planner struct {
+	Input
+	plan  *Plan
+	found *check.Findings
+	// living is set when the cluster exists; kept then holds what it was built with.
+	living bool
+	kept   map[string]string
+	// policyAPI is set when the API server does or will serve MutatingAdmissionPolicy.
+	policyAPI bool
+}
+
+// Make plans a run. Errors are among the plan's findings.
+func Make(in Input) *Plan {
+	plan := Refused(in.Config.Name, nil)
+	plan.Kubespray, plan.Provisional = in.Release.Tag, in.Observed == nil
+	plan.Hosts = append(plan.Hosts, in.Inventory.Hosts...)
+	p := &planner{Input: in, plan: plan, found: &plan.Findings}
+
+	p.checkHosts()
+	p.recallCluster()
+	p.setInstallerDefaults()
+	p.chooseRuntime()
+	p.setContainerdOverrides()
+	p.setVersions()
+	p.keepNetwork()
+	p.setArtifacts()
+	p.setProxy()
+	p.chooseKata()
+	p.chooseTestImage()
+	p.remember()
+	p.listSteps()
+	plan.Findings.Waive(in.Config.SkipChecks)
+	return plan
+}

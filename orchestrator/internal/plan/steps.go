@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/redact"
+)
+
+// The steps. Addon and TestScript are followed by "/" and a name.
+const (
+	Preflight     = "preflight"
+	AddonSetup    = "addon-setup"
+	KataChartPull = "kata-chart"
+	Leftovers     = "leftovers"
+	Preconfigure  = "preconfigure"
+	Kubespray     = "kubespray"
+	Kubeconfig    = "kubeconfig"
+	Health        = "health"
+	Kata          = "kata"
+	Addon         = "addon"
+	Webhook       = "kata-webhook"
+	TestScript    = "test"
+	WebhookReset  = "kata-webhook-reset"
+)
+
+const kubernetesLog = "setup-kubernetes.log"
+
+// Step is one thing that a run does. It is data: the workflow gives it its action.
+type Step struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Log         string `json:"log"`
+	// Skip, when set, is why the step will do nothing.
+	Skip string `json:"skip,omitempty"`
+	// Vars holds the variables that kud sets for the step, without secrets.
+	Vars map[string]any `json:"vars"`
+	// Undoes names the step that this one cleans up after, on every exit.
+	Undoes string `json:"undoes,omitempty"`
+
+	Addon addon.Addon `json:"-"`
+	Test  addon.Test  `json:"-"`
+}
+
+// Kind returns a step's name without the name of its addon or test.
+func Kind(step string) string {
+	kind, _, _ := strings.Cut(step, "/")
+	return kind
+}
+
+func (p *planner) add(step Step) {
+	if step.Vars == nil {
+		step.Vars = map[string]any{}
+	}
+	p.plan.Steps = append(p.plan.Steps, step)
+}
+
+func (p *planner) listSteps() {
+	if p.Goal == Apply || !p.Record.Installed {
+		p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node and read what is installed"})
+	}
+	if p.Goal == Apply {
+		p.listInstallSteps()
+	}
+	p.add(Step{Name: Kubeconfig, Log: kubernetesLog, Description: "connect to the API server with " + p.Folder.Kubeconfig()})
+	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
+	if p.Goal == Apply {
+		if kata := p.plan.Kata; kata != nil {
+			p.add(Step{Name: Kata, Log: "setup-kata.log", Description: "install Kata with the shims " + strings.Join(kata.Shims, ", ")})
+		}
+		for _, a := range p.Addons {
+			p.add(Step{Name: Addon + "/" + a.Name, Log: "setup-" + a.Name + ".log", Description: "run configure-" + a.Name + ".yml", Addon: a})
+		}
+	}
+	p.listTestSteps()
+}
+
+// listInstallSteps puts what can fail in seconds ahead of kubespray.
+func (p *planner) listInstallSteps() {
+	if len(p.Addons) > 0 {
+		p.add(Step{Name: AddonSetup, Log: "setup-kud.log", Description: "install the addons' Galaxy requirements and parse their playbooks"})
+	}
+	if kata := p.plan.Kata; kata != nil {
+		p.add(Step{Name: KataChartPull, Log: "setup-kata.log", Description: fmt.Sprintf("fetch %s %s", redact.URL(kata.Chart), kata.Version)})
+	}
+	if p.living && p.policyAPI {
+		p.add(Step{Name: Leftovers, Log: "kata-webhook-reset.log", Description: "remove a temporary webhook that a killed run left"})
+	}
+	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
+	vars := map[string]any{}
+	for _, v := range p.plan.Variables {
+		vars[v.Name] = v.Shown()
+	}
+	p.add(Step{Name: Kubespray, Log: kubernetesLog, Description: "run cluster.yml of kubespray " + p.Release.Tag, Vars: vars})
+}
+
+func (p *planner) whyHealthIsSkipped() string {
+	if p.Config.Waived(Health) {
+		return "--skip-check health"
+	}
+	if plugin, _ := literal(p.effective("kube_network_plugin")); plugin == "none" && p.Goal == Apply {
+		return "with kube_network_plugin none, no node is Ready yet; run `kud test` once it has a network"
+	}
+	return ""
+}
+
+func (p *planner) listTestSteps() {
+	var tests []addon.Test
+	if p.plan.Kata != nil {
+		tests = append(tests, p.KataTest)
+	}
+	for _, a := range p.Addons {
+		tests = append(tests, a.Tests...)
+	}
+	testing, permanent := p.Goal == Test || p.Config.Tests.Enabled, p.Config.Webhook.Permanent
+	if !testing {
+		tests = nil
+	}
+	webhook := Step{Name: Webhook, Log: "setup-kata-webhook.log", Description: "give new pods the RuntimeClass " + p.plan.WebhookClass}
+	if !p.policyAPI {
+		webhook.Skip = noPolicyAPI
+	}
+	withWebhook := p.plan.Kata != nil && (testing || permanent)
+	if withWebhook {
+		p.add(webhook)
+	}
+	for _, test := range tests {
+		step := Step{Name: TestScript + "/" + test.Name, Log: "test-" + test.Name + ".log", Description: "run " + test.Name + ".sh", Test: test}
+		if slices.Contains(p.Config.Tests.Skip, test.Name) {
+			step.Skip = "--skip-test " + test.Name
+		} else if test.Script == "" {
+			step.Skip = "the addon has no " + test.Name + ".sh"
+		}
+		p.add(step)
+	}
+	if withWebhook && !permanent && p.policyAPI {
+		p.add(Step{Name: WebhookReset, Log: "kata-webhook-reset.log", Description: "remove the temporary webhook", Undoes: Webhook})
+	}
+	for _, name := range p.Config.Tests.Skip {
+		if testing && !slices.ContainsFunc(tests, func(test addon.Test) bool { return test.Name == name }) {
+			p.found.Add(check.Warning, "skip-test", fmt.Sprintf("--skip-test %s names no test of this run", name), "Check its spelling.")
+		}
+	}
+}

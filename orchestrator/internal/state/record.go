@@ -1,0 +1,80 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"kud/orchestrator/internal/check"
+)
+
+const (
+	recordFile   = "state.json"
+	recordFormat = 1
+)
+
+// Record is what kud remembers of a cluster. It holds no secret.
+type Record struct {
+	Format    int      `json:"format"`
+	Inventory string   `json:"inventory"`
+	Addresses []string `json:"addresses"`
+	// Installed is set once kubespray has finished.
+	Installed bool `json:"installed"`
+	// InstallerDefaults is set for a cluster born on installer.sh's command line.
+	InstallerDefaults bool   `json:"installerDefaults"`
+	Kubespray         string `json:"kubespray"`
+	// BuiltWith holds the kubespray variables that a living cluster keeps.
+	BuiltWith map[string]string `json:"builtWith"`
+	// PolicyAPI is set when the API server was born with MutatingAdmissionPolicy.
+	PolicyAPI bool     `json:"policyAPI"`
+	Kata      *Kata    `json:"kata,omitempty"`
+	Addons    []string `json:"addons,omitempty"`
+	AddonsDir string   `json:"addonsDir,omitempty"`
+	TestImage string   `json:"testImage,omitempty"`
+}
+
+// Kata is how Kata was installed.
+type Kata struct {
+	Chart      string   `json:"chart"`
+	Version    string   `json:"version,omitempty"`
+	PlainHTTP  bool     `json:"plainHTTP,omitempty"`
+	Shims      []string `json:"shims"`
+	ValuesFile string   `json:"valuesFile,omitempty"`
+}
+
+// Load returns the cluster's record, or an empty one.
+func (f Folder) Load() (Record, error) {
+	var record Record
+	path := f.Path(recordFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return record, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &record)
+	}
+	switch {
+	case record.Format > recordFormat:
+		return Record{}, check.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", path, record.Format, recordFormat),
+			"Use the newer kud that wrote it.")
+	case err == nil && record.Format < 1:
+		err = errors.New("it has no format number")
+	}
+	if err != nil {
+		return Record{}, check.Refuse("state", fmt.Sprintf("cannot read %s: %v", path, err),
+			"Restore it, or move it away: kud then reads the cluster's settings from the nodes.")
+	}
+	return record, nil
+}
+
+// Save replaces the cluster's record.
+func (f Folder) Save(record Record) error {
+	record.Format = recordFormat
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		return err
+	}
+	return Replace(f.Path(recordFile), append(data, '\n'), 0o644)
+}

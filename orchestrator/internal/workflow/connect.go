@@ -1,0 +1,139 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"time"
+
+	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/ssh"
+	"kud/orchestrator/internal/state"
+)
+
+// connect opens the cluster's API with the published admin.conf. When there is
+// none, or it is of a cluster that these nodes held before, the control plane's
+// own takes its place.
+func (s *session) connect(ctx context.Context, patience time.Duration, out *engine.Output) error {
+	if s.client != nil {
+		return nil
+	}
+	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
+	if err == nil {
+		if err = s.dial(ctx, published, 0, out); err == nil {
+			return nil
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		// kubespray's last act may have been to restart the API server.
+		if s.dial(ctx, published, patience, out) == nil {
+			return nil
+		}
+		out.Warnf("%s does not work: %v", s.input.Folder.Kubeconfig(), err)
+	}
+	fetched, err := s.fetchKubeconfig(ctx, out)
+	if err != nil {
+		return fmt.Errorf("fetching admin.conf from the control plane: %w", err)
+	}
+	if err := s.dial(ctx, fetched, patience, out); err != nil {
+		return fmt.Errorf("%w\nCheck the kubelet and kube-apiserver on %s", err, s.input.Inventory.Hosts[0].Name)
+	}
+	return state.Replace(s.input.Folder.Kubeconfig(), fetched, 0o600)
+}
+
+func (s *session) dial(ctx context.Context, content []byte, patience time.Duration, out *engine.Output) error {
+	config, err := kube.ParseKubeconfig(content)
+	if err != nil {
+		return err
+	}
+	address, err := s.route(ctx, config.Address(), out)
+	if err != nil {
+		return err
+	}
+	if content, err = config.Via(address); err != nil {
+		return err
+	}
+	// Children get a copy of their own, so that none can spoil the published one.
+	path, err := s.ansible.WriteFile("kubeconfig-*", content)
+	if err != nil {
+		return err
+	}
+	client, err := kube.Open(path)
+	if err != nil {
+		return err
+	}
+	if err := kube.Await(ctx, patience, client.Ping); err != nil {
+		return fmt.Errorf("the API server at %s does not answer %w", config.Address(), err)
+	}
+	s.client = client
+	s.apiHost, _, err = net.SplitHostPort(address)
+	return err
+}
+
+// route returns the address to dial for the API server: its own where this
+// machine reaches it, else that of a tunnel through the first control-plane node.
+func (s *session) route(ctx context.Context, api string, out *engine.Output) (string, error) {
+	if tunnel, open := s.tunnels[api]; open {
+		return tunnel.Address, nil
+	}
+	// Behind a bastion, the address may be another machine's on this network.
+	if s.bastion() == "" {
+		if conn, err := (&net.Dialer{Timeout: 3 * time.Second}).DialContext(ctx, "tcp", api); err == nil {
+			return api, conn.Close()
+		}
+	}
+	if err := s.resolveLogins(ctx, out); err != nil {
+		return "", err
+	}
+	first := s.input.Inventory.Hosts[0].Name
+	if s.logins[first].Connection == "local" {
+		return api, nil
+	}
+	tunnel, err := ssh.OpenTunnel(ctx, s.logins[first], s.sshOptions(), api)
+	if err != nil {
+		return "", err
+	}
+	s.onClose(tunnel.Close)
+	s.tunnels[api] = tunnel
+	out.Notef("reaching the API server at %s through an SSH tunnel to %s", api, first)
+	return tunnel.Address, nil
+}
+
+func (s *session) fetchKubeconfig(ctx context.Context, out *engine.Output) ([]byte, error) {
+	if err := s.reachNodes(ctx, out); err != nil {
+		return nil, err
+	}
+	first := s.input.Inventory.Hosts[0]
+	reports, err := s.ansible.Run(ctx, ansible.Playbook{
+		Path: s.workPath("playbooks", "kubeconfig.yml"), Hosts: []string{first.Name},
+		Vars: map[string]any{"kud_kubectl": ansible.Text(s.input.Folder.Kubectl())},
+	}, out)
+	if err != nil {
+		return nil, err
+	}
+	var content []byte
+	if err := json.Unmarshal(reports[first.Name], &content); err != nil {
+		return nil, err
+	}
+	config, err := kube.ParseKubeconfig(content)
+	if err != nil {
+		return nil, err
+	}
+	if config.Host != "localhost" && !net.ParseIP(config.Host).IsLoopback() {
+		return content, nil
+	}
+	// The node's own copy points at the node's loopback.
+	if err := s.resolveLogins(ctx, out); err != nil {
+		return nil, err
+	}
+	return config.Via(net.JoinHostPort(s.logins[first.Name].Address, config.Port))
+}

@@ -1,0 +1,127 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/toolchain"
+)
+
+// load reads every file that the plan depends on, and makes the plan. It goes
+// on after a finding for as long as it can, so that all show at once.
+func (s *session) load(ctx context.Context) error {
+	s.found = append(s.found, s.Config.Validate()...)
+	if err := s.makeWorkDir(); err != nil {
+		return err
+	}
+	if err := s.locate(); err != nil {
+		return err
+	}
+	s.chooseRelease()
+	s.findAddons()
+	if err := s.findAnsible(ctx); err != nil {
+		return err
+	}
+	if err := s.readInventory(ctx); err != nil {
+		return err
+	}
+	s.checkSameCluster()
+	s.makePlan()
+	if kata := s.plan.Kata; kata != nil && kata.ValuesFile != "" {
+		if _, err := helm.ReadValues(kata.ValuesFile); err != nil {
+			s.found.Refuse("kata-values", fmt.Sprintf("cannot read Kata's values: %v", err), "Correct the file, or --kata-values.")
+			s.makePlan()
+		}
+	}
+	return nil
+}
+
+func (s *session) chooseRelease() {
+	cfg := s.Config.Toolchain
+	if cfg.KubesprayDir == "" {
+		recorded := s.input.Record.Kubespray
+		if !s.input.Record.Installed {
+			recorded = ""
+		}
+		// A test needs no kubespray, so the checkout that built the cluster may be gone.
+		if s.input.Goal == plan.Test && recorded != "" {
+			s.input.Release = kubespray.Lookup(recorded)
+			return
+		}
+		s.input.Release = kubespray.Choose(cfg.KubesprayVersion, recorded, &s.found)
+		return
+	}
+	s.input.Release = kubespray.Inspect(cfg.KubesprayDir, &s.found)
+	if tag := s.input.Release.Tag; tag != "" && cfg.KubesprayVersion != "" && kubespray.Lookup(cfg.KubesprayVersion).Tag != tag {
+		s.found.Add(check.Warning, "kubespray-version",
+			fmt.Sprintf("KUBESPRAY_DIR holds %s, so KUBESPRAY_VERSION=%s is ignored", tag, cfg.KubesprayVersion), "Unset one of them.")
+	}
+}
+
+func (s *session) findAddons() {
+	cfg, record := &s.input.Config, s.input.Record
+	// installer.sh's command line always names its addons in full.
+	if cfg.Addons == nil && !cfg.Installer {
+		cfg.Addons = record.Addons
+	}
+	cfg.AddonsDir = cmp.Or(cfg.AddonsDir, record.AddonsDir)
+	cfg.Tests.Image = cmp.Or(cfg.Tests.Image, record.TestImage)
+
+	folders := addon.Folders{User: cfg.AddonsDir, BuiltIn: s.workPath("playbooks", "addons"), BuiltInTests: s.workPath("tests")}
+	s.input.Addons = folders.Find(cfg.Addons, &s.found)
+	s.input.Requirements = folders.Requirements()
+	s.input.KataTest = addon.Test{Name: "kata", Script: s.workPath("tests", "kata.sh")}
+}
+
+// findAnsible prefers any Ansible at hand, so that a typo shows before a download.
+func (s *session) findAnsible(ctx context.Context) error {
+	bin, err := toolchain.FindAnsible(s.Config.Toolchain)
+	if err != nil && !s.readOnly && s.Config.Toolchain.AnsibleDir == "" {
+		if s.found.Err() != nil {
+			return check.Refusal{}
+		}
+		err = s.ensureToolchain(ctx)
+		bin = s.tools.AnsibleBin
+	}
+	if err != nil {
+		return err
+	}
+	// The user's own ansible.cfg has no say in the run, so it has none here.
+	s.ansible = ansible.Runner{
+		Bin: bin, WorkDir: s.workDir, Config: s.workPath("ansible.cfg"),
+		Callbacks: s.workPath("playbooks", "callback_plugins"), Verbose: s.Config.Debug,
+	}
+	return errors.Join(os.WriteFile(s.ansible.Config, nil, 0o600), s.useVault())
+}
+
+func (s *session) readInventory(ctx context.Context) (err error) {
+	if s.input.Extra, err = s.ansible.UseExtraVars(ctx, s.Config.ExtraVars); err != nil {
+		return err
+	}
+	path := s.input.Config.Inventory
+	if s.input.Inventory, err = s.ansible.UseInventory(ctx, path, kubespray.Groups()); err != nil {
+		return err
+	}
+	s.Secrets.AddVariables(s.input.Extra)
+	for _, host := range s.input.Inventory.Hosts {
+		s.Secrets.AddVariables(host.Vars)
+	}
+	credentials := filepath.Join(filepath.Dir(path), "credentials")
+	s.input.OwnCredentials = exists(credentials) && credentials != s.input.Folder.Path("credentials")
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,99 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/process"
+	"kud/orchestrator/internal/state"
+)
+
+// publishAccess connects, and leaves kubectl and ~/.kube/config where
+// installer.sh did, but never over what is there.
+func (s *session) publishAccess(ctx context.Context, out *engine.Output) error {
+	if err := s.connect(ctx, time.Minute, out); err != nil {
+		return err
+	}
+	if err := s.removeLeftovers(ctx, out); err != nil {
+		return err
+	}
+	if err := s.offerKubectl(ctx); err != nil {
+		return err
+	}
+	if s.input.Goal != plan.Apply {
+		return nil
+	}
+	published := s.input.Folder.Kubeconfig()
+	content, err := os.ReadFile(published)
+	if err != nil {
+		return err
+	}
+	// The cluster is built: a home folder that cannot be written must not stop the rest.
+	path := userKubeconfig()
+	if created, err := state.CreateIfAbsent(path, content, 0o600); err != nil {
+		out.Warnf("cannot write ~/.kube/config: %v", err)
+	} else if created {
+		out.Notef("wrote %s", path)
+	} else if existing, _ := os.ReadFile(path); !bytes.Equal(existing, content) {
+		out.Notef("%s is left as it is; for this cluster: export KUBECONFIG=%s", path, published)
+	}
+	if _, err := exec.LookPath("kubectl"); err != nil && s.Config.Installer {
+		s.installKubectl(out)
+	}
+	return s.writeInfo(content)
+}
+
+// userKubeconfig returns the path of ~/.kube/config.
+func userKubeconfig() string {
+	return filepath.Join(home(), ".kube", "config")
+}
+
+// offerKubectl puts the cluster's own kubectl first on the children's PATH,
+// unless it was built for another kind of machine.
+func (s *session) offerKubectl(ctx context.Context) error {
+	kubectl := s.input.Folder.Kubectl()
+	if err := os.Chmod(kubectl, 0o755); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := process.Output(ctx, exec.Command(kubectl, "version", "--client")); err == nil {
+		s.kubectlDir = filepath.Dir(kubectl)
+	}
+	return nil
+}
+
+func (s *session) installKubectl(out *engine.Output) {
+	content, err := os.ReadFile(s.input.Folder.Kubectl())
+	onPath := filepath.SplitList(os.Getenv("PATH"))
+	for _, dir := range []string{"/usr/local/bin", filepath.Join(home(), ".local", "bin"), filepath.Join(home(), "bin")} {
+		if err != nil || s.kubectlDir == "" || !slices.Contains(onPath, dir) {
+			continue
+		}
+		if created, _ := state.CreateIfAbsent(filepath.Join(dir, "kubectl"), content, 0o755); created {
+			out.Notef("installed %s", filepath.Join(dir, "kubectl"))
+			return
+		}
+	}
+	out.Warnf("kubectl is not on PATH, and kud could not put it there; the nodes' own is %s", s.input.Folder.Kubectl())
+}
+
+func (s *session) writeInfo(kubeconfig []byte) error {
+	config, err := kube.ParseKubeconfig(kubeconfig)
+	if err != nil {
+		return err
+	}
+	info := fmt.Sprintf("Kubernetes Info\n===============\nAPI server: https://%s\nKubeconfig: %s\n", config.Address(), s.input.Folder.Kubeconfig())
+	return state.Replace(s.input.Folder.Path("log", "k8s_info.log"), []byte(info), 0o644)
+}

@@ -1,0 +1,110 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/process"
+	"kud/orchestrator/internal/ssh"
+	"kud/orchestrator/internal/toolchain"
+	"kud/playbooks"
+	"kud/tests"
+)
+
+// session is one command at work.
+type session struct {
+	Request
+	// readOnly keeps the session out of KUD_ROOT and off the network.
+	readOnly bool
+	// found holds the findings made before the planner's.
+	found check.Findings
+	input plan.Input
+	plan  *plan.Plan
+
+	workDir  string
+	locked   bool
+	cleanUps []func()
+
+	ansible   ansible.Runner
+	tools     toolchain.Toolchain
+	logins    map[string]ssh.Login
+	tunnels   map[string]*ssh.Tunnel
+	client    *kube.Client
+	apiHost   string
+	kataChart *helm.Chart
+	// kubectlDir holds the cluster's own kubectl, if that runs on this machine.
+	kubectlDir string
+	// webhookClass is set while the webhook is proven active.
+	webhookClass string
+}
+
+func newSession(request Request, goal plan.Goal) *session {
+	return &session{
+		Request: request, found: slices.Clone(request.Findings),
+		input: plan.Input{Goal: goal, Config: request.Config}, tunnels: map[string]*ssh.Tunnel{},
+	}
+}
+
+func (s *session) onClose(cleanUp func()) { s.cleanUps = append(s.cleanUps, cleanUp) }
+
+func (s *session) close() {
+	for _, cleanUp := range slices.Backward(s.cleanUps) {
+		cleanUp()
+	}
+}
+
+// makeWorkDir makes a private folder, and unpacks the embedded files there. It
+// holds passwords and credentials, so it goes even when kud is killed.
+func (s *session) makeWorkDir() error {
+	dir, err := os.MkdirTemp("", "kud-")
+	if err != nil {
+		return fmt.Errorf("%w\nSet TMPDIR to a folder that you can write to", err)
+	}
+	remove, err := process.AtExit(`rm -rf -- "$1"`, dir)
+	if err != nil {
+		return err
+	}
+	s.workDir = dir
+	s.onClose(remove)
+	if err := os.CopyFS(s.workPath("playbooks"), playbooks.FS); err != nil {
+		return err
+	}
+	return os.CopyFS(s.workPath("tests"), tests.Scripts)
+}
+
+func (s *session) workPath(elem ...string) string {
+	return filepath.Join(s.workDir, filepath.Join(elem...))
+}
+
+func (s *session) lock() error {
+	if s.locked {
+		return nil
+	}
+	unlock, err := s.input.Folder.Lock()
+	if err != nil {
+		return err
+	}
+	s.locked = true
+	s.onClose(func() { _ = unlock() }) // the kernel releases it at exit anyway
+	return nil
+}
+
+func (s *session) ensureToolchain(ctx context.Context) (err error) {
+	if s.tools.Kubespray == "" {
+		s.tools, err = toolchain.Ensure(ctx, s.Config.Toolchain, s.input.Release, s.note)
+	}
+	return err
+}
+
+func (s *session) makePlan() {
+	s.plan = plan.Make(s.input)
+	s.plan.Findings = slices.Insert(s.plan.Findings, 0, s.found...)
+}

@@ -1,0 +1,40 @@
+package workflow
+
+import (
+	"context"
+
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/plan"
+)
+
+type action = func(context.Context, *engine.Output) error
+
+// bind gives each planned step its action.
+func (s *session) bind(steps []plan.Step) []engine.Step {
+	bound := make([]engine.Step, len(steps))
+	for i, step := range steps {
+		bound[i] = engine.Step{Name: step.Name, Log: step.Log, Test: step.Test.Name, Undoes: step.Undoes, Action: s.action(step)}
+	}
+	return bound
+}
+
+func (s *session) action(step plan.Step) action {
+	if step.Skip != "" {
+		return func(context.Context, *engine.Output) error { return engine.Skip(step.Skip) }
+	}
+	return map[string]action{
+		plan.Preflight:     s.observeNodes,
+		plan.AddonSetup:    s.setUpAddons,
+		plan.KataChartPull: s.pullKataChartEarly,
+		plan.Leftovers:     s.removeLeftoversEarly,
+		plan.Preconfigure:  s.preconfigure,
+		plan.Kubespray:     s.runKubespray,
+		plan.Kubeconfig:    s.publishAccess,
+		plan.Health:        s.proveHealth,
+		plan.Kata:          s.installKata,
+		plan.Addon:         func(ctx context.Context, out *engine.Output) error { return s.installAddon(ctx, step.Addon, out) },
+		plan.Webhook:       s.enableWebhook,
+		plan.TestScript:    func(ctx context.Context, out *engine.Output) error { return s.runTest(ctx, step.Test, out) },
+		plan.WebhookReset:  s.resetWebhook,
+	}[plan.Kind(step.Name)]
+}

@@ -1,0 +1,44 @@
+#!/bin/sh
+# Prints what a node runs, as "kud:NAME=VALUE" lines. It changes nothing.
+
+report() {
+    if [ -n "$2" ]; then echo "kud:$1=$2"; fi
+}
+
+setting() {
+    sed -n "s/^ *$2 *: *//p" "/etc/kubernetes/$1" 2>/dev/null | head -n 1 | tr -d "\"' "
+}
+
+for runtime in docker containerd crio; do
+    # Docker brings a containerd of its own.
+    if [ "$runtime" = containerd ] && systemctl cat docker.service >/dev/null 2>&1; then continue; fi
+    if systemctl is-active --quiet "$runtime.service" 2>/dev/null; then report running "$runtime"; fi
+done
+
+if [ -e /etc/kubernetes/manifests/etcd.yaml ]; then
+    report etcd_deployment_type kubeadm
+elif grep -qs docker /etc/systemd/system/etcd.service; then
+    report etcd_deployment_type docker
+elif [ -e /etc/etcd.env ]; then
+    report etcd_deployment_type host
+fi
+
+[ -e /etc/kubernetes/kubelet.conf ] || exit 0
+report feature joined
+
+case "$(setting kubelet-config.yaml containerRuntimeEndpoint)" in
+*docker*) report container_manager docker ;;
+*containerd*) report container_manager containerd ;;
+*crio*) report container_manager crio ;;
+esac
+report kubelet_cgroup_driver "$(setting kubelet-config.yaml cgroupDriver)"
+report dns_domain "$(setting kubelet-config.yaml clusterDomain)"
+report cluster_name "$(setting kubeadm-config.yaml clusterName)"
+report kube_version "$(setting kubeadm-config.yaml kubernetesVersion | sed 's/^v//')"
+
+apiserver=/etc/kubernetes/manifests/kube-apiserver.yaml
+if grep -qs MutatingAdmissionPolicy=true "$apiserver" && grep -qs 'runtime-config=.*admissionregistration' "$apiserver"; then
+    report feature policy-api
+fi
+if grep -qs /opt/kata /etc/containerd/config.toml; then report feature kata-imports; fi
+if [ -e /etc/kud/installer-defaults ]; then report feature installer-defaults; fi

@@ -1,0 +1,28 @@
+---
+# For a living cluster whose admin.conf kud does not have.
+- name: Fetch the cluster's credentials
+  hosts: kube_control_plane[0]
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Read admin.conf
+      ansible.builtin.slurp:
+        src: "{{ kube_config_dir | default('/etc/kubernetes') }}/admin.conf"
+      register: kud_admin_conf
+      no_log: true
+
+    - name: Report to kud
+      ansible.builtin.set_stats:
+        per_host: true
+        data:
+          kud_report: "{{ kud_admin_conf.content }}"
+      no_log: true
+
+    - name: Fetch kubectl
+      ansible.builtin.fetch:
+        src: "{{ bin_dir | default('/usr/local/bin') }}/kubectl"
+        dest: "{{ kud_kubectl }}"
+        flat: true
+        fail_on_missing: false
+      become: false
+      when: kud_kubectl is not exists

@@ -1,0 +1,9 @@
+// Package playbooks embeds what kud runs through Ansible, and the built-in addons.
+package playbooks
+
+import "embed"
+
+// FS holds the playbooks. Their names and contents are no stable interface.
+//
+//go:embed *.yml addons callback_plugins/*.py files
+var FS embed.FS

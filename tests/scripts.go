@@ -1,0 +1,10 @@
+// Package tests embeds the scripts that test a cluster.
+package tests
+
+import "embed"
+
+// Scripts holds kata.sh and the tests of the built-in addons. Their names and
+// contents are no stable interface.
+//
+//go:embed *.sh
+var Scripts embed.FS
