@@ -1,0 +1,60 @@
+//go:build lab
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func (s *site) removeKata(t *testing.T) {
+	s.kubectl(t, "-n kube-system delete daemonset,serviceaccount,configmap,clusterrole,clusterrolebinding,runtimeclass -l app.kubernetes.io/managed-by=Helm --cascade=foreground")
+	s.kubectl(t, "delete runtimeclass --all; kubectl -n kube-system delete secret -l owner=helm; kubectl label nodes --all katacontainers.io/kata-runtime-")
+}
+
+// testInterruptedKata kills kud while Helm waits for a hook, which leaves the release pending.
+func testInterruptedKata(t *testing.T, s *site) {
+	s.removeKata(t)
+	j := s.newJob(t, quick)
+	slow := filepath.Join(j.home, "chart")
+	require.NoError(t, os.CopyFS(slow, os.DirFS(repoPath(t, "tests/standin/kata-deploy"))))
+	j.write(filepath.Join(slow, "templates", "hook.yaml"), `
+apiVersion: v1
+kind: Pod
+metadata: {name: never-ends, annotations: {helm.sh/hook: pre-install}}
+spec: {nodeSelector: {such: node}, containers: [{name: main, image: none}]}
+`)
+	r := j.command("apply", "--name", "lab", "--kata-chart", slow)
+	require.NoError(t, r.Start())
+	eventually(t, "a pending release", func() bool { return s.kubectl(t, "-n kube-system get secret -l status=pending-install -o name") != "" })
+	require.NoError(t, r.Process.Kill())
+	r.requireExit(-1)
+	s.kubectl(t, "-n kube-system delete pod never-ends --ignore-not-found")
+
+	j.kud(0, "apply", "--name", "lab", "--kata-shims", "qemu").requireSaid("is ready on node1, node2")
+	require.Equal(t, "runtimeclass.node.k8s.io/kata-qemu", s.kubectl(t, "get runtimeclass -o name"))
+}
+
+// testUpstreamKataChart installs the real chart, up to the image that the lab cannot pull.
+func testUpstreamKataChart(t *testing.T, s *site) {
+	chart := os.Getenv("UPSTREAM_KATA_CHART")
+	if chart == "" {
+		t.Skip("set UPSTREAM_KATA_CHART to the folder or archive of the kata-deploy chart")
+	}
+	s.removeKata(t)
+	t.Cleanup(func() { s.removeKata(t) })
+
+	s.newJob(t, quick).kud(1, "--cluster", "lab", "--kata-chart", chart, "--kata-timeout", "20s").
+		requireSaid("kata-deploy is not ready", "kata-containers/kata-deploy")
+
+	require.Equal(t, "kata-clh kata-qemu", s.kubectl(t, "get runtimeclass -o 'jsonpath={.items[*].handler}'"))
+	env := func(name string) string {
+		return s.kubectl(t, `-n kube-system get daemonset kata-deploy -o 'jsonpath={..env[?(@.name=="`+name+`")].value}'`)
+	}
+	require.Equal(t, "clh qemu", env("SHIMS_X86_64"))
+	require.Equal(t, "qemu", env("DEFAULT_SHIM_X86_64"))
+	require.Empty(t, env("EXPERIMENTAL_SETUP_SNAPSHOTTER"))
+}
