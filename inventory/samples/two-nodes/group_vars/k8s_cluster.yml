@@ -1,0 +1,3 @@
+---
+# Any kubespray variable can go here.
+kube_network_plugin: calico

@@ -1,0 +1,223 @@
+package plan
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/state"
+)
+
+type vars = map[string]any
+
+func input(own vars) Input {
+	return Input{
+		Config: config.Config{Name: "edge"}, Folder: "/state/edge", Release: kubespray.Releases[0],
+		KataTest: addon.Test{Name: "kata", Script: "kata.sh"},
+		Inventory: &inventory.Inventory{Hosts: []inventory.Host{
+			{Name: "n1", Roles: []inventory.Role{inventory.ControlPlane, inventory.Etcd, inventory.Worker}, Vars: own},
+		}},
+	}
+}
+
+func observed(reports ...string) *Observed {
+	o := &Observed{}
+	o.Add("n1", []string{"Welcome to the machine"})
+	for _, report := range reports {
+		o.Add("n1", []string{"kud:" + report + "\r"})
+	}
+	return o
+}
+
+func findings(p *Plan, severity check.Severity) []string {
+	var names []string
+	for _, finding := range p.Findings {
+		if finding.Severity == severity {
+			names = append(names, finding.Check)
+		}
+	}
+	return names
+}
+
+func TestVariables(t *testing.T) {
+	living := []string{"feature=joined", "container_manager=containerd", "kubelet_cgroup_driver=systemd", "etcd_deployment_type=kubeadm", "kube_version=1.33.4", "dns_domain=old"}
+	for name, c := range map[string]struct {
+		own    vars
+		change func(*Input)
+		// A nil value means that kud must not set the variable.
+		extra, defaults  vars
+		errors, warnings []string
+	}{
+		"containerd's overrides by default": {
+			extra: vars{
+				"container_manager": "containerd", "etcd_deployment_type": "host", kubeletDriver: "cgroupfs", systemdCgroup: false, "kube_version": "1.35.4",
+				"kube_apiserver_feature_gates": []string{"MutatingAdmissionPolicy=true"}, "kube_api_runtime_config": []string{policyGroup + "v1beta1=true"},
+			},
+			defaults: vars{"kube_network_plugin": nil, "cluster_name": nil},
+		},
+		"installer.sh's defaults are the lowest": {
+			own: vars{"helm_enabled": false}, change: func(in *Input) { in.Config.Installer = true },
+			extra:    vars{"container_manager": "docker", "etcd_deployment_type": nil, kubeletDriver: nil, "kube_api_runtime_config": nil},
+			defaults: vars{"kube_network_plugin": "flannel", "cluster_name": "edge", "helm_enabled": nil},
+		},
+		"a name that is no DNS domain": {
+			change:   func(in *Input) { in.Config.Installer, in.Config.Name = true, "Edge_1" },
+			defaults: vars{"cluster_name": nil}, warnings: []string{"dns-domain"},
+		},
+		"the inventory's runtime beats the default": {
+			own: vars{"container_manager": "containerd"}, change: func(in *Input) { in.Config.Installer = true },
+			extra: vars{"container_manager": "containerd", kubeletDriver: "cgroupfs"},
+		},
+		"the environment's runtime beats the inventory's": {
+			own: vars{"container_manager": "containerd"}, change: func(in *Input) { in.Config.Runtime = "docker" },
+			extra: vars{"container_manager": "docker"}, warnings: []string{"overridden-variable"},
+		},
+		"an unknown runtime":        {own: vars{"container_manager": "rkt"}, errors: []string{"runtime"}},
+		"a runtime kud cannot read": {own: vars{"container_manager": "{{ x }}"}, extra: vars{"container_manager": nil}, warnings: []string{"runtime"}},
+		"the overrides beat the inventory": {
+			own: vars{kubeletDriver: "systemd"}, extra: vars{kubeletDriver: "cgroupfs"}, warnings: []string{"overridden-variable"},
+		},
+		"-e moves both cgroup variables": {
+			change: func(in *Input) { in.Extra = vars{kubeletDriver: "systemd"} }, extra: vars{kubeletDriver: "systemd", systemdCgroup: true},
+		},
+		"-e's string false is false": {
+			change: func(in *Input) { in.Extra = vars{systemdCgroup: "false"} }, extra: vars{kubeletDriver: "cgroupfs", systemdCgroup: false},
+		},
+		"-e contradicts itself": {
+			change: func(in *Input) { in.Extra = vars{kubeletDriver: "systemd", systemdCgroup: false} }, errors: []string{"cgroup-driver"},
+		},
+		"a v before versions": {
+			own:   vars{"kube_version": "v1.33.4", "helm_version": "v3.18.4"},
+			extra: vars{"kube_version": "1.33.4", "helm_version": "3.18.4", "kube_api_runtime_config": []string{policyGroup + "v1alpha1=true"}},
+		},
+		"KUD's stock version":   {own: vars{"kube_version": "v1.20.7"}, extra: vars{"kube_version": "1.35.4"}},
+		"another old version":   {own: vars{"kube_version": "v1.20.8"}, errors: []string{"kube-version"}},
+		"a version as a number": {own: vars{"kube_version": 1.34}, errors: []string{"kube-version"}},
+		"the gates of all components stay with the API server": {
+			own: vars{"kube_feature_gates": []any{"A=true"}}, extra: vars{"kube_apiserver_feature_gates": []string{"A=true", "MutatingAdmissionPolicy=true"}},
+		},
+		"no gates without Kata": {
+			change: func(in *Input) { in.Config.Kata.Enabled = new(false) }, extra: vars{"kube_apiserver_feature_gates": nil, "containerd_extra_args": nil},
+		},
+		"kubespray's own Kata": {own: vars{"kata_containers_enabled": true}, extra: vars{"containerd_extra_args": nil}, warnings: []string{"kata"}},
+		"a living cluster keeps its settings": {
+			change: func(in *Input) { in.Config.Installer, in.Observed = true, observed(living...) },
+			extra: vars{
+				"container_manager": "containerd", "etcd_deployment_type": "kubeadm", kubeletDriver: "systemd", systemdCgroup: true,
+				"kube_version": "1.33.4", "dns_domain": "old", "kube_apiserver_feature_gates": nil,
+			},
+			defaults: vars{"kube_network_plugin": nil},
+		},
+		"a cluster born on installer.sh's line keeps those defaults": {
+			change:   func(in *Input) { in.Observed = observed(append(living, "feature=installer-defaults")...) },
+			defaults: vars{"kube_network_plugin": "flannel"},
+		},
+		"turning Kata off takes nothing away": {
+			change: func(in *Input) {
+				in.Config.Kata.Enabled, in.Observed = new(false), observed(append(living, "feature=kata-imports", "feature=policy-api")...)
+			},
+			extra: vars{"containerd_extra_args": "imports = [" + kataFolders + "]", "kube_apiserver_feature_gates": []string{"MutatingAdmissionPolicy=true"}},
+		},
+		"a permanent webhook without the API": {
+			change: func(in *Input) { in.Config.Webhook.Permanent, in.Observed = true, observed(living...) }, errors: []string{"kata-webhook"},
+		},
+		"a permanent webhook on Kubernetes 1.31": {
+			own:    vars{"kube_version": "1.31.4"},
+			change: func(in *Input) { in.Config.Webhook.Permanent, in.Release = true, kubespray.Lookup("2.29.1") }, errors: []string{"kata-webhook"},
+		},
+		"rebuilt nodes forget the record": {
+			change: func(in *Input) {
+				in.Record, in.Observed = state.Record{Installed: true, BuiltWith: map[string]string{"container_manager": "docker"}}, observed()
+			},
+			extra: vars{"container_manager": "containerd"},
+		},
+		"docker on a bare node": {change: func(in *Input) { in.Observed = observed("running=docker") }, errors: []string{"runtime-change"}},
+		"consent to lose docker": {
+			change: func(in *Input) {
+				in.Observed, in.Config.SkipChecks = observed("running=docker"), []string{"runtime-change"}
+			},
+			warnings: []string{"runtime-change"},
+		},
+		"a proxy stays text": {
+			change: func(in *Input) { in.Config.Proxy = config.Proxy{HTTP: "http://u:{{x}}@p", NoProxy: "corp"} },
+			extra:  vars{"http_proxy": vars{"__ansible_unsafe": "http://u:{{x}}@p"}, "https_proxy": nil}, defaults: vars{"additional_no_proxy": "corp", "no_proxy": nil},
+		},
+		"v2.30.0 gets a whole no_proxy": {
+			own: vars{"https_proxy": "http://p"}, change: func(in *Input) { in.Release = kubespray.Lookup("v2.30.0") }, defaults: vars{"no_proxy": completeNoProxy},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(c.own)
+			if c.change != nil {
+				c.change(&in)
+			}
+			p := Make(in)
+			require.Equal(t, c.errors, findings(p, check.Error))
+			require.Equal(t, c.warnings, findings(p, check.Warning))
+			defaults, extra := p.AnsibleVariables()
+			for name, value := range c.extra {
+				require.Equal(t, value, extra[name], name)
+			}
+			for name, value := range c.defaults {
+				require.Equal(t, value, defaults[name], name)
+			}
+		})
+	}
+}
+
+func TestWebhookSteps(t *testing.T) {
+	for _, row := range []struct {
+		runtime        string
+		tests, webhook bool
+		afterHealth    string
+	}{
+		{"docker", false, false, "addon/a"},
+		{"docker", true, false, "addon/a test/a"},
+		{"containerd", false, false, "kata addon/a"},
+		{"containerd", false, true, "kata addon/a kata-webhook"},
+		{"containerd", true, false, "kata addon/a kata-webhook test/kata test/a kata-webhook-reset"},
+		{"containerd", true, true, "kata addon/a kata-webhook test/kata test/a"},
+	} {
+		in := input(nil)
+		in.Config.Runtime, in.Config.Tests.Enabled, in.Config.Webhook.Permanent = row.runtime, row.tests, row.webhook
+		in.Addons = []addon.Addon{{Name: "a", Tests: []addon.Test{{Name: "a"}}}}
+		var names []string
+		for _, step := range Make(in).Steps {
+			names = append(names, step.Name)
+		}
+		_, after, _ := strings.Cut(strings.Join(names, " "), "preconfigure kubespray kubeconfig health ")
+		require.Equal(t, row.afterHealth, after, "%+v", row)
+	}
+}
+
+func TestARecordedClusterIsPlannedTheSameByAnyCommand(t *testing.T) {
+	born := input(nil)
+	born.Config.Installer, born.Config.Runtime, born.Config.Kata.Version = true, "containerd", "4.1.0"
+	first := Make(born)
+
+	later := input(nil)
+	later.Record = first.Record
+	later.Record.Installed = true
+	later.Release.KubeDefault = "1.35.9" // as a newer kud might have it
+	second := Make(later)
+
+	require.Empty(t, second.Findings)
+	require.Equal(t, later.Record, second.Record)
+	require.Equal(t, &state.Kata{Chart: KataChart, Version: "4.1.0", Shims: []string{"clh", "qemu"}}, second.Kata)
+}
+
+func TestAPlanShowsNoSecret(t *testing.T) {
+	in := input(vars{"ansible_become_password": "hush-1", "containerd_extra_args": "password = 'hush-2'"})
+	in.Config.Proxy.HTTPS, in.Extra = "http://me:hush-3@proxy", vars{"token": "hush-4"}
+	shown, err := json.Marshal(Make(in))
+	require.NoError(t, err)
+	require.Contains(t, string(shown), "http://me:***@proxy")
+	require.NotContains(t, string(shown), "hush")
+}

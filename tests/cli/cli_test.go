@@ -1,0 +1,96 @@
+// Package cli_test runs kud's command lines with the real Ansible. Every case
+// ends before a connection is made: the addresses are not ours.
+package cli_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator"
+)
+
+// tripwire stands first on PATH as ssh, so that a faulty kud cannot connect either.
+const tripwire = "#!/bin/sh\ntouch \"$KUD_ROOT/../connected\"\nexit 255\n"
+
+func TestMain(m *testing.M) {
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		if name != "KUD_CACHE_DIR" && name != "KUD_PYTHON" && (strings.HasPrefix(name, "KU") || strings.Contains(name, "KATA") || name == "CONTAINER_RUNTIME") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	_ = os.Setenv("KUBESPRAY_DIR", "../standin/kubespray")
+	if orchestrator.Run(context.Background(), []string{"kud", "--install_pkg"}, io.Discard, os.Stderr) != 0 {
+		os.Exit(1)
+	}
+	os.Exit(m.Run())
+}
+
+const oneHost = "[kube-master]\nn1 ansible_host=192.0.2.1\n[etcd]\nn1\n[kube-node]\nn1\n"
+
+// newRoot sets a KUD_ROOT that holds the cluster "edge", and returns that folder.
+func newRoot(t *testing.T) string {
+	base := t.TempDir()
+	t.Setenv("KUD_ROOT", filepath.Join(base, "root"))
+	t.Setenv("CSAR_DIR", filepath.Join(base, "csar"))
+	require.NoError(t, os.Chmod(write(t, filepath.Join(base, "bin", "ssh"), tripwire), 0o700))
+	t.Setenv("PATH", filepath.Join(base, "bin")+":"+os.Getenv("PATH"))
+	t.Cleanup(func() { require.NoFileExists(t, filepath.Join(base, "connected")) })
+	return filepath.Dir(write(t, filepath.Join(base, "root", "edge", "hosts.ini"), oneHost))
+}
+
+func write(t *testing.T, path, content string) string {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func kud(t *testing.T, code int, argv ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, errs bytes.Buffer
+	require.Equal(t, code, orchestrator.Run(t.Context(), argv, &out, &errs), "%q\n%s%s", argv, &out, &errs)
+	return out.String(), errs.String()
+}
+
+type host struct {
+	Name, Address string
+	Roles         []string
+}
+
+type plan struct {
+	Hosts []host
+	Steps []struct {
+		Name string
+		Vars map[string]any
+	}
+	Findings []struct{ Check, Severity, Message, Hint string }
+}
+
+func planOf(t *testing.T, code int, args ...string) (p plan) {
+	t.Helper()
+	stdout, _ := kud(t, code, append([]string{"kud", "plan", "-o", "json"}, args...)...)
+	require.NoError(t, json.Unmarshal([]byte(stdout), &p))
+	require.NotNil(t, p.Hosts)
+	require.NotNil(t, p.Steps)
+	require.NotNil(t, p.Findings)
+	return p
+}
+
+func (p plan) stepNames() string {
+	var names []string
+	for _, step := range p.Steps {
+		names = append(names, step.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func (p plan) said() string { return fmt.Sprint(p.Findings) }

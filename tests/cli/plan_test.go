@@ -1,0 +1,101 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestInventories(t *testing.T) {
+	cases, err := filepath.Glob("testdata/*/expect.json")
+	require.NoError(t, err)
+	require.NotEmpty(t, cases)
+	for _, path := range cases {
+		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
+			var expected struct {
+				Valid    bool
+				Hosts    map[string]host
+				Mentions []string
+			}
+			content, err := os.ReadFile(path)
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(content, &expected))
+			root := filepath.Join(t.TempDir(), "root")
+			t.Setenv("KUD_ROOT", root)
+
+			if expected.Valid {
+				found := map[string]host{}
+				for _, h := range planOf(t, 0, "-i", filepath.Dir(path)).Hosts {
+					found[h.Name] = host{Address: h.Address, Roles: h.Roles}
+				}
+				require.Equal(t, expected.Hosts, found)
+			} else {
+				said := planOf(t, 2, "-i", filepath.Dir(path)).said()
+				for _, mention := range expected.Mentions {
+					require.Contains(t, said, mention)
+				}
+			}
+			require.NoDirExists(t, root)
+		})
+	}
+}
+
+func TestTheSampleInventoryIsClean(t *testing.T) {
+	newRoot(t)
+	require.Empty(t, planOf(t, 0, "-i", "../../inventory/samples/two-nodes/hosts.ini").Findings)
+}
+
+func TestAnInventoryWithAByteOrderMarkKeepsItsVariables(t *testing.T) {
+	folder := newRoot(t)
+	write(t, filepath.Join(folder, "group_vars", "all.yml"), "\ufeffkube_version: v1.20.7\r\n")
+	clean := planOf(t, 0, "--name", "edge")
+	require.Contains(t, clean.said(), "KUD's stock value")
+
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(oneHost)
+	require.NoError(t, err)
+	for _, saved := range []string{"\ufeff" + strings.ReplaceAll(oneHost, "\n", " \r\n\r\n"), utf16} {
+		write(t, filepath.Join(folder, "hosts.ini"), saved)
+		require.Equal(t, clean, planOf(t, 0, "--name", "edge"))
+	}
+}
+
+func TestFlagsBeatTheEnvironment(t *testing.T) {
+	folder := newRoot(t)
+	write(t, filepath.Join(folder, "configure-own.yml"), "")
+	for name, value := range map[string]string{
+		"CONTAINER_RUNTIME": "docker\r", "KUD_ADDONS": " own  nfd own", "KUD_ADDONS_DIR": folder, "KUD_ENABLE_TESTS": "true",
+	} {
+		t.Setenv(name, value)
+	}
+	require.Equal(t, "preflight addon-setup preconfigure kubespray kubeconfig health addon/own addon/nfd test/own test/nfd",
+		planOf(t, 0, "--name", "edge").stepNames())
+	require.Equal(t, "preflight kata-chart preconfigure kubespray kubeconfig health kata",
+		planOf(t, 0, "--name", "edge", "--runtime", "containerd", "--addons=", "--tests=false").stepNames())
+
+	t.Setenv("KUD_ENABLE_TESTS", "True")
+	p := planOf(t, 0, "--name", "edge")
+	require.NotContains(t, p.stepNames(), "test/")
+	require.Contains(t, p.said(), "KUD_ENABLE_TESTS=True counts as false")
+}
+
+func TestAllFindingsComeAtOnce(t *testing.T) {
+	newRoot(t)
+	t.Setenv("KUD_TEST_TIMEOUT", "soon")
+	said := planOf(t, 2, "--name", "edge", "--addons", "nfb", "--kata=false", "--kata-webhook", "-e", "kube_version=1.2.3").said()
+	for _, part := range []string{"KUD_TEST_TIMEOUT=soon", `unknown addon "nfb"`, "without Kata", "kube_version is 1.2.3"} {
+		require.Contains(t, said, part)
+	}
+}
+
+func TestTwoClustersDoNotShareADefaultName(t *testing.T) {
+	folder := newRoot(t)
+	write(t, filepath.Join(folder, "state.json"), `{"format": 1, "inventory": "/elsewhere/edge/hosts.ini", "addresses": ["192.0.2.77"]}`)
+	other := write(t, filepath.Join(t.TempDir(), "edge", "hosts.ini"), oneHost)
+	require.Contains(t, planOf(t, 2, "-i", other).said(), "the name edge is taken")
+	planOf(t, 0, "-i", other, "--name", "edge")
+}
