@@ -1,6 +1,6 @@
 ---
 # kud reads a checkout's version here, so this names the release that the stand-in stands in for.
-namespace: kud  # noqa: galaxy[no-changelog]
+namespace: kud
 name: kubespray_standin
 version: 2.31.0
 description: A stand-in for kubespray that runs a bare kubeadm on the nodes of kud's lab
