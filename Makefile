@@ -7,6 +7,8 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
 SCRIPTS = .ci/run $(shell find playbooks tests -name '*.sh')
+# On cgroup v2, the lab needs a cgroup to itself.
+SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet --scope --property=Delegate=yes)
 RUN ?= .
 
 .PHONY: build lab test lint e2e demo demo-down clean
@@ -23,7 +25,7 @@ test: build
 
 e2e: build
 	go test -c -tags lab -o bin/e2e.test ./tests/e2e
-	cd tests/e2e && $(SUDO) ../../bin/e2e.test -test.v -test.timeout=0 -test.run='$(RUN)'
+	cd tests/e2e && $(SUDO) $(SCOPE) ../../bin/e2e.test -test.v -test.timeout=0 -test.run='$(value RUN)'
 
 demo:
 	@bash tests/demo/demo.sh
