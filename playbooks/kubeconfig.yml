@@ -17,12 +17,3 @@
         data:
           kud_report: "{{ kud_admin_conf.content }}"
       no_log: true
-
-    - name: Fetch kubectl
-      ansible.builtin.fetch:
-        src: "{{ bin_dir | default('/usr/local/bin') }}/kubectl"
-        dest: "{{ kud_kubectl }}"
-        flat: true
-        fail_on_missing: false
-      become: false
-      when: kud_kubectl is not exists

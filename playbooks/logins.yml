@@ -19,6 +19,9 @@
             key: >-
               {{ kud_own.ansible_ssh_private_key_file | default(kud_own.ansible_private_key_file)
                  | default(lookup('ansible.builtin.env', 'ANSIBLE_PRIVATE_KEY_FILE')) | string }}
-            args: "{{ kud_own.ansible_ssh_common_args | default('') }} {{ kud_own.ansible_ssh_extra_args | default('') }}"
+            args: >-
+              {{ kud_own.ansible_ssh_args | default(lookup('ansible.builtin.env', 'ANSIBLE_SSH_ARGS')) }}
+              {{ kud_own.ansible_ssh_common_args | default(lookup('ansible.builtin.env', 'ANSIBLE_SSH_COMMON_ARGS')) }}
+              {{ kud_own.ansible_ssh_extra_args | default(lookup('ansible.builtin.env', 'ANSIBLE_SSH_EXTRA_ARGS')) }}
             connection: "{{ kud_own.ansible_connection | default('ssh') }}"
       no_log: true

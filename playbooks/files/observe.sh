@@ -35,6 +35,13 @@ report kubelet_cgroup_driver "$(setting kubelet-config.yaml cgroupDriver)"
 report dns_domain "$(setting kubelet-config.yaml clusterDomain)"
 report cluster_name "$(setting kubeadm-config.yaml clusterName)"
 report kube_version "$(setting kubeadm-config.yaml kubernetesVersion | sed 's/^v//')"
+# Of a dual-stack pair, the IPv4 range.
+report kube_pods_subnet "$(setting kubeadm-config.yaml podSubnet | grep -oE '^[0-9.]+/[0-9]+')"
+report kube_service_addresses "$(setting kubeadm-config.yaml serviceSubnet | grep -oE '^[0-9.]+/[0-9]+')"
+# kubespray's own manifests: a plugin that the user installed is not kubespray's to manage.
+if [ -e /etc/kubernetes/calico-node.yml ]; then report kube_network_plugin calico; fi
+if [ -e /etc/kubernetes/cni-flannel.yml ]; then report kube_network_plugin flannel; fi
+report authority "$(sed -n '/BEGIN CERTIFICATE/,$p; /END CERTIFICATE/q' /etc/kubernetes/pki/ca.crt 2>/dev/null | grep -v CERTIFICATE | tr -d '\r\n')"
 
 apiserver=/etc/kubernetes/manifests/kube-apiserver.yaml
 if grep -qs MutatingAdmissionPolicy=true "$apiserver" && grep -qs 'runtime-config=.*admissionregistration' "$apiserver"; then

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,6 +70,17 @@ func testGuards(t *testing.T, s *site) {
 
 	r = j.kud(1, "apply", "--name", "lab", "--kata-version", "0.0.404").requireSaid("cannot fetch the chart", "0.0.404")
 	require.NotContains(t, r.stdout.String(), "==> preconfigure")
+
+	r = j.kud(1, "apply", "--name", "lab", "--kata-runtime-class", "kata-qmu").requireSaid(`no shim "qmu"`, "clh, qemu")
+	require.NotContains(t, r.stdout.String(), "==> preconfigure")
+
+	// The state of another cluster: it is not dialled, and gives way.
+	own := j.read(j.path("artifacts", "admin.conf"))
+	j.write(j.path("artifacts", "admin.conf"), regexp.MustCompile(`certificate-authority-data: .*`).ReplaceAllString(own,
+		"certificate-authority-data: "+s.on(t, "node1", "base64 -w0 /etc/kubernetes/pki/front-proxy-ca.crt")))
+	j.kud(0, "test", "--name", "lab", "--kata=false", "--skip-check", "health").requireSaid("is of another cluster")
+	require.True(t, own == j.read(j.path("artifacts", "admin.conf")))
+	require.NotContains(t, j.kud(0, "test", "--name", "lab", "--kata=false", "--skip-check", "health").stderr.String(), "warning")
 
 	// As if node2 had been replaced: it is known by node1's key.
 	var firstKeys string

@@ -54,6 +54,9 @@ func testAddonsOfKUD(t *testing.T, s *site) {
 	j.write(filepath.Join(j.addons, "galaxy-requirements.yml"), "- {src: greeter.tar.gz, name: site.greeter}\n")
 	j.write(filepath.Join(j.addons, "configure-with-role.yml"), "- {hosts: localhost, gather_facts: false, roles: [site.greeter]}\n")
 	j.addAddon("last", "")
+	// The lab has no helm, so a script stands in for the one that kubespray installs.
+	s.on(t, "node1", `printf '#!/bin/sh\necho helm of the nodes\n' >/usr/local/bin/helm`)
+	j.write(j.path("group_vars", "kube-master.yml"), "helm_enabled: true\n")
 
 	j.kud(0, "--cluster", "lab", "--plugins", "witness last").requireLines(
 		"install default addons and witness last",
@@ -63,6 +66,9 @@ func testAddonsOfKUD(t *testing.T, s *site) {
 		"installed the addons",
 	)
 	require.Contains(t, j.read(j.path("log", "setup-with-role.log")), "the role ran")
+	if _, err := exec.LookPath("helm"); err != nil {
+		require.Contains(t, j.read(j.path("artifacts", "helm")), "helm of the nodes")
+	}
 	var given map[string]string
 	require.NoError(t, json.Unmarshal([]byte(j.read(filepath.Join(j.home, "witness.json"))), &given))
 	require.Equal(t, map[string]string{

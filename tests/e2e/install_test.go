@@ -4,10 +4,12 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -109,11 +111,28 @@ func TestRealKubesprayThroughBastion(t *testing.T) {
 	j := boot(t, realKubespray(t), lab.Options{Bastion: true}).newJob(t)
 	require.Error(t, j.Command(t.Context(), "timeout", "3", "bash", "-c", "</dev/tcp/"+j.Nodes[0].Address+"/22").Run(), "the bastion can be bypassed")
 	useOldInventory(j)
+	// As in KUD's Vagrant inventory. With crictl here, kubespray would pull images on this machine.
+	if _, err := exec.LookPath("crictl"); err != nil {
+		j.write(j.path("group_vars", "all", "vagrant.yml"), "download_run_once: True\ndownload_localhost: True\n")
+	}
 	j.wrapper = []string{"unshare", "--mount", "sh", "-ec", `mount --bind -o ro "$KUBESPRAY_DIR" "$KUBESPRAY_DIR"; exec "$@"`, "read-only"}
 	// The lab's mirror is exempt, and nothing else may go to this proxy, which is not there.
 	proxy := `{"https_proxy": "http://10.77.0.1:3128", "additional_no_proxy": "10.77.0.1"}`
 
-	j.kud(0, "apply", "-i", j.path("hosts.ini"), "--addons", "web", "--tests", "--skip-test", "kata", "--kata-webhook", "-e", proxy).
+	// Its test cuts the tunnel at the bastion, and waits for it to come back.
+	j.addAddon("link", "touch ~/cut-now; until [ -e ~/cut ]; do sleep 1; done; for _ in {1..30}; do kubectl get nodes && exit; sleep 1; done; exit 1")
+	go func() {
+		for ; t.Context().Err() == nil; time.Sleep(time.Second) {
+			if _, err := os.Stat(filepath.Join(j.home, "cut-now")); err == nil {
+				if j.NodeCommand(t.Context(), "bastion", "pkill", "--uid", "kud", "sshd").Run() == nil {
+					_ = os.WriteFile(filepath.Join(j.home, "cut"), nil, 0o600)
+				}
+				return
+			}
+		}
+	}()
+
+	j.kud(0, "apply", "-i", j.path("hosts.ini"), "--test-timeout", "3m", "--addons", "link,web", "--tests", "--skip-test", "kata", "--kata-webhook", "-e", proxy).
 		requireSaid("through an SSH tunnel to node1", "pods on different nodes reach each other", "test/web: pass")
 
 	require.Equal(t, "kata-qemu", j.classOfNewPod(t, ""))

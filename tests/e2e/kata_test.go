@@ -34,8 +34,12 @@ spec: {nodeSelector: {such: node}, containers: [{name: main, image: none}]}
 	r.requireExit(-1)
 	s.kubectl(t, "-n kube-system delete pod never-ends --ignore-not-found")
 
-	j.kud(0, "apply", "--name", "lab", "--kata-shims", "qemu").requireSaid("is ready on node1, node2")
+	values := j.write(filepath.Join(j.home, "values.yaml"), "nodeSelector: {kubernetes.io/hostname: node2}\n")
+	j.kud(0, "apply", "--name", "lab", "--kata-shims", "qemu", "--kata-values", values).requireSaid("is ready on node2")
 	require.Equal(t, "runtimeclass.node.k8s.io/kata-qemu", s.kubectl(t, "get runtimeclass -o name"))
+
+	// A run with no state and no source keeps the release's chart and values.
+	s.newJob(t, quick, "KUD_KATA_CHART=", "KUD_KATA_VERSION=").kud(0, "apply", "--name", "lab").requireSaid("-standin is ready on node2")
 }
 
 // testUpstreamKataChart installs the real chart, up to the image that the lab cannot pull.
@@ -49,6 +53,8 @@ func testUpstreamKataChart(t *testing.T, s *site) {
 
 	s.newJob(t, quick).kud(1, "--cluster", "lab", "--kata-chart", chart, "--kata-timeout", "20s").
 		requireSaid("kata-deploy is not ready", "kata-containers/kata-deploy")
+
+	s.newJob(t, quick, "KUD_KATA_CHART=", "KUD_KATA_VERSION=").kud(1, "apply", "--name", "lab", "--kata-timeout", "1s").requireSaid("kata-deploy is not ready")
 
 	require.Equal(t, "kata-clh kata-qemu", s.kubectl(t, "get runtimeclass -o 'jsonpath={.items[*].handler}'"))
 	env := func(name string) string {

@@ -14,6 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// With docker kud sets none of containerd's variables, and the stand-in would
+// reconfigure the shared cluster.
+var keepContainerdAsItIs = map[string]string{
+	"containerd": "{}",
+	"docker": `{"kubelet_cgroup_driver": "cgroupfs", "containerd_use_systemd_cgroup": false,
+		"containerd_extra_args": "imports = [\"/etc/containerd/conf.d/*.toml\", \"/opt/kata/containerd/config.d/*.toml\"]"}`,
+}
+
 func testWebhookTable(t *testing.T, s *site) {
 	const class = "kata-qemu"
 	for _, row := range []struct {
@@ -39,7 +47,7 @@ func testWebhookTable(t *testing.T, s *site) {
 			// The stand-in keeps containerd whatever it is told, so the consent costs nothing.
 			j := s.newJob(t, quick+",runtime-change", "CONTAINER_RUNTIME="+row.runtime, "KUD_KATA_SHIMS=qemu",
 				fmt.Sprintf("KUD_ENABLE_TESTS=%t", row.tests), fmt.Sprintf("ENABLE_KATA_WEBHOOK=%t", row.webhook))
-			r := j.kud(row.exit, "--cluster", "lab", "--plugins", "witness")
+			r := j.kud(row.exit, "--cluster", "lab", "--plugins", "witness", "-e", keepContainerdAsItIs[row.runtime])
 
 			require.Equal(t, row.kata, s.kubectl(t, "get runtimeclass -o name") != "")
 			require.Equal(t, row.after, s.classOfNewPod(t, ""))

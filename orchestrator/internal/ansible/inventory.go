@@ -108,7 +108,7 @@ func firstComplaint(stderr string) string {
 	if yaml := byPlugin["yaml"]; yaml != "" && (strings.Contains(stderr, ".yml") || strings.Contains(stderr, ".yaml")) {
 		return yaml
 	}
-	return cmp.Or(byPlugin["ini"], byPlugin["yaml"], last)
+	return cmp.Or(byPlugin["ini"], byPlugin["yaml"], byPlugin["host_list"], last)
 }
 
 func refuseUnreadable(name, what string, err error) error {

@@ -17,7 +17,8 @@ import (
 
 var (
 	variableName   = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	nextAssignment = regexp.MustCompile(`\s[A-Za-z_]\w*=`)
+	nextAssignment = regexp.MustCompile(`\s+([A-Za-z_]\w*=)`)
+	quotedValue    = regexp.MustCompile(`(^|\s)\w+=["']`)
 )
 
 // IsTemplate reports whether Ansible would render text.
@@ -78,10 +79,15 @@ func (r *Runner) UseExtraVars(ctx context.Context, args []string) (map[string]an
 
 func (r *Runner) extraVarsFile(arg string) (string, error) {
 	if path, ok := strings.CutPrefix(arg, "@"); ok {
-		if _, err := os.Stat(path); err != nil {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return filepath.Abs(path)
+		}
+		// A pipe can be read only once, and Ansible runs many times.
+		content, err := os.ReadFile(path)
+		if err != nil {
 			return "", err
 		}
-		return filepath.Abs(path)
+		return r.WriteFile("extra-*.yml", content)
 	}
 	if strings.HasPrefix(strings.TrimSpace(arg), "{") {
 		return r.WriteFile("extra-*.yml", []byte(arg))
@@ -95,9 +101,9 @@ func (r *Runner) extraVarsFile(arg string) (string, error) {
 
 // parseAssignments reads "a=1 b='x y'". As in Ansible, every value is a string.
 func parseAssignments(arg string) (map[string]string, error) {
-	words := []string{arg}
-	// One unquoted assignment is taken whole, so that spaces, # and \ stay in its value.
-	if _, value, _ := strings.Cut(arg, "="); strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") || nextAssignment.MatchString(value) {
+	// Without quotes, a value runs up to the next assignment, so that it can hold {{ x }}, # or \.
+	words := strings.Split(nextAssignment.ReplaceAllString(strings.TrimSpace(arg), "\x00$1"), "\x00")
+	if quotedValue.MatchString(arg) {
 		var err error
 		if words, err = shlex.Split(arg); err != nil {
 			return nil, errors.New("a quotation is not closed")

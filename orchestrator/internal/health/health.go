@@ -27,6 +27,8 @@ type Check struct {
 	Client *kube.Client
 	// Members are the inventory's names of the hosts that must be nodes.
 	Members []string
+	// Renamed is set when the nodes go by other names, so that only their number can be checked.
+	Renamed bool
 	// Image holds busybox.
 	Image string
 	// Limit applies to each proof.
@@ -41,7 +43,7 @@ func (c *Check) Run(ctx context.Context) error {
 	err := kube.Await(ctx, c.Limit, func(ctx context.Context) error {
 		list, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 		if err == nil {
-			nodes, err = readyNodes(list.Items, c.Members)
+			nodes, err = readyNodes(list.Items, c.Members, c.Renamed)
 		}
 		return err
 	})
@@ -83,10 +85,8 @@ func (c *Check) Run(ctx context.Context) error {
 	return nil
 }
 
-// readyNodes returns the nodes of the members, once all are Ready. A node that
-// the inventory does not name counts only where members go by other names, as
-// under override_system_hostname: false.
-func readyNodes(nodes []corev1.Node, members []string) ([]string, error) {
+// readyNodes returns the nodes of the members, once all are Ready.
+func readyNodes(nodes []corev1.Node, members []string, renamed bool) ([]string, error) {
 	registered := map[string]bool{}
 	for _, node := range nodes {
 		registered[node.Name] = true
@@ -94,7 +94,7 @@ func readyNodes(nodes []corev1.Node, members []string) ([]string, error) {
 	missing := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return registered[name] })
 	if len(missing) == 0 {
 		nodes = slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return !slices.Contains(members, node.Name) })
-	} else if len(nodes) < len(members) {
+	} else if !renamed || len(nodes) < len(members) {
 		return nil, fmt.Errorf("the cluster has %d of %d nodes, and none named %s", len(nodes), len(members), strings.Join(missing, ", "))
 	}
 	var names []string

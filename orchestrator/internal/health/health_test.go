@@ -14,17 +14,17 @@ func TestReadyNodes(t *testing.T) {
 	}
 	a, b, sick := node("a", corev1.ConditionTrue), node("b", corev1.ConditionTrue), node("sick", corev1.ConditionFalse)
 
-	names, err := readyNodes([]corev1.Node{a, sick}, []string{"a"})
+	names, err := readyNodes([]corev1.Node{a, sick}, []string{"a"}, false)
 	require.NoError(t, err, "a node outside the inventory is not kud's concern")
 	require.Equal(t, []string{"a"}, names)
 
-	names, err = readyNodes([]corev1.Node{a, b}, []string{"renamed-a", "renamed-b"})
+	names, err = readyNodes([]corev1.Node{a, b}, []string{"renamed-a", "renamed-b"}, true)
 	require.NoError(t, err)
 	require.Equal(t, []string{"a", "b"}, names)
 
-	_, err = readyNodes([]corev1.Node{a, sick}, []string{"a", "sick"})
+	_, err = readyNodes([]corev1.Node{a, sick}, []string{"a", "sick"}, false)
 	require.EqualError(t, err, "node sick: no network")
 
-	_, err = readyNodes([]corev1.Node{a}, []string{"a", "b"})
-	require.ErrorContains(t, err, "none named b")
+	_, err = readyNodes([]corev1.Node{a, b}, []string{"a", "c"}, false)
+	require.ErrorContains(t, err, "none named c", "a stranger must not make up the number")
 }

@@ -120,12 +120,12 @@ func Find(client *kube.Client, namespace, name string, log io.Writer) (*Release,
 	return r, nil
 }
 
-// Values returns the values that the release was last given, or nil.
-func (r *Release) Values() map[string]any {
+// Last returns the chart and the values that the release was last given, or nil.
+func (r *Release) Last() (*Chart, map[string]any) {
 	if r.last == nil {
-		return nil
+		return nil, nil
 	}
-	return r.last.Config
+	return r.last.Chart, r.last.Config
 }
 
 // Apply installs or upgrades the release. It waits for hooks only: the caller

@@ -16,8 +16,8 @@ import (
 
 // Exempt runs an addon's installation, and keeps the webhook out of the
 // namespaces that appear meanwhile, for good. A playbook does not say which
-// namespaces are its own.
-func Exempt(ctx context.Context, client *kube.Client, install func() error) (err error) {
+// namespaces are its own, so each is reported to exempted.
+func Exempt(ctx context.Context, client *kube.Client, install func() error, exempted func(namespace string)) (err error) {
 	known, err := client.Namespaces(ctx)
 	if err != nil {
 		return err
@@ -35,10 +35,10 @@ func Exempt(ctx context.Context, client *kube.Client, install func() error) (err
 	for {
 		select {
 		case err := <-installed:
-			return errors.Join(err, kube.Await(owed, takesEffect, func(ctx context.Context) error { return labelNew(ctx, client, known) }))
+			return errors.Join(err, kube.Await(owed, takesEffect, func(ctx context.Context) error { return labelNew(ctx, client, known, exempted) }))
 		case <-time.After(time.Second):
 			// As they appear, in case kud is killed. The last round reports errors.
-			_ = labelNew(ctx, client, known)
+			_ = labelNew(ctx, client, known, exempted)
 		}
 	}
 }
@@ -71,7 +71,7 @@ func hold(ctx context.Context, client *kube.Client, known []string) (release fun
 	return release, webhook.awaitClass(ctx, func(given string) bool { return given != existing.class })
 }
 
-func labelNew(ctx context.Context, client *kube.Client, known []string) error {
+func labelNew(ctx context.Context, client *kube.Client, known []string, exempted func(string)) error {
 	unlabelled, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: "!" + SkipLabel, FieldSelector: "status.phase=Active"})
 	if err != nil {
 		return fmt.Errorf("listing namespaces: %w", err)
@@ -82,7 +82,9 @@ func labelNew(ctx context.Context, client *kube.Client, known []string) error {
 			continue
 		}
 		_, err := client.CoreV1().Namespaces().Patch(ctx, namespace.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
-		if err != nil && !apierrors.IsNotFound(err) {
+		if err == nil {
+			exempted(namespace.Name)
+		} else if !apierrors.IsNotFound(err) {
 			return fmt.Errorf("labelling the namespace %s: %w", namespace.Name, err)
 		}
 	}

@@ -28,32 +28,14 @@ const (
 
 // Installation is what to install.
 type Installation struct {
-	Chart *helm.Chart
+	// Chart is given the installed chart, or nil, and returns the one to use.
+	Chart func(installed *helm.Chart) (*helm.Chart, error)
 	Shims []string
 	// KeepShims keeps the shims that are installed already: pods may use them.
 	KeepShims bool
-	// UserValues are laid over kud's.
+	// UserValues are laid over kud's. When nil, the release keeps those that it has.
 	UserValues map[string]any
 	Limit      time.Duration
-}
-
-// Values returns kud's values for the kata-deploy chart.
-func Values(shims []string) map[string]any {
-	enabled := map[string]any{"disableAll": true}
-	for _, shim := range shims {
-		enabled[shim] = map[string]any{"enabled": true}
-	}
-	// The default must be an enabled shim, and qemu runs on every architecture.
-	preferred := shims[max(0, slices.IndexFunc(shims, func(shim string) bool { return shim == "qemu" || shim == "qemu-runtime-rs" }))]
-	return map[string]any{
-		// The chart's default has changed between versions, and an upgrade cannot switch.
-		"deploymentMode": "daemonset",
-		"shims":          enabled,
-		"defaultShim":    map[string]any{"amd64": preferred, "arm64": preferred, "s390x": preferred, "ppc64le": preferred},
-		// Only confidential shims need a snapshotter of their own.
-		"snapshotter":            map[string]any{"setup": []any{}},
-		"node-feature-discovery": map[string]any{"enabled": false},
-	}
 }
 
 // Install installs the chart, and waits until the nodes can run Kata. It returns their names.
@@ -62,12 +44,12 @@ func Install(ctx context.Context, client *kube.Client, in Installation, log io.W
 	if err != nil {
 		return nil, err
 	}
-	shims := slices.Clone(in.Shims)
-	if in.KeepShims {
-		shims = append(shims, enabledShims(release.Values())...)
+	installed, lastValues := release.Last()
+	chart, err := in.Chart(installed)
+	if err != nil {
+		return nil, err
 	}
-	values := helm.Merge(Values(shims), in.UserValues)
-	if err := release.Apply(ctx, in.Chart, values, in.Limit); err != nil {
+	if err := release.Apply(ctx, chart, in.values(lastValues), in.Limit); err != nil {
 		return nil, fmt.Errorf("installing the chart: %w", err)
 	}
 	for _, shim := range in.Shims {
@@ -75,7 +57,7 @@ func Install(ctx context.Context, client *kube.Client, in Installation, log io.W
 			return nil, fmt.Errorf("the chart made no RuntimeClass for the shim %s: %w\nCheck --kata-shims and KATA_WEBHOOK_RUNTIMECLASS against the chart's shims", shim, err)
 		}
 	}
-	if release.Values() != nil {
+	if installed != nil {
 		if err := redeployOnOldContainerd(ctx, client); err != nil {
 			return nil, err
 		}
@@ -89,18 +71,6 @@ func Install(ctx context.Context, client *kube.Client, in Installation, log io.W
 		return nil, fmt.Errorf("kata-deploy is not ready %w\nLook at `kubectl -n %s logs daemonset/%s`, or raise --kata-timeout", err, namespace, releaseName)
 	}
 	return nodes, nil
-}
-
-func enabledShims(values map[string]any) []string {
-	var names []string
-	shims, _ := values["shims"].(map[string]any)
-	for name, settings := range shims {
-		if settings, _ := settings.(map[string]any); settings["enabled"] == true {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // redeployOnOldContainerd has kata-deploy configure the nodes again. Before

@@ -2,6 +2,8 @@ package kube
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"net"
 	"net/url"
@@ -38,6 +40,15 @@ func ParseKubeconfig(data []byte) (*Kubeconfig, error) {
 
 // Address is the API server's host and port.
 func (k *Kubeconfig) Address() string { return net.JoinHostPort(k.Host, k.Port) }
+
+// Authority returns the first CA certificate in base64, as a PEM file has it.
+func (k *Kubeconfig) Authority() string {
+	block, _ := pem.Decode(k.cluster.CertificateAuthorityData)
+	if block == nil {
+		return ""
+	}
+	return base64.StdEncoding.EncodeToString(block.Bytes)
+}
 
 // Via returns a kubeconfig that dials another address, and still checks the
 // server's certificate against the original name.

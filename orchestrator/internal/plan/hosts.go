@@ -27,11 +27,16 @@ func (p *planner) checkHosts() {
 	}
 	if len(p.Inventory.Names(inventory.Worker)) == 0 {
 		p.found.Add(check.Warning, "workers", path+": no host is in the group kube_node (or kube-node)",
-			"Only pods that tolerate the control plane's taint will run, and Kata's do not.")
+			"Only pods that tolerate the control plane's taint will run.")
 	}
 }
 
-func (p *planner) chooseTestImage() {
+// describeCluster tells the steps after kubespray what to expect.
+func (p *planner) describeCluster() {
+	mode, _ := literal(p.effective("dns_mode"))
+	p.plan.NoClusterDNS = mode == "none" || mode == "manual"
+	p.plan.NodesRenamed = p.effective("kube_override_hostname") != nil
+	p.plan.HelmOnNodes, _ = truth(p.effective("helm_enabled"))
 	registry, ok := literal(p.effective("docker_image_repo"))
 	if !ok {
 		registry = "docker.io"

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kud/inventory"
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/state"
@@ -55,6 +56,7 @@ const noPolicyAPI = "the cluster's API server does not serve MutatingAdmissionPo
 func (p *planner) whyKataIsOff() string {
 	asked := p.Config.Kata.Enabled
 	bundled, _ := truth(p.effective("kata_containers_enabled"))
+	plugin, _ := literal(p.effective("kube_network_plugin"))
 	var obstacle string
 	switch {
 	case asked != nil && !*asked:
@@ -66,13 +68,25 @@ func (p *planner) whyKataIsOff() string {
 		if asked == nil {
 			p.found.Add(check.Warning, "kata", "kud leaves Kata alone: "+obstacle, "Remove that variable to get the current Kata, with its test.")
 		}
-	case asked == nil && p.living && p.Record.Installed && p.Record.Kata == nil:
+	case asked != nil:
+	case p.livesWithoutKata():
 		return "the cluster was installed without it (--kata adds it)"
+	case len(p.Inventory.Hosts) > 0 && (plugin == "none" || len(p.Inventory.Names(inventory.Worker)) == 0):
+		obstacle = "its pods need a worker and a pod network"
+		p.found.Add(check.Notice, "kata", "Kata is left out: "+obstacle, "Give --kata to install it all the same.")
 	}
 	if obstacle != "" && asked != nil {
 		p.found.Refuse("kata", "Kata is asked for, but "+obstacle, "Change that, or leave --kata and KUD_KATA unset.")
 	}
 	return obstacle
+}
+
+func (p *planner) livesWithoutKata() bool {
+	if !p.living || p.Record.Kata != nil || p.Observed.has(kataImports) {
+		return false
+	}
+	// To installer.sh, naming containerd is asking for Kata.
+	return p.Record.Installed || !p.Config.Installer || p.Config.Runtime == ""
 }
 
 func (p *planner) kataSource() *state.Kata {
@@ -83,6 +97,11 @@ func (p *planner) kataSource() *state.Kata {
 	}
 	if p.living && p.Record.Kata != nil {
 		kata = *p.Record.Kata
+	} else if p.living && p.Observed.has(kataImports) {
+		kata.Chart, kata.Version = "", ""
+	}
+	if kata.Chart == "" && (asked.Chart != "" || asked.Version != "") {
+		kata.Chart, kata.Version = KataChart, KataVersion
 	}
 	if asked.Chart != "" && asked.Chart != kata.Chart {
 		kata.Chart, kata.PlainHTTP = asked.Chart, false

@@ -1,10 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"kud/inventory"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
 )
 
@@ -18,6 +22,10 @@ const (
 
 // Observed is what the nodes showed. Its zero value is a set of bare nodes.
 type Observed struct {
+	// Authority is the cluster's CA certificate in base64, which tells one cluster from another.
+	Authority string
+	// strays are hosts that belong to a cluster while the control plane is bare.
+	strays []string
 	// settings are kubespray variables, as the first node to report each had them.
 	settings map[string]string
 	features []string
@@ -25,18 +33,26 @@ type Observed struct {
 	running map[string][]string
 }
 
-// Add takes one host's output of observe.sh. A login banner may be mixed in.
-func (o *Observed) Add(host string, lines []string) {
+// Add takes one host's output of observe.sh, which a login banner may be mixed
+// into. The control plane must come first: it alone says whether a cluster lives.
+func (o *Observed) Add(host inventory.Host, lines []string) {
 	if o.settings == nil {
 		o.settings, o.running = map[string]string{}, map[string][]string{}
 	}
+	speaksForCluster := slices.Contains(host.Roles, inventory.ControlPlane) || o.has(joined)
 	for _, line := range lines {
 		report, ours := strings.CutPrefix(strings.TrimSpace(line), "kud:")
 		name, value, _ := strings.Cut(report, "=")
 		switch {
 		case !ours:
 		case name == "running":
-			o.running[value] = append(o.running[value], host)
+			o.running[value] = append(o.running[value], host.Name)
+		case !speaksForCluster:
+			if name == "feature" && value == joined {
+				o.strays = append(o.strays, host.Name)
+			}
+		case name == "authority":
+			o.Authority = cmp.Or(o.Authority, value)
 		case name == "feature":
 			if !o.has(value) {
 				o.features = append(o.features, value)
@@ -63,6 +79,10 @@ func (p *planner) recallCluster() {
 	p.living = p.Record.Installed
 	if p.Observed != nil {
 		p.living = p.Observed.has(joined)
+		if strays := p.Observed.strays; len(strays) > 0 {
+			p.found.Add(check.Error, "other-cluster", "the control plane is bare, but another cluster still has "+strings.Join(strays, ", "),
+				"kubespray would not join them to the new one. Reset them first, with kubespray's reset.yml.")
+		}
 	}
 	if !p.living {
 		p.plan.Record.InstallerDefaults = p.Config.Installer
@@ -86,6 +106,7 @@ func (p *planner) remember() {
 		InstallerDefaults: p.plan.Record.InstallerDefaults,
 		Kubespray:         p.Release.Tag,
 		BuiltWith:         map[string]string{},
+		Proxied:           p.proxied(),
 		PolicyAPI:         p.policyAPI,
 		Kata:              p.plan.Kata,
 		AddonsDir:         p.Config.AddonsDir,
@@ -93,6 +114,13 @@ func (p *planner) remember() {
 	}
 	if record.Kata == nil && p.living {
 		record.Kata = p.Record.Kata // leaving Kata alone does not remove it
+	}
+	if kata := record.Kata; kata != nil && redact.URL(kata.Chart) != kata.Chart {
+		// The URL holds a secret. Later runs take the chart from the release.
+		record.Kata = &state.Kata{Shims: kata.Shims, ValuesFile: kata.ValuesFile}
+	}
+	if p.effective("kube_network_plugin") == nil && p.Release.Known() {
+		record.BuiltWith["kube_network_plugin"] = "calico" // kubespray's default
 	}
 	for _, host := range p.Inventory.Hosts {
 		record.Addresses = append(record.Addresses, host.Address)

@@ -34,6 +34,8 @@ type Input struct {
 	KataTest     addon.Test
 	// OwnCredentials is set when plain kubespray left credentials beside the inventory.
 	OwnCredentials bool
+	// ImageTools are the programs of the controller that can pull an image.
+	ImageTools []string
 	// Observed is nil until the nodes have been looked at.
 	Observed *Observed
 }
@@ -56,8 +58,12 @@ type Plan struct {
 	// WebhookClass is the RuntimeClass that the webhook gives to pods.
 	WebhookClass string `json:"-"`
 	// NoClusterDNS is set when the cluster is not meant to have any.
-	NoClusterDNS bool   `json:"-"`
-	TestImage    string `json:"-"`
+	NoClusterDNS bool `json:"-"`
+	// NodesRenamed is set when nodes may not go by their names in the inventory.
+	NodesRenamed bool `json:"-"`
+	// HelmOnNodes is set when kubespray installs helm on the control plane.
+	HelmOnNodes bool   `json:"-"`
+	TestImage   string `json:"-"`
 	// Record is what to remember of the cluster.
 	Record state.Record `json:"-"`
 }
@@ -97,8 +103,9 @@ func Make(in Input) *Plan {
 	p.keepNetwork()
 	p.setArtifacts()
 	p.setProxy()
+	p.keepDownloadsOnTheNodes()
 	p.chooseKata()
-	p.chooseTestImage()
+	p.describeCluster()
 	p.remember()
 	p.listSteps()
 	plan.Findings.Waive(in.Config.SkipChecks)

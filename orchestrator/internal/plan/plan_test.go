@@ -29,9 +29,9 @@ func input(own vars) Input {
 
 func observed(reports ...string) *Observed {
 	o := &Observed{}
-	o.Add("n1", []string{"Welcome to the machine"})
+	o.Add(input(nil).Inventory.Hosts[0], []string{"Welcome to the machine"})
 	for _, report := range reports {
-		o.Add("n1", []string{"kud:" + report + "\r"})
+		o.Add(input(nil).Inventory.Hosts[0], []string{"kud:" + report + "\r"})
 	}
 	return o
 }
@@ -138,7 +138,30 @@ func TestVariables(t *testing.T) {
 			},
 			extra: vars{"container_manager": "containerd"},
 		},
-		"docker on a bare node": {change: func(in *Input) { in.Observed = observed("running=docker") }, errors: []string{"runtime-change"}},
+		"a living cluster keeps its network": {
+			own: vars{"kube_network_plugin": "flannel"},
+			change: func(in *Input) {
+				in.Observed = observed(append(living, "kube_network_plugin=calico", "kube_pods_subnet=10.1.0.0/16")...)
+			},
+			extra: vars{"kube_network_plugin": "calico", "kube_pods_subnet": "10.1.0.0/16"}, warnings: []string{"overridden-variable"},
+		},
+		"a living cluster gets no Kata unasked": {change: func(in *Input) { in.Observed = observed(living...) }, extra: vars{"containerd_extra_args": nil}},
+		"no Kata without a pod network":         {own: vars{"kube_network_plugin": "none"}, extra: vars{"containerd_extra_args": nil}},
+		"a worker of another cluster": {
+			change: func(in *Input) {
+				in.Observed = observed()
+				in.Observed.Add(inventory.Host{Name: "used"}, []string{"kud:feature=joined", "kud:kubelet_cgroup_driver=systemd"})
+			},
+			extra: vars{kubeletDriver: "cgroupfs"}, errors: []string{"other-cluster"},
+		},
+		"KUD's downloads on a controller without the tool": {
+			own: vars{"download_localhost": true}, extra: vars{"download_localhost": false, "download_run_once": false},
+		},
+		"KUD's downloads on a controller with it": {
+			own: vars{"download_localhost": true}, change: func(in *Input) { in.ImageTools = []string{"nerdctl"} }, extra: vars{"download_localhost": nil},
+		},
+		"a proxy that went missing": {change: func(in *Input) { in.Record = state.Record{Installed: true, Proxied: true} }, warnings: []string{"proxy"}},
+		"docker on a bare node":     {change: func(in *Input) { in.Observed = observed("running=docker") }, errors: []string{"runtime-change"}},
 		"consent to lose docker": {
 			change: func(in *Input) {
 				in.Observed, in.Config.SkipChecks = observed("running=docker"), []string{"runtime-change"}
@@ -216,7 +239,9 @@ func TestARecordedClusterIsPlannedTheSameByAnyCommand(t *testing.T) {
 func TestAPlanShowsNoSecret(t *testing.T) {
 	in := input(vars{"ansible_become_password": "hush-1", "containerd_extra_args": "password = 'hush-2'"})
 	in.Config.Proxy.HTTPS, in.Extra = "http://me:hush-3@proxy", vars{"token": "hush-4"}
-	shown, err := json.Marshal(Make(in))
+	in.Config.Kata.Chart = "https://me:hush-5@charts/kata.tgz?token=hush-6"
+	p := Make(in)
+	shown, err := json.Marshal([]any{p, p.Record})
 	require.NoError(t, err)
 	require.Contains(t, string(shown), "http://me:***@proxy")
 	require.NotContains(t, string(shown), "hush")

@@ -22,6 +22,9 @@ func (p *planner) chooseRuntime() {
 	value, source := p.own(name)
 	switch {
 	case source == fromExtra:
+		if asked := p.Config.Runtime; asked != "" && asked != value {
+			p.found.Add(check.Warning, "overridden-variable", "-e container_manager beats the runtime that was asked for, "+asked, "Give only one of them.")
+		}
 	case p.Config.Runtime != "":
 		value, source = p.Config.Runtime, fromFlag
 	case p.kept[name] != "":

@@ -3,8 +3,10 @@ package plan
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
 )
 
 // groupVarsOfKUD is what remains valid of the group_vars that installer.sh
@@ -28,11 +30,11 @@ var groupVarsOfKUD = []struct {
 var dnsDomain = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
 
 func (p *planner) setInstallerDefaults() {
+	if _, source := p.own("kubelet_node_config_extra_args"); source != "" {
+		p.found.Add(check.Warning, "removed-variable", "kubespray no longer reads kubelet_node_config_extra_args",
+			"Use kubelet_cpu_manager_policy, kubelet_topology_manager_policy or kubelet_config_extra_args.")
+	}
 	if !p.plan.Record.InstallerDefaults {
-		if _, source := p.own("kubelet_node_config_extra_args"); source != "" {
-			p.found.Add(check.Warning, "removed-variable", "kubespray no longer reads kubelet_node_config_extra_args",
-				"Use kubelet_cpu_manager_policy, kubelet_topology_manager_policy or kubelet_config_extra_args.")
-		}
 		return
 	}
 	for _, v := range groupVarsOfKUD {
@@ -50,11 +52,16 @@ func (p *planner) keepNetwork() {
 	for _, name := range []string{"cluster_name", "dns_domain", "kube_network_plugin", "kube_pods_subnet", "kube_service_addresses"} {
 		p.keep(name)
 	}
-	mode, _ := literal(p.effective("dns_mode"))
-	p.plan.NoClusterDNS = mode == "none" || mode == "manual"
 }
 
 func (p *planner) setArtifacts() {
+	for _, name := range []string{"kubeconfig_localhost", "kubectl_localhost", "artifacts_dir"} {
+		if value, given := p.Extra[name]; given {
+			if on, _ := truth(value); !on {
+				p.found.Add(check.Warning, "overridden-variable", "-e "+name+" is ignored", "kud needs admin.conf and kubectl in "+p.Folder.Artifacts()+".")
+			}
+		}
+	}
 	p.set(Variable{Name: "kubeconfig_localhost", Value: true, Source: fromKud, Why: "kud needs admin.conf"})
 	p.set(Variable{Name: "kubectl_localhost", Value: true, Source: fromKud, Why: "addons and tests need kubectl"})
 	p.impose("artifacts_dir", p.Folder.Artifacts(), fromKud, "admin.conf is published as soon as it exists")
@@ -77,6 +84,10 @@ const completeNoProxy = template(`{% set members = (groups['kube_control_plane']
 	`{% if additional_no_proxy | default('') %}{{ additional_no_proxy }},{% endif %}` +
 	`127.0.0.1,localhost,{{ kube_service_subnets }},{{ kube_pods_subnets }},svc,svc.{{ dns_domain }}`)
 
+func (p *planner) proxied() bool {
+	return p.effective("http_proxy") != nil || p.effective("https_proxy") != nil
+}
+
 func (p *planner) setProxy() {
 	proxy := p.Config.Proxy
 	for _, v := range [][2]string{{"http_proxy", proxy.HTTP}, {"https_proxy", proxy.HTTPS}} {
@@ -84,7 +95,11 @@ func (p *planner) setProxy() {
 			p.impose(v[0], v[1], fromFlag, "the nodes download through it")
 		}
 	}
-	if p.effective("http_proxy") == nil && p.effective("https_proxy") == nil {
+	if !p.proxied() {
+		if p.living && p.Record.Proxied && p.Goal == Apply {
+			p.found.Add(check.Warning, "proxy", "the nodes had a proxy in the last run, and have none in this one",
+				"If they need it to download, set http_proxy and https_proxy in the inventory or with -e.")
+		}
 		return
 	}
 	if proxy.NoProxy != "" {
@@ -93,4 +108,22 @@ func (p *planner) setProxy() {
 	if p.Release.BrokenNoProxy {
 		p.setDefault("no_proxy", completeNoProxy, fromKud, "this release generates a list of single characters")
 	}
+}
+
+// keepDownloadsOnTheNodes is for the group_vars of KUD's Vagrant installer. They
+// have the controller pull the images, with a docker that KUD installed there.
+func (p *planner) keepDownloadsOnTheNodes() {
+	value, source := p.own("download_localhost")
+	tool := map[string]string{config.Docker: "docker", config.Containerd: "nerdctl", crio: "crictl"}[p.plan.Runtime]
+	chosen := p.effective("image_command_tool_on_localhost") != nil
+	if own, ok := literal(p.effective("image_command_tool")); ok {
+		tool = own
+	}
+	if on, _ := truth(value); !on || source == fromExtra || chosen || tool == "" || slices.Contains(p.ImageTools, tool) {
+		return
+	}
+	why := "this machine has no " + tool + " to pull images with"
+	p.found.Add(check.Notice, "downloads", "download_localhost and download_run_once are turned off: "+why, "Each node downloads for itself.")
+	p.set(Variable{Name: "download_localhost", Value: false, Source: fromKud, Why: why})
+	p.set(Variable{Name: "download_run_once", Value: false, Source: fromKud, Why: why})
 }

@@ -45,6 +45,9 @@ type Step struct {
 	Test  addon.Test  `json:"-"`
 }
 
+// LeftoversStep also runs when preflight fails: one dead node is no reason to leave a webhook.
+var LeftoversStep = Step{Name: Leftovers, Log: "kata-webhook-reset.log", Description: "remove a temporary webhook that a killed run left"}
+
 // Kind returns a step's name without the name of its addon or test.
 func Kind(step string) string {
 	kind, _, _ := strings.Cut(step, "/")
@@ -59,9 +62,7 @@ func (p *planner) add(step Step) {
 }
 
 func (p *planner) listSteps() {
-	if p.Goal == Apply || !p.Record.Installed {
-		p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node and read what is installed"})
-	}
+	p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node and read what is installed"})
 	if p.Goal == Apply {
 		p.listInstallSteps()
 	}
@@ -80,14 +81,14 @@ func (p *planner) listSteps() {
 
 // listInstallSteps puts what can fail in seconds ahead of kubespray.
 func (p *planner) listInstallSteps() {
+	if p.living && p.policyAPI {
+		p.add(LeftoversStep)
+	}
 	if len(p.Addons) > 0 {
 		p.add(Step{Name: AddonSetup, Log: "setup-kud.log", Description: "install the addons' Galaxy requirements and parse their playbooks"})
 	}
-	if kata := p.plan.Kata; kata != nil {
+	if kata := p.plan.Kata; kata != nil && kata.Chart != "" {
 		p.add(Step{Name: KataChartPull, Log: "setup-kata.log", Description: fmt.Sprintf("fetch %s %s", redact.URL(kata.Chart), kata.Version)})
-	}
-	if p.living && p.policyAPI {
-		p.add(Step{Name: Leftovers, Log: "kata-webhook-reset.log", Description: "remove a temporary webhook that a killed run left"})
 	}
 	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
 	vars := map[string]any{}

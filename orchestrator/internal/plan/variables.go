@@ -92,9 +92,10 @@ func (p *planner) impose(name string, value any, source, why string) {
 	for _, host := range p.Inventory.Hosts {
 		if own, ok := literal(host.Vars[name]); ok && !sameValue(own, fmt.Sprint(value)) {
 			hint := fmt.Sprintf("Remove it from the inventory, or insist with -e %s=VALUE.", name)
-			if source == fromCluster {
+			switch source {
+			case fromCluster:
 				hint = "kud does not change this on a living cluster. Correct the inventory."
-			} else if source == fromKud {
+			case fromKud:
 				hint = "Remove it from the inventory."
 			}
 			p.found.Add(check.Warning, "overridden-variable",

@@ -78,7 +78,11 @@ func (p *planner) checkKubeVersion(text, source string) {
 	}
 	message := fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, p.Release.Tag, p.Release.KubeOldest, p.Release.KubeDefault)
 	if version.LessThan(semver.MustParse(p.Release.KubeOldest)) {
-		p.found.Add(check.Error, "kube-version", message, "Choose a version in that range, or another KUBESPRAY_VERSION.")
+		hint := "Choose a version in that range, or another KUBESPRAY_VERSION."
+		if source == fromCluster {
+			hint = "kud does not upgrade a cluster. Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
+		}
+		p.found.Add(check.Error, "kube-version", message, hint)
 	} else if version.GreaterThan(semver.MustParse(p.Release.KubeDefault)) {
 		p.found.Add(check.Warning, "kube-version", message, "The run fails unless your variables bring that version's checksums.")
 	}

@@ -22,12 +22,13 @@ var (
 	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)[^/\s]+@`)
 	// PEM blocks as kubespray's debug output has them: on one line, or in base64.
 	keyMaterial = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*-----|$)|LS0tLS1CRUdJTi[A-Za-z0-9+/=]+`)
+	queryToken  = regexp.MustCompile(`(?i)([?&][\w-]*(token|sig|signature|key|secret|password|credential)=)[^&\s"]+`)
 	secretName  = regexp.MustCompile(`(?i)(pass|password|passwd|secret|token)$`)
 )
 
-// URL masks the password of every URL in text.
+// URL masks the password and the tokens of every URL in text.
 func URL(text string) string {
-	return urlPassword.ReplaceAllString(text, "${1}"+mask+"@")
+	return queryToken.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}"+mask+"@"), "${1}"+mask)
 }
 
 // Secrets masks known values, URL passwords and private keys.
@@ -35,13 +36,22 @@ func URL(text string) string {
 type Secrets struct {
 	mu     sync.RWMutex
 	values []string
+	public string
+}
+
+// Spare names paths that kud must print whole. A password that is a part of one,
+// as "vagrant" is of /home/vagrant, is no secret, and masking would point it out.
+func (s *Secrets) Spare(paths ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.public += strings.Join(paths, "\n") + "\n"
 }
 
 // Add makes value a secret.
 func (s *Secrets) Add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(value) >= shortestSecret && !slices.Contains(s.values, value) {
+	if len(value) >= shortestSecret && !slices.Contains(s.values, value) && !strings.Contains(s.public, value) {
 		s.values = append(s.values, value)
 	}
 }

@@ -10,10 +10,11 @@ import (
 
 func TestWriterMasksHoweverTheOutputIsCut(t *testing.T) {
 	var secrets Secrets
-	secrets.AddVariables(map[string]any{"ansible_become_pass": "hunter22", "kube_network_plugin": "flannel", "short_token": "a"})
-	const text = "sudo hunter22 with flannel\nproxy http://me:p@ss@proxy:3128/ and https://host:6443/a@b\n" +
+	secrets.Spare("/home/vagrant")
+	secrets.AddVariables(map[string]any{"ansible_password": "vagrant", "ansible_become_pass": "hunter22", "kube_network_plugin": "flannel", "short_token": "a"})
+	const text = "/home/vagrant /c.tgz?v=1&X-Amz-Signature=abc\nsudo hunter22 with flannel\nproxy http://me:p@ss@proxy:3128/ and https://host:6443/a@b\n" +
 		`key: "-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----" data: LS0tLS1CRUdJTiBSU0E= hunter22`
-	const masked = "sudo *** with flannel\nproxy http://me:***@proxy:3128/ and https://host:6443/a@b\n" + `key: "***" data: *** ***`
+	const masked = "/home/vagrant /c.tgz?v=1&X-Amz-Signature=***\nsudo *** with flannel\nproxy http://me:***@proxy:3128/ and https://host:6443/a@b\n" + `key: "***" data: *** ***`
 
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/shlex"
@@ -32,17 +33,23 @@ func OpenTunnel(ctx context.Context, node Login, options []string, target string
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command("ssh", slices.Concat(
+	args := slices.Concat(
 		// A shared connection from the user's ssh_config would take the forward and let ssh exit.
 		[]string{"-N", "-o", "ExitOnForwardFailure=yes", "-o", "ControlPath=none", "-L", local + ":" + target},
-		options, node.flags(), own, []string{"--", node.Address})...)
+		own, options, node.flags(), []string{"--", node.Address})
 
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	tunnel := &Tunnel{Address: local, stop: stop, ended: make(chan struct{})}
 	var failure error
+	var worked atomic.Bool
 	go func() {
 		defer close(tunnel.ended)
-		_, failure = process.Output(life, cmd)
+		_, failure = process.Output(life, exec.Command("ssh", args...))
+		// A link that drops comes back on the same port, which children have in their kubeconfig.
+		for worked.Load() && life.Err() == nil {
+			time.Sleep(time.Second)
+			_, _ = process.Output(life, exec.Command("ssh", args...))
+		}
 	}()
 	for {
 		select {
@@ -55,6 +62,7 @@ func OpenTunnel(ctx context.Context, node Login, options []string, target string
 			return nil, context.Cause(ctx)
 		case <-time.After(100 * time.Millisecond):
 			if conn, err := net.Dial("tcp", local); err == nil {
+				worked.Store(true)
 				return tunnel, conn.Close()
 			}
 		}

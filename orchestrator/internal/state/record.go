@@ -27,6 +27,8 @@ type Record struct {
 	Kubespray         string `json:"kubespray"`
 	// BuiltWith holds the kubespray variables that a living cluster keeps.
 	BuiltWith map[string]string `json:"builtWith"`
+	// Proxied is set when the nodes were given a proxy. Its URL may hold a password.
+	Proxied bool `json:"proxied"`
 	// PolicyAPI is set when the API server was born with MutatingAdmissionPolicy.
 	PolicyAPI bool     `json:"policyAPI"`
 	Kata      *Kata    `json:"kata,omitempty"`
@@ -37,6 +39,7 @@ type Record struct {
 
 // Kata is how Kata was installed.
 type Kata struct {
+	// Chart is empty when kud does not know the source: the release keeps the chart that it has.
 	Chart      string   `json:"chart"`
 	Version    string   `json:"version,omitempty"`
 	PlainHTTP  bool     `json:"plainHTTP,omitempty"`

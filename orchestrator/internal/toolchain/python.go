@@ -85,6 +85,7 @@ func findPython(ctx context.Context, chosen string, release kubespray.Release) (
 		}
 	}
 	return "", fmt.Errorf("kubespray %s needs Python %s with its venv module, but %s\n"+
-		"Install one (on Debian and Ubuntu: python3-venv), or set KUD_PYTHON to one, or KUD_ANSIBLE_DIR to an existing Ansible",
-		release.Tag, strings.Join(suitable, " or "), strings.Join(seen, ", "))
+		"Install one (on Debian and Ubuntu, such as python%s-venv), or set KUD_PYTHON to one, or KUD_ANSIBLE_DIR to an existing Ansible. "+
+		"An older KUBESPRAY_VERSION takes an older Python",
+		release.Tag, strings.Join(suitable, " or "), strings.Join(seen, ", "), suitable[len(suitable)-1])
 }

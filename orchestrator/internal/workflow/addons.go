@@ -49,6 +49,8 @@ func (s *session) installAddon(ctx context.Context, a addon.Addon, out *engine.O
 	return kata.Exempt(ctx, s.client, func() error {
 		_, err := runner.Run(ctx, ansible.Playbook{Path: a.Playbook, Vars: s.addonVariables()}, out)
 		return err
+	}, func(namespace string) {
+		out.Notef("the new namespace %s counts as the addon's: its label %s keeps the Kata webhook out", namespace, kata.SkipLabel)
 	})
 }
 

@@ -95,11 +95,11 @@ func TestTheUsersValuesAreExtendedNotReplaced(t *testing.T) {
 func TestPrecedenceOnTheInstallersLine(t *testing.T) {
 	s := loaded(t, map[string]string{"hosts.ini": twoHosts + "[kube-master:vars]\nkube_network_plugin=calico\n"}, func(cfg *config.Config) {
 		cfg.Installer, cfg.Proxy.HTTP = true, "http://me:{{ nothing }}@proxy"
-		cfg.ExtraVars = []string{"a=1 b='x y'", `c=it's #1 \n`, `{"helm_enabled": false}`, "@" + write(t, filepath.Join(t.TempDir(), "v.yml"), "a: 2\r\n")}
+		cfg.ExtraVars = []string{"a=1 b='x y'", `d={{ a }} c=it's #1 \n`, `{"helm_enabled": false}`, "@" + write(t, filepath.Join(t.TempDir(), "v.yml"), "a: 2\r\n")}
 	})
-	common := []any{2.0, "x y", `it's #1 \n`, false, "http://me:{{ nothing }}@proxy"}
+	common := []any{2.0, "x y", `it's #1 \n`, "2", false, "http://me:{{ nothing }}@proxy"}
 	require.Equal(t, map[string]any{"n1": []any{"calico", "none", common}, "n2": []any{"flannel", "static", common}},
-		render(t, s, "[kube_network_plugin, kubelet_cpu_manager_policy, [a, b, c, helm_enabled, http_proxy]]"))
+		render(t, s, "[kube_network_plugin, kubelet_cpu_manager_policy, [a, b, c, d | string, helm_enabled, http_proxy]]"))
 }
 
 func TestNoProxyIsWholeWhereKubesprayBreaksIt(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 func (s *session) proveHealth(ctx context.Context, out *engine.Output) error {
 	check := health.Check{
 		Client: s.client, Members: s.input.Inventory.Names(inventory.ControlPlane, inventory.Worker),
-		Image: s.plan.TestImage, Limit: s.Config.HealthTimeout, Waived: slices.Clone(s.Config.SkipChecks), Notef: out.Notef,
+		Renamed: s.plan.NodesRenamed, Image: s.plan.TestImage, Limit: s.Config.HealthTimeout, Waived: slices.Clone(s.Config.SkipChecks), Notef: out.Notef,
 	}
 	if s.plan.NoClusterDNS {
 		check.Waived = append(check.Waived, health.ServiceDNS)
@@ -31,30 +31,34 @@ func (s *session) proveHealth(ctx context.Context, out *engine.Output) error {
 // pullKataChartEarly shows a mistyped source in seconds. kud's own source has no
 // typo, so an outage there does not hold up the cluster.
 func (s *session) pullKataChartEarly(ctx context.Context, out *engine.Output) error {
-	err := s.pullKataChart(ctx)
-	if source := s.plan.Kata; err != nil && ctx.Err() == nil && source.Chart == plan.KataChart && source.Version == plan.KataVersion {
+	chart, err := s.chooseKataChart(ctx, nil)
+	if source := s.plan.Kata; chart == nil && ctx.Err() == nil && source.Chart == plan.KataChart && source.Version == plan.KataVersion {
 		out.Warnf("%v", err)
 		return engine.Skip("it is tried again after kubespray")
 	}
 	return err
 }
 
-func (s *session) pullKataChart(ctx context.Context) (err error) {
-	if source := s.plan.Kata; s.kataChart == nil {
-		s.kataChart, err = helm.Pull(ctx, helm.Source{Chart: source.Chart, Version: source.Version, PlainHTTP: source.PlainHTTP}, s.workPath("helm"))
-		if err != nil {
-			return fmt.Errorf("cannot fetch the chart %s %s: %w\nSet KUD_KATA_CHART and KUD_KATA_VERSION to a mirror or a local copy, or KUD_KATA=false",
+// chooseKataChart returns the chart, also when it lacks a shim.
+func (s *session) chooseKataChart(ctx context.Context, installed *helm.Chart) (_ *helm.Chart, err error) {
+	source := helm.Source{Chart: s.plan.Kata.Chart, Version: s.plan.Kata.Version, PlainHTTP: s.plan.Kata.PlainHTTP}
+	if source.Chart == "" {
+		s.kataChart, source = installed, helm.Source{Chart: plan.KataChart, Version: plan.KataVersion}
+	}
+	if s.kataChart == nil {
+		if s.kataChart, err = helm.Pull(ctx, source, s.workPath("helm")); err != nil {
+			return nil, fmt.Errorf("cannot fetch the chart %s %s: %w\nSet KUD_KATA_CHART and KUD_KATA_VERSION to a mirror or a local copy, or KUD_KATA=false",
 				source.Chart, source.Version, err)
 		}
 	}
-	return nil
+	return s.kataChart, kata.CheckShims(s.kataChart, s.plan.Kata.Shims)
 }
 
 func (s *session) installKata(ctx context.Context, out *engine.Output) (err error) {
-	if err := s.pullKataChart(ctx); err != nil {
-		return err
+	installation := kata.Installation{
+		Chart: func(installed *helm.Chart) (*helm.Chart, error) { return s.chooseKataChart(ctx, installed) },
+		Shims: s.plan.Kata.Shims, KeepShims: len(s.Config.Kata.Shims) == 0, Limit: s.Config.Kata.Timeout,
 	}
-	installation := kata.Installation{Chart: s.kataChart, Shims: s.plan.Kata.Shims, KeepShims: len(s.Config.Kata.Shims) == 0, Limit: s.Config.Kata.Timeout}
 	if file := s.plan.Kata.ValuesFile; file != "" {
 		if installation.UserValues, err = helm.ReadValues(file); err != nil {
 			return err

@@ -3,9 +3,7 @@ package workflow
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"time"
@@ -18,39 +16,34 @@ import (
 )
 
 // connect opens the cluster's API with the published admin.conf. When there is
-// none, or it is of a cluster that these nodes held before, the control plane's
-// own takes its place.
+// none that works, the control plane's own takes its place.
 func (s *session) connect(ctx context.Context, patience time.Duration, out *engine.Output) error {
 	if s.client != nil {
 		return nil
 	}
-	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
-	if err == nil {
-		if err = s.dial(ctx, published, 0, out); err == nil {
-			return nil
-		}
+	// kubespray's last act may have been to restart the API server.
+	dial := func(content []byte) error {
+		return kube.Await(ctx, patience, func(ctx context.Context) error { return s.dial(ctx, content, out) })
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		// kubespray's last act may have been to restart the API server.
-		if s.dial(ctx, published, patience, out) == nil {
-			return nil
+	path := s.input.Folder.Kubeconfig()
+	if published, err := os.ReadFile(path); err == nil && !s.publishedIsForeign {
+		if err = dial(published); err == nil || ctx.Err() != nil {
+			return err
 		}
-		out.Warnf("%s does not work: %v", s.input.Folder.Kubeconfig(), err)
+		out.Warnf("%s does not work %v", path, err)
 	}
 	fetched, err := s.fetchKubeconfig(ctx, out)
 	if err != nil {
 		return fmt.Errorf("fetching admin.conf from the control plane: %w", err)
 	}
-	if err := s.dial(ctx, fetched, patience, out); err != nil {
-		return fmt.Errorf("%w\nCheck the kubelet and kube-apiserver on %s", err, s.input.Inventory.Hosts[0].Name)
+	if err := dial(fetched); err != nil {
+		return fmt.Errorf("no connection %w\nCheck the kubelet and kube-apiserver on %s", err, s.input.Inventory.Hosts[0].Name)
 	}
-	return state.Replace(s.input.Folder.Kubeconfig(), fetched, 0o600)
+	s.publishedIsForeign = false
+	return state.Replace(path, fetched, 0o600)
 }
 
-func (s *session) dial(ctx context.Context, content []byte, patience time.Duration, out *engine.Output) error {
+func (s *session) dial(ctx context.Context, content []byte, out *engine.Output) error {
 	config, err := kube.ParseKubeconfig(content)
 	if err != nil {
 		return err
@@ -71,8 +64,8 @@ func (s *session) dial(ctx context.Context, content []byte, patience time.Durati
 	if err != nil {
 		return err
 	}
-	if err := kube.Await(ctx, patience, client.Ping); err != nil {
-		return fmt.Errorf("the API server at %s does not answer %w", config.Address(), err)
+	if err := client.Ping(ctx); err != nil {
+		return fmt.Errorf("the API server at %s: %w", config.Address(), err)
 	}
 	s.client = client
 	s.apiHost, _, err = net.SplitHostPort(address)
@@ -113,10 +106,7 @@ func (s *session) fetchKubeconfig(ctx context.Context, out *engine.Output) ([]by
 		return nil, err
 	}
 	first := s.input.Inventory.Hosts[0]
-	reports, err := s.ansible.Run(ctx, ansible.Playbook{
-		Path: s.workPath("playbooks", "kubeconfig.yml"), Hosts: []string{first.Name},
-		Vars: map[string]any{"kud_kubectl": ansible.Text(s.input.Folder.Kubectl())},
-	}, out)
+	reports, err := s.ansible.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "kubeconfig.yml"), Hosts: []string{first.Name}}, out)
 	if err != nil {
 		return nil, err
 	}

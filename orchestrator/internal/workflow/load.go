@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
@@ -27,6 +29,7 @@ func (s *session) load(ctx context.Context) error {
 	if err := s.locate(); err != nil {
 		return err
 	}
+	s.Secrets.Spare(string(s.input.Folder), s.input.Config.Inventory, s.Config.AddonsDir, home())
 	s.chooseRelease()
 	s.findAddons()
 	if err := s.findAnsible(ctx); err != nil {
@@ -116,6 +119,7 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 	for _, host := range s.input.Inventory.Hosts {
 		s.Secrets.AddVariables(host.Vars)
 	}
+	s.input.ImageTools = slices.DeleteFunc([]string{"docker", "nerdctl", "crictl"}, func(tool string) bool { return !onPath(tool) })
 	credentials := filepath.Join(filepath.Dir(path), "credentials")
 	s.input.OwnCredentials = exists(credentials) && credentials != s.input.Folder.Path("credentials")
 	return nil
@@ -123,5 +127,10 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
+	return err == nil
+}
+
+func onPath(program string) bool {
+	_, err := exec.LookPath(program)
 	return err == nil
 }

@@ -90,8 +90,10 @@ func inventoryFile(path string) (string, error) {
 func (s *session) checkSameCluster() {
 	record, cfg := s.input.Record, s.input.Config
 	shared := slices.ContainsFunc(s.input.Inventory.Hosts, func(host inventory.Host) bool { return slices.Contains(record.Addresses, host.Address) })
-	if s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !shared {
-		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s, which has other hosts", cfg.Name, record.Inventory),
-			"Give this one a name of its own with --name.")
+	// An address proves little on its own: Vagrant's hosts are all 127.0.0.1.
+	moved := shared && !exists(record.Inventory)
+	if s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !moved {
+		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s", cfg.Name, record.Inventory),
+			"Give --name: that name if it is the same cluster, else a new one.")
 	}
 }

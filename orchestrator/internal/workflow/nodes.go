@@ -12,6 +12,7 @@ import (
 	"kud/inventory"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -29,15 +30,29 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 		return err
 	}
 	observed := &plan.Observed{}
-	for _, host := range s.members() {
+	for _, host := range s.input.Inventory.Hosts {
 		var lines []string
-		if err := json.Unmarshal(reports[host], &lines); err != nil {
-			return fmt.Errorf("the report of host %s: %w", host, err)
+		if err := json.Unmarshal(reports[host.Name], &lines); err != nil {
+			return fmt.Errorf("the report of host %s: %w", host.Name, err)
 		}
 		observed.Add(host, lines)
 	}
 	s.input.Observed = observed
+	if s.publishedIsForeign = s.isForeign(observed.Authority); s.publishedIsForeign {
+		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
+		s.input.Record = state.Record{}
+	}
 	return nil
+}
+
+// isForeign reports whether the published admin.conf trusts another CA than the nodes have.
+func (s *session) isForeign(authority string) bool {
+	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
+	if err != nil || authority == "" {
+		return false
+	}
+	config, err := kube.ParseKubeconfig(published)
+	return err == nil && config.Authority() != authority
 }
 
 // preconfigure is the first step to change a node, so the intent is recorded here.
@@ -76,7 +91,7 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 		return err
 	}
 	// An earlier connection has the credentials from before this run.
-	s.client = nil
+	s.client, s.publishedIsForeign = nil, false
 	s.plan.Record.Installed = true
 	return s.saveRecord()
 }
@@ -85,11 +100,11 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 // there, kubespray copies the node's admin.conf over root's ~/.kube/config.
 func guardUserKubeconfig() (restore func() error) {
 	path := userKubeconfig()
-	before, err := os.ReadFile(path)
+	before, _ := os.ReadFile(path) // without one, there is nothing to lose
 	return func() error {
 		after, _ := os.ReadFile(path)
 		admin, _ := os.ReadFile("/etc/kubernetes/admin.conf")
-		if err != nil || len(admin) == 0 || !bytes.Equal(after, admin) || bytes.Equal(after, before) {
+		if len(before) == 0 || len(admin) == 0 || !bytes.Equal(after, admin) || bytes.Equal(after, before) {
 			return nil
 		}
 		return state.Replace(path, before, 0o600)

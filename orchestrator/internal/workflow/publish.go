@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
@@ -28,7 +29,7 @@ func (s *session) publishAccess(ctx context.Context, out *engine.Output) error {
 	if err := s.removeLeftovers(ctx, out); err != nil {
 		return err
 	}
-	if err := s.offerKubectl(ctx); err != nil {
+	if err := s.offerPrograms(ctx, out); err != nil {
 		return err
 	}
 	if s.input.Goal != plan.Apply {
@@ -48,7 +49,7 @@ func (s *session) publishAccess(ctx context.Context, out *engine.Output) error {
 	} else if existing, _ := os.ReadFile(path); !bytes.Equal(existing, content) {
 		out.Notef("%s is left as it is; for this cluster: export KUBECONFIG=%s", path, published)
 	}
-	if _, err := exec.LookPath("kubectl"); err != nil && s.Config.Installer {
+	if s.Config.Installer && !onPath("kubectl") {
 		s.installKubectl(out)
 	}
 	return s.writeInfo(content)
@@ -59,14 +60,24 @@ func userKubeconfig() string {
 	return filepath.Join(home(), ".kube", "config")
 }
 
-// offerKubectl puts the cluster's own kubectl first on the children's PATH,
-// unless it was built for another kind of machine.
-func (s *session) offerKubectl(ctx context.Context) error {
+// offerPrograms puts the cluster's own kubectl first on the children's PATH,
+// unless it was built for another kind of machine. KUD-era addons also call helm.
+func (s *session) offerPrograms(ctx context.Context, out *engine.Output) error {
 	kubectl := s.input.Folder.Kubectl()
-	if err := os.Chmod(kubectl, 0o755); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+	programs := []string{kubectl}
+	if len(s.input.Addons) > 0 && s.plan.HelmOnNodes && !onPath("helm") {
+		programs = append(programs, filepath.Join(s.input.Folder.Artifacts(), "helm"))
+	}
+	for _, path := range programs {
+		if !exists(path) {
+			fetch := ansible.Playbook{Path: s.workPath("playbooks", "program.yml"), Vars: map[string]any{"kud_program": ansible.Text(path)}}
+			if _, err := s.ansible.Run(ctx, fetch, out); err != nil {
+				return err
+			}
+		}
+		if err := os.Chmod(path, 0o755); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	if _, err := process.Output(ctx, exec.Command(kubectl, "version", "--client")); err == nil {
 		s.kubectlDir = filepath.Dir(kubectl)
@@ -76,9 +87,9 @@ func (s *session) offerKubectl(ctx context.Context) error {
 
 func (s *session) installKubectl(out *engine.Output) {
 	content, err := os.ReadFile(s.input.Folder.Kubectl())
-	onPath := filepath.SplitList(os.Getenv("PATH"))
+	searched := filepath.SplitList(os.Getenv("PATH"))
 	for _, dir := range []string{"/usr/local/bin", filepath.Join(home(), ".local", "bin"), filepath.Join(home(), "bin")} {
-		if err != nil || s.kubectlDir == "" || !slices.Contains(onPath, dir) {
+		if err != nil || s.kubectlDir == "" || !slices.Contains(searched, dir) {
 			continue
 		}
 		if created, _ := state.CreateIfAbsent(filepath.Join(dir, "kubectl"), content, 0o755); created {

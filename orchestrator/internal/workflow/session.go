@@ -40,6 +40,8 @@ type session struct {
 	client    *kube.Client
 	apiHost   string
 	kataChart *helm.Chart
+	// publishedIsForeign is set while the published admin.conf is another cluster's.
+	publishedIsForeign bool
 	// kubectlDir holds the cluster's own kubectl, if that runs on this machine.
 	kubectlDir string
 	// webhookClass is set while the webhook is proven active.

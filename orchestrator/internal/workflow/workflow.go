@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
@@ -83,6 +82,9 @@ func Run(ctx context.Context, request Request, goal plan.Goal) error {
 		ended.Status, ended.Message = event.Failed, err.Error()
 	} else {
 		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", s.plan.Name, s.input.Folder.Kubeconfig())
+		if len(s.tunnels) > 0 {
+			ended.Message += "\nkud's SSH tunnel ends with this run: from here, kubectl needs a route of its own to the API server."
+		}
 	}
 	s.Events.Emit(ended)
 	return err
@@ -97,16 +99,17 @@ func (s *session) errorsRestOnRecord() bool {
 // execute looks at the nodes first, and plans the rest again with what they showed.
 func (s *session) execute(ctx context.Context) (failedTests []string, err error) {
 	runner := engine.Engine{Events: s.Events, OpenLog: s.openLog}
-	if s.plan.Steps[0].Name == plan.Preflight {
-		if _, err := runner.Run(ctx, s.bind(s.plan.Steps[:1])); err != nil {
-			return nil, err
+	if _, err := runner.Run(ctx, s.bind(s.plan.Steps[:1])); err != nil {
+		if record := s.input.Record; record.Installed && record.PolicyAPI {
+			_, _ = runner.Run(ctx, s.bind([]plan.Step{plan.LeftoversStep})) // it skips rather than fails
 		}
-		s.makePlan()
+		return nil, err
 	}
+	s.makePlan()
 	if err := s.report(s.plan.Findings); err != nil {
 		return nil, err
 	}
-	steps := slices.DeleteFunc(slices.Clone(s.plan.Steps), func(step plan.Step) bool { return step.Name == plan.Preflight })
+	steps := s.plan.Steps[1:]
 	planned := event.Event{Kind: event.Planned, Runtime: s.plan.Runtime}
 	for _, step := range steps {
 		planned.Steps = append(planned.Steps, step.Name)

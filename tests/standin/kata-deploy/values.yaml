@@ -2,6 +2,8 @@
 # Each shims.NAME.enabled that is true adds the RuntimeClass kata-NAME.
 shims:
   disableAll: false
+  clh: {enabled: false}
+  qemu: {enabled: false}
 
 nodeSelector: {}
 tolerations: []
