@@ -99,3 +99,16 @@ func TestTwoClustersDoNotShareADefaultName(t *testing.T) {
 	require.Contains(t, planOf(t, 2, "-i", other).said(), "the name edge is taken")
 	planOf(t, 0, "-i", other, "--name", "edge")
 }
+
+func TestBrokenYAMLIsLocatedButNotQuoted(t *testing.T) {
+	const broken = "password: hunter22\nlist: [hunter22\n"
+	folder := newRoot(t)
+	extra := write(t, filepath.Join(t.TempDir(), "extra.yml"), broken)
+	said := planOf(t, 2, "--name", "edge", "-e", "@"+extra).said()
+	variables := write(t, filepath.Join(folder, "group_vars", "all.yml"), broken)
+	said += planOf(t, 2, "--name", "edge").said()
+
+	require.Contains(t, said, extra)
+	require.Contains(t, said, variables)
+	require.NotContains(t, said, "hunter22")
+}

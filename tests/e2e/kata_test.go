@@ -15,6 +15,34 @@ func (s *site) removeKata(t *testing.T) {
 	s.kubectl(t, "delete runtimeclass --all; kubectl -n kube-system delete secret -l owner=helm; kubectl label nodes --all katacontainers.io/kata-runtime-")
 }
 
+// otherKernel stands in for a VM: it has the proof's pods print another kernel's name.
+const otherKernel = `
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicy
+metadata: {name: other-kernel}
+spec:
+  reinvocationPolicy: Never
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kud/scratch: "true"}}
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: '[JSONPatch{op: "add", path: "/spec/containers/0/command", value: ["echo", "0.0-guest"]}]'
+---
+apiVersion: admissionregistration.k8s.io/v1beta1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: other-kernel}
+spec: {policyName: other-kernel}
+`
+
+func testKataProofCanPass(t *testing.T, s *site) {
+	s.kubectl(t, "apply -f - <<'EOF'"+otherKernel+"EOF")
+	j := s.newJob(t, quick)
+	j.kud(0, "test", "--name", "lab").requireSaid("test/kata: pass")
+	require.Contains(t, j.read(j.path("log", "test-kata.log")), "pod no-class has kernel 0.0-guest")
+}
+
 // testInterruptedKata kills kud while Helm waits for a hook, which leaves the release pending.
 func testInterruptedKata(t *testing.T, s *site) {
 	s.removeKata(t)

@@ -33,6 +33,7 @@ func TestSharedCluster(t *testing.T) {
 		{"passwords and proxies", testPasswordsAndProxies},
 		{"guards", testGuards},
 		{"health", testHealthCanFail},
+		{"kata proof can pass", testKataProofCanPass},
 		{"interrupted kata", testInterruptedKata},
 		{"upstream kata chart", testUpstreamKataChart},
 	} {

@@ -89,7 +89,8 @@ var (
 	messageStart = regexp.MustCompile(`(?m)^(\[WARNING\]:|\[ERROR\]:|ERROR!)`)
 	pluginPrefix = regexp.MustCompile(`^\*? ?Failed to parse .*? with '?(\w+)'? plugin[:.] `)
 	// Ansible goes on to quote the file, which may hold a secret.
-	quotedSource = regexp.MustCompile(`(, but may be elsewhere| The offending line).*`)
+	quotedSource = regexp.MustCompile(`(?:, but may be elsewhere| The offending line|( Origin: /\S+)).*`)
+	preamble     = regexp.MustCompile(`^.*(<<< caused by >>> |line 1 column 1 \(char 0\) )| in "<unicode string>", line \d+, column \d+`)
 )
 
 // firstComplaint picks the useful message: Ansible prints one for each plugin
@@ -98,17 +99,20 @@ func firstComplaint(stderr string) string {
 	byPlugin, last := map[string]string{}, ""
 	for _, message := range messageStart.Split(stderr, -1) {
 		message = strings.Join(strings.Fields(strings.ReplaceAll(message, "-\n", "-")), " ")
-		message = quotedSource.ReplaceAllString(message, "")
 		if match := pluginPrefix.FindStringSubmatch(message); match != nil {
-			byPlugin[match[1]] = message[len(match[0]):]
+			byPlugin[match[1]] = essence(message[len(match[0]):])
 		} else if message != "" {
-			last = message
+			last = essence(message)
 		}
 	}
 	if yaml := byPlugin["yaml"]; yaml != "" && (strings.Contains(stderr, ".yml") || strings.Contains(stderr, ".yaml")) {
 		return yaml
 	}
 	return cmp.Or(byPlugin["ini"], byPlugin["yaml"], byPlugin["host_list"], last)
+}
+
+func essence(message string) string {
+	return quotedSource.ReplaceAllString(preamble.ReplaceAllString(message, ""), "$1")
 }
 
 func refuseUnreadable(name, what string, err error) error {
