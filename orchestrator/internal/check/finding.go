@@ -23,12 +23,23 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
 	Hint     string   `json:"hint"`
+	// File and Line say where the fault is written, when that is known.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Variable and Host say what the finding is about, so that its place can be looked up.
+	Variable string `json:"variable,omitempty"`
+	Host     string `json:"host,omitempty"`
 	// Final marks an error that --skip-check cannot waive: no run could follow.
 	Final bool `json:"-"`
 }
 
 func (f Finding) String() string {
 	text := fmt.Sprintf("%s [%s]", f.Message, f.Check)
+	if f.Line > 0 {
+		text = fmt.Sprintf("%s:%d: %s", f.File, f.Line, text)
+	} else if f.File != "" {
+		text = f.File + ": " + text
+	}
 	if f.Hint != "" {
 		text += "\n  " + f.Hint
 	}

@@ -26,7 +26,9 @@ type Config struct {
 	// Addons is nil when none were named, and empty when none are wanted.
 	Addons    []string
 	AddonsDir string
-	ExtraVars []string
+	// AddonValues holds each addon's own variables, in the form that Ansible is given.
+	AddonValues map[string]map[string]any
+	ExtraVars   []string
 
 	Toolchain Toolchain
 	Access    Access
