@@ -34,6 +34,32 @@ func Text(text string) any {
 	return text
 }
 
+// IsVariableName reports whether a template could refer to name.
+func IsVariableName(name string) bool { return variableName.MatchString(name) }
+
+// OrderedMap is a JSON object that keeps its order. In a group, that decides
+// which host is the first.
+type OrderedMap []Pair
+
+// Pair is a member of an OrderedMap.
+type Pair struct {
+	Key   string
+	Value any
+}
+
+// MarshalJSON writes the members in order.
+func (m OrderedMap) MarshalJSON() ([]byte, error) {
+	members := make([]string, len(m))
+	for i, pair := range m {
+		object, err := json.Marshal(map[string]any{pair.Key: pair.Value})
+		if err != nil {
+			return nil, err
+		}
+		members[i] = string(object[1 : len(object)-1])
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
+}
+
 // WriteJSON writes variables or an inventory to a new private file.
 func (r *Runner) WriteJSON(name string, content any) (string, error) {
 	data, err := json.Marshal(content)

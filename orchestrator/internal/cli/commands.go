@@ -39,6 +39,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 		c.clusterCommand("plan", "Show what apply would do, from files alone", c.plan),
 		c.clusterCommand("apply", "Install a cluster, or bring it up to date", c.goal(plan.Apply)),
 		c.clusterCommand("test", "Check a cluster's health and run its tests", c.goal(plan.Test)),
+		c.initCommand(), c.schemaCommand(),
 	)
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
@@ -62,7 +63,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 type commandFunc func(ctx context.Context, request workflow.Request, asJSON bool) error
 
 func (c console) clusterCommand(name, short string, run commandFunc) *cobra.Command {
-	cmd := &cobra.Command{Use: name + " (-i INVENTORY | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: name + " (-f FILE | -i INVENTORY | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
 	opts := newOptions(cmd.Flags())
 	opts.addClusterFlags()
 	output := cmd.Flags().StringP("output", "o", "text", "`format` of the output: text or json")

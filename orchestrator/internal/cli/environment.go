@@ -12,16 +12,31 @@ import (
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/kubespray"
 )
 
 const rootOfKUD = "/opt/kud/multi-cluster"
 
-// resolve completes the parsed flags from the environment.
-func (o *options) resolve() (config.Config, check.Findings) {
+// fromFlagsAndEnvironment completes the parsed flags from the environment.
+func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 	var found check.Findings
-	o.flags.VisitAll(func(flag *pflag.Flag) { o.fillFromEnvironment(flag, &found) })
+	sources := map[string]string{}
+	for _, s := range settings {
+		switch flag := o.flags.Lookup(s.flag); {
+		case flag != nil && flag.Changed:
+			sources[s.key] = config.FromFlag
+		case s.variable == "KUBESPRAY_VERSION" && countsAsUnset(variable(s.variable)):
+		case variable(s.variable) != "":
+			sources[s.key] = config.FromEnvironment
+			if flag != nil {
+				o.fillFromEnvironment(flag, s.variable, &found)
+			}
+		}
+	}
 
 	cfg := o.config
+	cfg.Sources = sources
+	cfg.OVNInterface, cfg.CSARDir = variable("OVN_CENTRAL_INTERFACE"), variable("CSAR_DIR")
 	if o.flags.Changed("kata") {
 		cfg.Kata.Enabled = &o.kata
 	}
@@ -48,7 +63,7 @@ func (o *options) resolve() (config.Config, check.Findings) {
 	// Children run in other folders, and the record outlives this one.
 	for _, path := range []*string{
 		&cfg.Inventory, &cfg.AddonsDir, &cfg.Kata.ValuesFile, &cfg.Access.PrivateKey, &cfg.Access.BecomePasswordFile, &cfg.Access.VaultPasswordFile,
-		&cfg.Toolchain.CacheDir, &cfg.Toolchain.KubesprayDir, &cfg.Toolchain.AnsibleDir,
+		&cfg.Toolchain.CacheDir, &cfg.Toolchain.KubesprayDir, &cfg.Toolchain.AnsibleDir, &cfg.CSARDir,
 	} {
 		*path = absolute(*path)
 	}
@@ -58,12 +73,8 @@ func (o *options) resolve() (config.Config, check.Findings) {
 	return cfg, found
 }
 
-func (o *options) fillFromEnvironment(flag *pflag.Flag, found *check.Findings) {
-	name := o.variables[flag.Name]
+func (o *options) fillFromEnvironment(flag *pflag.Flag, name string, found *check.Findings) {
 	value := variable(name)
-	if flag.Changed || value == "" {
-		return
-	}
 	switch name {
 	case "KUD_DEBUG":
 		value = "true" // any value, as in installer.sh
@@ -81,6 +92,13 @@ func (o *options) fillFromEnvironment(flag *pflag.Flag, found *check.Findings) {
 			fmt.Sprintf("Give it a value such as %s, or unset it.", flag.DefValue))
 		_ = flag.Value.Set(flag.DefValue)
 	}
+}
+
+// countsAsUnset reports whether a kubespray version is one that KUD's own files set.
+func countsAsUnset(version string) bool {
+	var found check.Findings
+	kubespray.Choose(version, "", &found)
+	return len(found) > 0 && found.Err() == nil
 }
 
 // variable trims a value: one from a file with CR LF line ends carries the CR.

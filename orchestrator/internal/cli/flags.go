@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -13,16 +14,15 @@ import (
 type options struct {
 	flags  *pflag.FlagSet
 	config config.Config
-	// variables maps a flag to the environment variable that stands in for it.
-	variables map[string]string
 
+	file                string
 	kata                bool
 	askBecome, askVault bool
 }
 
 // newOptions adds the flags that installer.sh's command line shares with the commands.
 func newOptions(flags *pflag.FlagSet) *options {
-	o := &options{flags: flags, variables: map[string]string{}}
+	o := &options{flags: flags}
 	cfg := &o.config
 	flags.SortFlags = false
 
@@ -57,32 +57,26 @@ func newOptions(flags *pflag.FlagSet) *options {
 	flags.StringArrayVar(&cfg.Access.VaultIDs, "vault-id", nil, "vault identity, as `LABEL@FILE`")
 	flags.BoolVar(&cfg.Debug, "debug", false, "run Ansible with -vvv and show its output; kube_log_level 5")
 
-	for flag, variable := range map[string]string{
-		"runtime": "CONTAINER_RUNTIME", "addons": "KUD_ADDONS", "addons-dir": "KUD_ADDONS_DIR",
-		"tests": "KUD_ENABLE_TESTS", "skip-test": "KUD_SKIP_TESTS", "test-timeout": "KUD_TEST_TIMEOUT", "test-image": "KUD_TEST_IMAGE",
-		"health-timeout": "KUD_HEALTH_TIMEOUT", "skip-check": "KUD_SKIP_CHECKS",
-		"kata": "KUD_KATA", "kata-chart": "KUD_KATA_CHART", "kata-version": "KUD_KATA_VERSION", "kata-plain-http": "KUD_KATA_PLAIN_HTTP",
-		"kata-shims": "KUD_KATA_SHIMS", "kata-values": "KUD_KATA_VALUES", "kata-timeout": "KUD_KATA_TIMEOUT",
-		"kata-webhook": "ENABLE_KATA_WEBHOOK", "kata-runtime-class": "KATA_WEBHOOK_RUNTIMECLASS",
-		"become-password-file": "ANSIBLE_BECOME_PASSWORD_FILE", "vault-password-file": "ANSIBLE_VAULT_PASSWORD_FILE",
-		"debug": "KUD_DEBUG",
-	} {
-		o.bind(flag, variable)
-	}
+	o.showVariables()
 	return o
 }
 
 // addClusterFlags adds the flags that name a cluster.
 func (o *options) addClusterFlags() {
 	cfg := &o.config
+	o.flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
 	o.flags.StringVarP(&cfg.Inventory, "inventory", "i", "", "Ansible inventory `file`")
-	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: that of the inventory's folder)")
+	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: that of the file's or the inventory's folder)")
 	o.flags.BoolVar(&cfg.AllInOne, "all-in-one", false, "make this machine the cluster's only node")
 	o.flags.StringVar(&cfg.NodeAddress, "address", "", "this machine's `address`, with --all-in-one")
-	o.bind("address", "OVN_CENTRAL_IP_ADDRESS")
+	o.showVariables()
 }
 
-func (o *options) bind(flag, variable string) {
-	o.variables[flag] = variable
-	o.flags.Lookup(flag).Usage += " [$" + variable + "]"
+func (o *options) showVariables() {
+	for _, s := range settings {
+		note := " [$" + s.variable + "]"
+		if flag := o.flags.Lookup(s.flag); flag != nil && s.variable != "" {
+			flag.Usage = strings.TrimSuffix(flag.Usage, note) + note
+		}
+	}
 }

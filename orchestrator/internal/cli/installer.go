@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (c console) installCluster(ctx context.Context, opts *options, name string,
 	cfg.Name, cfg.Inventory = name, folder.Path("hosts.ini")
 	cfg.Addons = append(cfg.Addons, strings.Fields(plugins)...)
 	if len(cfg.Addons) > 0 {
-		_ = os.MkdirAll(workflow.CSARDir(), 0o755) // only some tests use it, and it takes root
+		_ = os.MkdirAll(cmp.Or(cfg.CSARDir, config.DefaultCSARDir), 0o755) // only some tests use it, and it takes root
 	}
 	return workflow.Run(ctx, request, plan.Apply)
 }

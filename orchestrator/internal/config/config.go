@@ -10,10 +10,17 @@ const (
 	Containerd = "containerd"
 )
 
+// DefaultCSARDir is where KUD-era tests keep their packages.
+const DefaultCSARDir = "/opt/csar"
+
 // Config is one request to kud.
 type Config struct {
 	// Installer is set on installer.sh's command line, which has its own defaults.
 	Installer bool
+
+	File File
+	// Sources says where each setting that was given comes from, by its key in cluster.yaml.
+	Sources map[string]string
 
 	Name      string
 	Root      string
@@ -29,6 +36,9 @@ type Config struct {
 	// AddonValues holds each addon's own variables, in the form that Ansible is given.
 	AddonValues map[string]map[string]any
 	ExtraVars   []string
+	// OVNInterface and CSARDir are for the playbooks and tests of KUD's time.
+	OVNInterface string
+	CSARDir      string
 
 	Toolchain Toolchain
 	Access    Access

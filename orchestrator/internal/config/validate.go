@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,14 @@ var (
 
 // SafeName reports whether name can stand in a file name as it is.
 func SafeName(name string) bool { return safeName.MatchString(name) }
+
+// DefaultName names a cluster after the folder of its file or inventory.
+func DefaultName(path string) string {
+	if name := filepath.Base(filepath.Dir(path)); SafeName(name) {
+		return name
+	}
+	return "cluster"
+}
 
 // CheckName refuses a cluster name that is no safe folder name.
 func CheckName(name string) error {
@@ -40,13 +49,13 @@ func (c *Config) Validate() check.Findings {
 	if class := c.Webhook.RuntimeClass; class != "" {
 		if shim, ok := strings.CutPrefix(class, "kata-"); !ok || !shimName.MatchString(shim) {
 			found.Refuse("kata-runtime-class", fmt.Sprintf("%q is no RuntimeClass of Kata", class),
-				"Set KATA_WEBHOOK_RUNTIMECLASS to kata-SHIM, such as kata-qemu or kata-clh.")
+				"Write kata-SHIM, such as kata-qemu or kata-clh.")
 		}
 	}
 	for _, shim := range c.Kata.Shims {
 		if !shimName.MatchString(shim) {
 			found.Refuse("kata-shim", fmt.Sprintf("%q is no name of a Kata shim", shim),
-				"Set --kata-shims to names such as qemu, clh or qemu-runtime-rs.")
+				"Give names such as qemu, clh or qemu-runtime-rs.")
 		}
 	}
 	for _, limit := range []struct {

@@ -44,11 +44,15 @@ func (p *planner) chooseKata() {
 	}
 	if off != "" {
 		p.found.Refuse("kata-webhook", "the Kata webhook is asked for without Kata: "+off,
-			"Pods would get a RuntimeClass that does not exist. Use containerd with Kata, or unset ENABLE_KATA_WEBHOOK.")
+			"Pods would get a RuntimeClass that does not exist. Use containerd with Kata, or "+p.turnWebhookOff()+".")
 	} else if !p.policyAPI {
 		p.found.Refuse("kata-webhook", "the Kata webhook is asked for, but "+noPolicyAPI,
-			"It needs Kubernetes 1.32 or later, installed with Kata on. Unset ENABLE_KATA_WEBHOOK, and name the RuntimeClass in the pods.")
+			"It needs Kubernetes 1.32 or later, installed with Kata on. Name the RuntimeClass in the pods, and "+p.turnWebhookOff()+".")
 	}
+}
+
+func (p *planner) turnWebhookOff() string {
+	return p.bySource("kata.webhook.enabled", "leave out --kata-webhook", "unset ENABLE_KATA_WEBHOOK", "set kata.webhook.enabled to false")
 }
 
 const noPolicyAPI = "the cluster's API server does not serve MutatingAdmissionPolicy"
@@ -60,7 +64,7 @@ func (p *planner) whyKataIsOff() string {
 	var obstacle string
 	switch {
 	case asked != nil && !*asked:
-		return "it is turned off by --kata=false or KUD_KATA"
+		return "it is turned off by " + p.bySource("kata.enabled", "--kata=false", "KUD_KATA", "kata.enabled")
 	case p.plan.Runtime != config.Containerd:
 		obstacle = fmt.Sprintf("it needs containerd, and the runtime is %s", cmp.Or(p.plan.Runtime, "unknown"))
 	case bundled:
@@ -76,7 +80,7 @@ func (p *planner) whyKataIsOff() string {
 		p.found.Add(check.Notice, "kata", "Kata is left out: "+obstacle, "Give --kata to install it all the same.")
 	}
 	if obstacle != "" && asked != nil {
-		p.found.Refuse("kata", "Kata is asked for, but "+obstacle, "Change that, or leave --kata and KUD_KATA unset.")
+		p.found.Refuse("kata", "Kata is asked for, but "+obstacle, "Change that, or "+p.bySource("kata.enabled", "leave out --kata.", "unset KUD_KATA.", "remove kata.enabled."))
 	}
 	return obstacle
 }
@@ -107,7 +111,9 @@ func (p *planner) kataSource() *state.Kata {
 		kata.Chart, kata.PlainHTTP = asked.Chart, false
 	}
 	kata.Version = cmp.Or(asked.Version, kata.Version)
-	kata.PlainHTTP = kata.PlainHTTP || asked.PlainHTTP
+	if asked.PlainHTTP || p.Config.Sources["kata.plainHTTP"] != "" {
+		kata.PlainHTTP = asked.PlainHTTP
+	}
 	kata.ValuesFile = cmp.Or(asked.ValuesFile, kata.ValuesFile)
 	if len(asked.Shims) > 0 {
 		kata.Shims = asked.Shims

@@ -102,6 +102,7 @@ func (p *planner) recallCluster() {
 func (p *planner) remember() {
 	record := state.Record{
 		Inventory:         p.Config.Inventory,
+		File:              p.Config.File.Path,
 		Installed:         p.living && p.Record.Installed,
 		InstallerDefaults: p.plan.Record.InstallerDefaults,
 		Kubespray:         p.Release.Tag,

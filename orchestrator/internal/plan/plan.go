@@ -27,7 +27,7 @@ type Input struct {
 	Record    state.Record
 	Release   kubespray.Release
 	Inventory *inventory.Inventory
-	// Extra holds the user's -e variables.
+	// Extra holds the user's -e variables, over those of cluster.yaml.
 	Extra        map[string]any
 	Addons       []addon.Addon
 	Requirements string
@@ -48,6 +48,7 @@ type Plan struct {
 	Runtime   string           `json:"runtime"`
 	Hosts     []inventory.Host `json:"hosts"`
 	Steps     []Step           `json:"steps"`
+	Settings  []Setting        `json:"settings"`
 	Variables []Variable       `json:"variables"`
 	Findings  check.Findings   `json:"findings"`
 	// Provisional is set while the nodes have not been looked at.
@@ -72,7 +73,7 @@ type Plan struct {
 func Refused(name string, found check.Findings) *Plan {
 	return &Plan{
 		Format: 1, Name: name, Provisional: true,
-		Hosts: []inventory.Host{}, Steps: []Step{}, Variables: []Variable{}, Findings: append(check.Findings{}, found...),
+		Hosts: []inventory.Host{}, Steps: []Step{}, Settings: []Setting{}, Variables: []Variable{}, Findings: append(check.Findings{}, found...),
 	}
 }
 
@@ -107,7 +108,12 @@ func Make(in Input) *Plan {
 	p.chooseKata()
 	p.describeCluster()
 	p.remember()
+	p.showFileVariables()
 	p.listSteps()
+	p.listSettings()
+	p.showAddonValues()
+	p.hideSecrets()
+	in.Config.File.Place(plan.Findings)
 	plan.Findings.Waive(in.Config.SkipChecks)
 	return plan
 }

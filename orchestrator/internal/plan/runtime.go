@@ -26,7 +26,8 @@ func (p *planner) chooseRuntime() {
 			p.found.Add(check.Warning, "overridden-variable", "-e container_manager beats the runtime that was asked for, "+asked, "Give only one of them.")
 		}
 	case p.Config.Runtime != "":
-		value, source = p.Config.Runtime, fromFlag
+		value, source = p.Config.Runtime, p.Config.Source("runtime")
+	case source == fromFile:
 	case p.kept[name] != "":
 		value, source = p.kept[name], fromCluster
 	case source == fromInventory:
@@ -41,9 +42,10 @@ func (p *planner) chooseRuntime() {
 			"It is passed on as it is, without containerd's overrides or Kata. Give --runtime to have them.")
 		return
 	}
-	if source != fromFlag && !slices.Contains([]string{config.Docker, config.Containerd, crio}, runtime) {
+	if runtime != p.Config.Runtime && !slices.Contains([]string{config.Docker, config.Containerd, crio}, runtime) {
 		p.found.Refuse(config.RuntimeCheck, fmt.Sprintf("unknown container runtime %q in container_manager (%s)", runtime, source),
 			"Set it to containerd, docker or crio.")
+		p.lastFindingIsAbout(name)
 	}
 	p.plan.Runtime = runtime
 	p.impose(name, runtime, source, "kubespray's own default has changed over time")
@@ -102,7 +104,10 @@ func (p *planner) setCgroupDrivers() {
 	askedSystemd, systemdAsked := p.Extra[systemdCgroup]
 	driver, driverKnown := literal(askedDriver)
 	systemd, systemdKnown := truth(askedSystemd)
-	source := fromExtra
+	source := p.sourceOfExtra(systemdCgroup)
+	if driverAsked {
+		source = p.sourceOfExtra(kubeletDriver)
+	}
 	switch {
 	case driverAsked && !driverKnown:
 		if !systemdAsked {
@@ -113,8 +118,9 @@ func (p *planner) setCgroupDrivers() {
 		return // kubespray derives the kubelet's driver from it
 	case driverAsked:
 		if (driver != "systemd" && driver != "cgroupfs") || (systemdAsked && systemd != (driver == "systemd")) {
-			p.found.Refuse("cgroup-driver", fmt.Sprintf("-e %s=%s is no driver, or contradicts %s", kubeletDriver, driver, systemdCgroup),
+			p.found.Refuse("cgroup-driver", fmt.Sprintf("%s=%s (%s) is no driver, or contradicts %s", kubeletDriver, driver, source, systemdCgroup),
 				"Give kubelet_cgroup_driver=systemd or cgroupfs alone: kud sets containerd's side.")
+			p.lastFindingIsAbout(kubeletDriver)
 		}
 	case systemdAsked && systemd:
 		driver = "systemd"

@@ -58,7 +58,8 @@ func (p *planner) setArtifacts() {
 	for _, name := range []string{"kubeconfig_localhost", "kubectl_localhost", "artifacts_dir"} {
 		if value, given := p.Extra[name]; given {
 			if on, _ := truth(value); !on {
-				p.found.Add(check.Warning, "overridden-variable", "-e "+name+" is ignored", "kud needs admin.conf and kubectl in "+p.Folder.Artifacts()+".")
+				p.found.Add(check.Warning, "overridden-variable", p.sourceOfExtra(name)+" "+name+" is ignored", "kud needs admin.conf and kubectl in "+p.Folder.Artifacts()+".")
+				p.lastFindingIsAbout(name)
 			}
 		}
 	}
@@ -69,7 +70,7 @@ func (p *planner) setArtifacts() {
 		p.setDefault("credentials_dir", p.Folder.Path("credentials"), fromKud, "the inventory's folder may be read-only, or in git")
 	}
 	if _, insisted := p.Extra["kube_log_level"]; p.Config.Debug && !insisted {
-		p.set(Variable{Name: "kube_log_level", Value: 5, Source: fromFlag, Why: "KUD_DEBUG"})
+		p.set(Variable{Name: "kube_log_level", Value: 5, Source: p.Config.Source("debug"), Why: "debugging is on"})
 	}
 }
 
@@ -92,18 +93,18 @@ func (p *planner) setProxy() {
 	proxy := p.Config.Proxy
 	for _, v := range [][2]string{{"http_proxy", proxy.HTTP}, {"https_proxy", proxy.HTTPS}} {
 		if _, insisted := p.Extra[v[0]]; v[1] != "" && !insisted {
-			p.impose(v[0], v[1], fromFlag, "the nodes download through it")
+			p.impose(v[0], v[1], config.FromEnvironment, "the nodes download through it")
 		}
 	}
 	if !p.proxied() {
 		if p.living && p.Record.Proxied && p.Goal == Apply {
 			p.found.Add(check.Warning, "proxy", "the nodes had a proxy in the last run, and have none in this one",
-				"If they need it to download, set http_proxy and https_proxy in the inventory or with -e.")
+				"If they need it to download, set proxy in cluster.yaml, or http_proxy and https_proxy in the inventory or with -e.")
 		}
 		return
 	}
 	if proxy.NoProxy != "" {
-		p.setDefault("additional_no_proxy", proxy.NoProxy, fromFlag, "no_proxy itself would replace the cluster's own addresses")
+		p.setDefault("additional_no_proxy", proxy.NoProxy, config.FromEnvironment, "no_proxy itself would replace the cluster's own addresses")
 	}
 	if p.Release.BrokenNoProxy {
 		p.setDefault("no_proxy", completeNoProxy, fromKud, "this release generates a list of single characters")
@@ -119,7 +120,7 @@ func (p *planner) keepDownloadsOnTheNodes() {
 	if own, ok := literal(p.effective("image_command_tool")); ok {
 		tool = own
 	}
-	if on, _ := truth(value); !on || source == fromExtra || chosen || tool == "" || slices.Contains(p.ImageTools, tool) {
+	if on, _ := truth(value); !on || source != fromInventory || chosen || tool == "" || slices.Contains(p.ImageTools, tool) {
 		return
 	}
 	why := "this machine has no " + tool + " to pull images with"

@@ -7,12 +7,13 @@ import (
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/redact"
 )
 
 // Where a variable's value comes from.
 const (
-	fromFlag      = "flag or environment"
+	fromFile      = config.FromFile
 	fromExtra     = "-e"
 	fromCluster   = "the installed cluster"
 	fromOverride  = "containerd's overrides"
@@ -32,6 +33,11 @@ type Variable struct {
 	Default bool `json:"default"`
 	// Inherited holds, by host, the user's own value that a template in Value builds on.
 	Inherited map[string]any `json:"-"`
+
+	// shown, when set, stands in for a value that may hold a secret.
+	shown any
+	// given marks a variable that Ansible has from the user already.
+	given bool
 }
 
 // template is a value for Ansible to render. Every other string is text.
@@ -39,13 +45,17 @@ type template string
 
 // Shown returns the value as a plan may show it.
 func (v Variable) Shown() any {
-	if text, ok := v.Value.(string); ok {
+	value := v.Value
+	if v.shown != nil {
+		value = v.shown
+	}
+	if text, ok := value.(string); ok {
 		return redact.URL(text)
 	}
-	return v.Value
+	return value
 }
 
-// MarshalJSON keeps a proxy's password out.
+// MarshalJSON keeps secrets out.
 func (v Variable) MarshalJSON() ([]byte, error) {
 	type plain Variable
 	v.Value = v.Shown()
@@ -56,6 +66,9 @@ func (v Variable) MarshalJSON() ([]byte, error) {
 func (p *Plan) AnsibleVariables() (defaults, extra map[string]any) {
 	defaults, extra = map[string]any{}, map[string]any{}
 	for _, v := range p.Variables {
+		if v.given {
+			continue
+		}
 		target := extra
 		if v.Default {
 			target = defaults
@@ -95,7 +108,7 @@ func (p *planner) impose(name string, value any, source, why string) {
 			switch source {
 			case fromCluster:
 				hint = "kud does not change this on a living cluster. Correct the inventory."
-			case fromKud:
+			case fromKud, fromFile:
 				hint = "Remove it from the inventory."
 			}
 			p.found.Add(check.Warning, "overridden-variable",
@@ -105,7 +118,7 @@ func (p *planner) impose(name string, value any, source, why string) {
 	}
 }
 
-// keep holds a living cluster to what it was built with, unless -e insists.
+// keep holds a living cluster to what it was built with, unless -e or cluster.yaml insists.
 func (p *planner) keep(name string) bool {
 	value, known := p.kept[name]
 	if _, insisted := p.Extra[name]; !known || insisted {
@@ -115,10 +128,10 @@ func (p *planner) keep(name string) bool {
 	return true
 }
 
-// own returns the user's value: from -e, or from the first host that has one.
+// own returns the user's value: from -e, cluster.yaml, or the first host that has one.
 func (p *planner) own(name string) (value any, source string) {
 	if value, ok := p.Extra[name]; ok {
-		return value, fromExtra
+		return value, p.sourceOfExtra(name)
 	}
 	for _, host := range p.Inventory.Hosts {
 		if value, ok := host.Vars[name]; ok {

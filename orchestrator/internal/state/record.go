@@ -20,6 +20,8 @@ type Record struct {
 	Format    int      `json:"format"`
 	Inventory string   `json:"inventory"`
 	Addresses []string `json:"addresses"`
+	// File is the cluster.yaml of the last apply. Where it lists the hosts, it is the Inventory too.
+	File string `json:"file,omitempty"`
 	// Installed is set once kubespray has finished.
 	Installed bool `json:"installed"`
 	// InstallerDefaults is set for a cluster born on installer.sh's command line.

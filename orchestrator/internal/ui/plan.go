@@ -29,6 +29,7 @@ func Plan(out io.Writer, p *plan.Plan) error {
 				row("  %s\t%s", step.Name, step.Description)
 			}
 		}
+		row("%s", settings(p.Settings))
 		row("\nVariables that kud sets")
 		for _, v := range p.Variables {
 			value, err := json.Marshal(v.Shown())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/user"
@@ -13,6 +14,7 @@ import (
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kata"
 	"kud/orchestrator/internal/kubespray"
@@ -47,7 +49,9 @@ func (s *session) installAddon(ctx context.Context, a addon.Addon, out *engine.O
 		return err
 	}
 	return kata.Exempt(ctx, s.client, func() error {
-		_, err := runner.Run(ctx, ansible.Playbook{Path: a.Playbook, Vars: s.addonVariables()}, out)
+		vars := s.addonVariables()
+		maps.Copy(vars, s.input.Config.AddonValues[a.Name])
+		_, err := runner.Run(ctx, ansible.Playbook{Path: a.Playbook, Vars: vars}, out)
 		return err
 	}, func(namespace string) {
 		out.Notef("the new namespace %s counts as the addon's: its label %s keeps the Kata webhook out", namespace, kata.SkipLabel)
@@ -90,8 +94,8 @@ func (s *session) childEnvironment() []string {
 	env := []string{
 		"kud_inventory_folder=" + string(s.input.Folder),
 		"ANSIBLE_CONFIG=" + s.ansible.Config,
-		"CSAR_DIR=" + CSARDir(),
-		"OVN_CENTRAL_INTERFACE=" + cmp.Or(os.Getenv("OVN_CENTRAL_INTERFACE"), firstBroadcastInterface()),
+		"CSAR_DIR=" + cmp.Or(s.Config.CSARDir, config.DefaultCSARDir),
+		"OVN_CENTRAL_INTERFACE=" + cmp.Or(s.Config.OVNInterface, firstBroadcastInterface()),
 		"KUD_TEST_IMAGE=" + s.plan.TestImage,
 		"PATH=" + ansible.SearchPath(s.kubectlDir, os.Getenv("PATH"), s.ansible.Bin),
 	}
@@ -101,9 +105,6 @@ func (s *session) childEnvironment() []string {
 	}
 	return env
 }
-
-// CSARDir is where KUD-era tests keep their packages.
-func CSARDir() string { return cmp.Or(os.Getenv("CSAR_DIR"), "/opt/csar") }
 
 func firstBroadcastInterface() string {
 	interfaces, _ := net.Interfaces() // the variable is then empty, as it was in KUD

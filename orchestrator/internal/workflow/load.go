@@ -21,7 +21,8 @@ import (
 
 // load reads every file that the plan depends on, and makes the plan. It goes
 // on after a finding for as long as it can, so that all show at once.
-func (s *session) load(ctx context.Context) error {
+func (s *session) load(ctx context.Context) (err error) {
+	defer func() { s.placeFindings(err) }()
 	s.found = append(s.found, s.Config.Validate()...)
 	if err := s.makeWorkDir(); err != nil {
 		return err
@@ -29,9 +30,11 @@ func (s *session) load(ctx context.Context) error {
 	if err := s.locate(); err != nil {
 		return err
 	}
-	s.Secrets.Spare(string(s.input.Folder), s.input.Config.Inventory, s.Config.AddonsDir, home())
 	s.chooseRelease()
 	s.findAddons()
+	if s.Config.File.Broken {
+		return check.Refusal{}
+	}
 	if err := s.findAnsible(ctx); err != nil {
 		return err
 	}
@@ -39,10 +42,13 @@ func (s *session) load(ctx context.Context) error {
 		return err
 	}
 	s.checkSameCluster()
+	s.checkFile()
+	s.placeFindings(nil)
 	s.makePlan()
 	if kata := s.plan.Kata; kata != nil && kata.ValuesFile != "" {
 		if _, err := helm.ReadValues(kata.ValuesFile); err != nil {
-			s.found.Refuse("kata-values", fmt.Sprintf("cannot read Kata's values: %v", err), "Correct the file, or --kata-values.")
+			s.found.Refuse("kata-values", fmt.Sprintf("cannot read Kata's values: %v", err), "Correct the file, or its path.")
+			s.placeFindings(nil)
 			s.makePlan()
 		}
 	}
@@ -67,7 +73,8 @@ func (s *session) chooseRelease() {
 	s.input.Release = kubespray.Inspect(cfg.KubesprayDir, &s.found)
 	if tag := s.input.Release.Tag; tag != "" && cfg.KubesprayVersion != "" && kubespray.Lookup(cfg.KubesprayVersion).Tag != tag {
 		s.found.Add(check.Warning, "kubespray-version",
-			fmt.Sprintf("KUBESPRAY_DIR holds %s, so KUBESPRAY_VERSION=%s is ignored", tag, cfg.KubesprayVersion), "Unset one of them.")
+			fmt.Sprintf("the checkout %s holds kubespray %s, so the version %s is ignored", cfg.KubesprayDir, tag, cfg.KubesprayVersion),
+			"Give only one of KUBESPRAY_DIR (kubespray.dir) and KUBESPRAY_VERSION (kubespray.version).")
 	}
 }
 
@@ -111,8 +118,10 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 	if s.input.Extra, err = s.ansible.UseExtraVars(ctx, s.Config.ExtraVars); err != nil {
 		return err
 	}
-	path := s.input.Config.Inventory
-	if s.input.Inventory, err = s.ansible.UseInventory(ctx, path, kubespray.Groups()); err != nil {
+	if err := s.useFileVariables(); err != nil {
+		return err
+	}
+	if s.input.Inventory, err = s.useHosts(ctx); err != nil {
 		return err
 	}
 	s.Secrets.AddVariables(s.input.Extra)
@@ -120,7 +129,7 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 		s.Secrets.AddVariables(host.Vars)
 	}
 	s.input.ImageTools = slices.DeleteFunc([]string{"docker", "nerdctl", "crictl"}, func(tool string) bool { return !onPath(tool) })
-	credentials := filepath.Join(filepath.Dir(path), "credentials")
+	credentials := filepath.Join(filepath.Dir(s.input.Config.Inventory), "credentials")
 	s.input.OwnCredentials = exists(credentials) && credentials != s.input.Folder.Path("credentials")
 	return nil
 }

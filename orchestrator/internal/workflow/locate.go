@@ -13,32 +13,26 @@ import (
 	"kud/orchestrator/internal/state"
 )
 
-// locate finds the cluster's name, folder, record and inventory.
+// locate finds the cluster's name, folder, record and inventory. The faults of
+// a cluster.yaml are among s.found, so that a command that needs only the
+// folder can go on without the file's secrets.
 func (s *session) locate() (err error) {
 	cfg := &s.input.Config
-	if cfg.Inventory != "" {
-		if cfg.Inventory, err = inventoryFile(cfg.Inventory); err != nil {
+	defer s.registerSecrets()
+	if cfg.Inventory != "" && !cfg.File.Broken {
+		if cfg.Inventory, err = InventoryFile(cfg.Inventory); err != nil {
 			return err
 		}
 	}
-	switch {
-	case cfg.AllInOne && cfg.Inventory != "":
-		return check.Refuse("inventory", "--all-in-one and --inventory both name the hosts", "Give one of them.")
-	case cfg.AllInOne:
-		cfg.Name = cmp.Or(cfg.Name, "all-in-one")
-	case cfg.Name == "" && cfg.Inventory == "":
-		return check.Refuse("inventory", "no cluster is named", "Give -i INVENTORY, --all-in-one, or --name for a cluster that kud knows.")
-	case cfg.Name == "":
-		if cfg.Name = filepath.Base(filepath.Dir(cfg.Inventory)); !config.SafeName(cfg.Name) {
-			cfg.Name = "cluster"
-		}
+	if len(cfg.File.Hosts) > 0 {
+		cfg.Inventory = cfg.File.Path
 	}
-	if err := config.CheckName(cfg.Name); err != nil {
+	if err := s.chooseName(); err != nil {
 		return err
 	}
 	s.input.Folder = state.Folder(filepath.Join(cfg.Root, cfg.Name))
 	// A folder that is not there yet is made only once the input has proven good.
-	if !s.readOnly && s.input.Folder.Exists() {
+	if !s.readOnly && !cfg.File.Broken && s.input.Folder.Exists() {
 		if err := s.lock(); err != nil {
 			return err
 		}
@@ -47,24 +41,49 @@ func (s *session) locate() (err error) {
 		return err
 	}
 
-	switch own := s.input.Folder.Path("hosts.ini"); {
-	case cfg.Inventory != "":
-	case cfg.AllInOne || s.input.Record.Inventory == allInOne:
+	switch own, record := s.input.Folder.Path("hosts.ini"), s.input.Record; {
+	case cfg.Inventory != "" || cfg.File.Broken:
+	case cfg.AllInOne || record.Inventory == allInOne:
 		cfg.AllInOne = true
 		cfg.Inventory, err = s.writeAllInOneInventory()
-	case s.input.Record.Inventory != "":
-		cfg.Inventory, err = inventoryFile(s.input.Record.Inventory)
+	case record.Inventory != "" && record.Inventory != record.File:
+		cfg.Inventory, err = InventoryFile(record.Inventory)
 	case exists(own):
 		cfg.Inventory = own
+	case cfg.File.Path != "":
+		err = check.Refuse("inventory", cfg.File.Path+" names no hosts", "Add hosts or inventory to it.")
 	default:
-		err = check.Refuse("inventory", fmt.Sprintf("%s holds no cluster named %s", cfg.Root, cfg.Name), "Give its inventory with -i, or check KUD_ROOT.")
+		err = check.Refuse("inventory", fmt.Sprintf("%s holds no cluster named %s", cfg.Root, cfg.Name), "Give its file with -f or its inventory with -i, or check KUD_ROOT.")
 	}
 	return err
 }
 
-// inventoryFile resolves a folder to the file in it: kubespray has Ansible skip
+func (s *session) chooseName() error {
+	cfg := &s.input.Config
+	switch source := cmp.Or(cfg.File.Path, cfg.Inventory); {
+	case cfg.AllInOne && cfg.Inventory != "" && !cfg.File.Broken:
+		return check.Refuse("inventory", "--all-in-one and --inventory both name the hosts", "Give one of them.")
+	case cfg.Name != "":
+	case cfg.File.Broken:
+		return check.Refusal(s.takeFindings()) // the name may be what could not be read
+	case cfg.AllInOne:
+		cfg.Name = "all-in-one"
+	case source == "":
+		return check.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --all-in-one, or --name for a cluster that kud knows.")
+	default:
+		cfg.Name = config.DefaultName(source)
+	}
+	return config.CheckName(cfg.Name)
+}
+
+func (s *session) takeFindings() (found check.Findings) {
+	found, s.found = s.found, nil
+	return found
+}
+
+// InventoryFile resolves a folder to the file in it: kubespray has Ansible skip
 // .ini files in a folder.
-func inventoryFile(path string) (string, error) {
+func InventoryFile(path string) (string, error) {
 	const hint = "Give the path of an Ansible inventory, such as hosts.ini."
 	info, err := os.Stat(path)
 	if err != nil {
@@ -92,8 +111,14 @@ func (s *session) checkSameCluster() {
 	shared := slices.ContainsFunc(s.input.Inventory.Hosts, func(host inventory.Host) bool { return slices.Contains(record.Addresses, host.Address) })
 	// An address proves little on its own: Vagrant's hosts are all 127.0.0.1.
 	moved := shared && !exists(record.Inventory)
-	if s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !moved {
+	switch sameFile := record.File != "" && record.File == cfg.File.Path; {
+	case sameFile:
+	case s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !moved:
 		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s", cfg.Name, record.Inventory),
 			"Give --name: that name if it is the same cluster, else a new one.")
+	case cfg.Source("name") == config.FromFile && len(record.Addresses) > 0 && !shared && exists(cmp.Or(record.File, record.Inventory)):
+		// A copy of a file brings its name along.
+		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s, which has other hosts", cfg.Name, cmp.Or(record.File, record.Inventory)),
+			"Choose another name. If it is the same cluster, give --name "+cfg.Name+" once.")
 	}
 }

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator/internal/clusterfile"
+	"kud/orchestrator/internal/config"
+)
+
+func parsed(t *testing.T, args ...string) *options {
+	opts := newOptions(pflag.NewFlagSet("", pflag.ContinueOnError))
+	opts.addClusterFlags()
+	require.NoError(t, opts.flags.Parse(args))
+	return opts
+}
+
+func TestNoSettingLacksItsKey(t *testing.T) {
+	// These are about one run, or about the machine and not the cluster. -e and the proxy have keys of another shape.
+	known := []string{
+		"file", "extra-vars", "ask-become-pass", "ask-vault-pass",
+		"KUD_ROOT", "XDG_STATE_HOME", "KUD_PLUGIN_ENABLED", "http_proxy", "https_proxy", "no_proxy",
+	}
+	for _, s := range settings {
+		require.Contains(t, clusterfile.Keys(), s.key)
+		require.Contains(t, new(config.Config).Settings(), s.key)
+		known = append(known, s.flag, s.variable)
+	}
+	parsed(t).flags.VisitAll(func(flag *pflag.Flag) { require.Contains(t, known, flag.Name) })
+
+	read := regexp.MustCompile(`(?:variable\("|Getenv\("(?:KUD_|KUBESPRAY_|KATA_|OVN_|CSAR_))\w+`)
+	require.NoError(t, filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		source, err := os.ReadFile(path)
+		for _, call := range read.FindAllString(string(source), -1) {
+			require.Contains(t, known, call[strings.Index(call, `"`)+1:], path)
+		}
+		return err
+	}))
+}
+
+// Each setting is given alone, written to a file by init, read back, and then beaten.
+func TestEachKeyDoesWhatItsFlagAndVariableDo(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("KUD_ROOT", t.TempDir())
+	for _, name := range []string{"first", "second"} {
+		require.NoError(t, os.WriteFile(name, nil, 0o600))
+	}
+	for _, s := range settings {
+		if s.variable != "" {
+			t.Setenv(s.variable, "")
+		}
+	}
+	resolved := func(args ...string) config.Config {
+		cfg, found := parsed(t, args...).resolve()
+		require.Empty(t, found)
+		return cfg
+	}
+	for _, s := range settings {
+		t.Run(s.key, func(t *testing.T) {
+			values := sampleValues(parsed(t).flags.Lookup(s.flag), s.key)
+			give := func(value string, byFlag bool) (args []string) {
+				if byFlag {
+					return []string{"--" + s.flag + "=" + value}
+				}
+				t.Setenv(s.variable, value)
+				return nil
+			}
+			same := func(want, got config.Config, source string) {
+				require.Equal(t, source, got.Sources[s.key])
+				if s.key != "name" {
+					got.Name = want.Name
+				}
+				got.File, got.Sources, got.AddonValues = want.File, want.Sources, want.AddonValues
+				require.Equal(t, want, got)
+			}
+			args := give(values[0], s.variable == "")
+			want := resolved(args...)
+			content, found := parsed(t, args...).draft(absolute("cluster.yaml"))
+			require.Empty(t, found)
+			require.NoError(t, os.WriteFile("cluster.yaml", content, 0o600))
+			give("", s.variable == "")
+			got := resolved("-f", "cluster.yaml")
+			same(want, got, config.FromFile)
+
+			if s.variable != "" {
+				give(values[1], false)
+				want = resolved()
+				got = resolved("-f", "cluster.yaml")
+				same(want, got, config.FromEnvironment)
+			}
+			if s.flag != "" {
+				args = give(values[1], true)
+				want = resolved(args...)
+				got = resolved(append(args, "-f", "cluster.yaml")...)
+				same(want, got, config.FromFlag)
+			}
+		})
+	}
+}
+
+func sampleValues(flag *pflag.Flag, key string) [2]string {
+	switch {
+	case key == "runtime":
+		return [2]string{"docker", "containerd"}
+	case key == "kata.webhook.runtimeClass":
+		return [2]string{"kata-a", "kata-b"}
+	case key == "vault.ids":
+		return [2]string{"a@/first", "b@/second"}
+	case key == "kubespray.repo" || key == "tests.csarDir":
+		return [2]string{"/first", "/second"}
+	case flag != nil && flag.Value.Type() == "bool":
+		return [2]string{"true", "false"}
+	case flag != nil && flag.Value.Type() == "duration":
+		return [2]string{"7s", "8s"}
+	default:
+		return [2]string{"first", "second"}
+	}
+}

@@ -1,0 +1,118 @@
+package clusterfile
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Draft is a new file.
+type Draft struct {
+	// Path is absolute, and so are the paths among the values.
+	Path string
+	// Values holds a bool, a string, a []string or a Reference by key, such as "kata.version".
+	Values map[string]any
+}
+
+// Reference names an environment variable whose value must stay out of the file.
+type Reference string
+
+const (
+	header = `# A cluster for kud. Check it with "kud plan -f FILE", and install it with "kud apply -f FILE".
+# Paths are relative to this file, and ${VAR} takes a value from the environment.
+# "kud schema" describes every key.
+apiVersion: kud/v1
+kind: Cluster
+`
+	sampleHosts = `
+# Put in your own machines. "ip" sets the address that the other nodes use, if that differs.
+hosts:
+  - {name: node1, address: 192.0.2.11, roles: [control-plane, etcd, worker]}
+  - {name: node2, address: 192.0.2.12, roles: [worker]}
+`
+)
+
+// examples stand as comments for the keys that a draft leaves out.
+var examples = map[string]string{
+	"ssh":        `{user: ubuntu, key: ~/.ssh/id_ed25519, becomePassword: "${SUDO_PASSWORD}"}`,
+	"kubespray":  `{vars: {kube_network_plugin: calico}}`,
+	"kubernetes": `{version: 1.34.3}`,
+	"runtime":    `containerd`,
+	"kata":       `{enabled: true, webhook: {enabled: false}}`,
+	"addons":     `[nfd]`,
+	"tests":      `{enabled: true}`,
+}
+
+// Content returns the file, with a comment on each key.
+func (d Draft) Content() []byte {
+	out := bytes.NewBufferString(header)
+	for _, f := range fieldsOf(reflect.TypeFor[document]()) {
+		switch {
+		case f.key == "name":
+			fmt.Fprintf(out, "name: %s\n", d.format(f, d.Values[f.key]))
+		case d.has(f.key):
+			out.WriteString("\n")
+			d.write(out, f, f.key)
+		case f.key == "hosts" && !d.has("inventory") && !d.has("allInOne.enabled"):
+			out.WriteString(sampleHosts)
+		case examples[f.key] != "":
+			fmt.Fprintf(out, "\n# %s\n# %s: %s\n", f.description(), f.key, examples[f.key])
+		}
+	}
+	return out.Bytes()
+}
+
+func (f field) description() string { return f.Tag.Get("jsonschema_description") }
+
+func (d Draft) has(key string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(d.Values)), func(set string) bool { return set == key || strings.HasPrefix(set, key+".") })
+}
+
+func (d Draft) write(out *bytes.Buffer, f field, key string) {
+	indent := strings.Repeat("  ", strings.Count(key, "."))
+	if value, ok := d.Values[key]; ok {
+		fmt.Fprintf(out, "%[1]s# %[2]s\n%[1]s%[3]s: %[4]s\n", indent, f.description(), f.key, d.format(f, value))
+		return
+	}
+	fmt.Fprintf(out, "%s%s:\n", indent, f.key)
+	for _, child := range fieldsOf(f.Type) {
+		if d.has(join(key, child.key)) {
+			d.write(out, child, join(key, child.key))
+		}
+	}
+}
+
+// needsNoQuotes leaves out what an editor could take for a number.
+var needsNoQuotes = regexp.MustCompile(`^[A-Za-z./][\w./-]*$`)
+
+func (d Draft) format(f field, value any) string {
+	switch value := value.(type) {
+	case Reference:
+		return `"${` + string(value) + `}"`
+	case []string:
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i] = d.format(f, item)
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	default:
+		text := fmt.Sprint(value)
+		// What lies beside the file may move with it, and an inventory mostly shares its repository.
+		relative, err := filepath.Rel(filepath.Dir(d.Path), text)
+		if err == nil && (filepath.IsLocal(relative) || f.key == "inventory") {
+			if text = relative; f.Type != reflect.TypeFor[path]() || strings.HasPrefix(text, "~") {
+				text = "./" + text
+			}
+		}
+		if text = strings.ReplaceAll(text, "${", "$${"); needsNoQuotes.MatchString(text) && !strings.EqualFold(text, "null") {
+			return text
+		}
+		return strconv.Quote(text)
+	}
+}

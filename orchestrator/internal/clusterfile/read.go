@@ -1,0 +1,100 @@
+// Package clusterfile reads and writes cluster.yaml.
+package clusterfile
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+)
+
+// Name is what the file is called, unless the user says otherwise.
+const Name = "cluster.yaml"
+
+const checkName = "cluster-file"
+
+// reader holds what is learnt while one file is read.
+type reader struct {
+	path  string
+	found check.Findings
+	// reported keeps a fault under an anchor from showing once for each alias.
+	reported map[check.Finding]bool
+	// lines holds the line of each key that has a good value, such as "hosts[2].port".
+	lines map[string]int
+	// written holds the secret keys' text before ${VAR} was filled in.
+	written map[string]string
+	// secrets must not be shown, unless the file also has them in the open, as a name or a path.
+	secrets, open map[string]bool
+	fields        map[reflect.Type][]field
+}
+
+// Load completes cfg from the file at an absolute path. A setting that has a
+// source already keeps its value.
+func Load(path string, cfg *config.Config) check.Findings {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, Name)
+	}
+	content, err := readFile(path)
+	if err != nil {
+		cfg.File = config.File{Path: path, Broken: true}
+		return check.Findings{{
+			Check: checkName, Severity: check.Error, Final: true, File: path,
+			Message: fmt.Sprintf("cannot read it: %v", err), Hint: "Give the path of a cluster.yaml with -f. `kud init` writes one.",
+		}}
+	}
+	return Parse(path, content, cfg)
+}
+
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is no regular file, and later runs must read it again", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
+}
+
+// Parse is Load for content that is at hand.
+func Parse(path string, content []byte, cfg *config.Config) check.Findings {
+	r := &reader{
+		path: path, reported: map[check.Finding]bool{}, lines: map[string]int{}, written: map[string]string{},
+		secrets: map[string]bool{}, open: map[string]bool{}, fields: map[reflect.Type][]field{},
+	}
+	cfg.File = config.File{Path: path, Lines: map[string]int{}}
+	if root := r.parse(content); root != nil {
+		var doc document
+		r.section(root, "", reflect.ValueOf(&doc).Elem())
+		r.applySettings(&doc, cfg)
+		r.applyHosts(&doc, cfg)
+		cfg.File.Variables = r.kubesprayVariables(&doc)
+	}
+	maps.DeleteFunc(r.secrets, func(value string, _ bool) bool { return r.open[value] })
+	// The longest first, so that masking one leaves no rest of another.
+	cfg.File.Secrets = slices.SortedFunc(maps.Keys(r.secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	cfg.File.Broken = len(r.found) > 0
+	slices.SortStableFunc(r.found, func(a, b check.Finding) int { return a.Line - b.Line })
+	return r.found
+}
+
+func (r *reader) refuse(line int, message, hint string) {
+	finding := check.Finding{Check: checkName, Severity: check.Error, Final: true, File: r.path, Line: line, Message: message, Hint: hint}
+	if !r.reported[finding] {
+		r.reported[finding] = true
+		r.found = append(r.found, finding)
+	}
+}
+
+// refuseKey reports a key that was read well, but cannot be followed.
+func (r *reader) refuseKey(key, fault, hint string) {
+	r.refuse(r.lines[key], label(key)+" "+fault, hint)
+}

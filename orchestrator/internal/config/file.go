@@ -1,0 +1,114 @@
+package config
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"kud/orchestrator/internal/check"
+)
+
+// Where a setting comes from.
+const (
+	FromFlag        = "flag"
+	FromEnvironment = "environment"
+	FromFile        = "cluster.yaml"
+)
+
+// File holds what cluster.yaml says beyond the settings that flags have too.
+type File struct {
+	// Path is empty when the request has no file.
+	Path string
+	// Broken is set when the file has errors. What could be read is there, but no plan may rest on it.
+	Broken bool
+	// Lines holds the line of each key that no flag or variable beats, such as "kata.version".
+	Lines map[string]int
+	// Variables are kubespray's, from kubespray.vars and from the keys that stand for some.
+	Variables map[string]Variable
+	// Beaten names those that -e has taken out of Variables.
+	Beaten []string
+	// AddonValues holds each addon's variables, also those that -e beats.
+	AddonValues map[string]map[string]Variable
+	// Hosts is empty when the hosts come from elsewhere.
+	Hosts   []Host
+	Bastion *Host
+	// Login holds connection variables for the hosts that have none of their own.
+	Login   map[string]Variable
+	Secrets []string
+}
+
+// Variable is an Ansible variable of cluster.yaml.
+type Variable struct {
+	// Value is in the form that Ansible is given. Shown is as written, without secrets.
+	Value, Shown any
+	Key          string
+	Line         int
+}
+
+// Host is a machine that cluster.yaml lists.
+type Host struct {
+	Name   string
+	Groups []string
+	Vars   map[string]Variable
+	Line   int
+}
+
+// Values returns variables in the form that Ansible is given.
+func Values(vars map[string]Variable) map[string]any {
+	values := make(map[string]any, len(vars))
+	for name, v := range vars {
+		values[name] = v.Value
+	}
+	return values
+}
+
+// Source says where the setting with this key of cluster.yaml comes from.
+func (c *Config) Source(key string) string { return cmp.Or(c.Sources[key], FromFlag) }
+
+// keysOfChecks names the keys that a check's findings can be about.
+var keysOfChecks = map[string][]string{
+	"cluster-name": {"name"}, "inventory": {"inventory"}, "node-address": {"allInOne.address"},
+	"control-plane": {"hosts"}, "workers": {"hosts"}, "etcd-hosts": {"hosts"},
+	RuntimeCheck: {"runtime"}, "runtime-change": {"runtime"},
+	"kubespray-version": {"kubespray.version", "kubespray.dir"}, "kubespray-dir": {"kubespray.dir"},
+	"kata": {"kata.enabled"}, "kata-webhook": {"kata.webhook.enabled"}, "kata-runtime-class": {"kata.webhook.runtimeClass"},
+	"kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
+	"addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"},
+}
+
+// Place gives the findings about the file's values their file and line.
+func (f File) Place(findings []check.Finding) {
+	hosts := map[string]Host{}
+	for _, host := range f.Hosts {
+		hosts[host.Name] = host
+	}
+	for i, finding := range findings {
+		if line := f.lineOf(finding, hosts[finding.Host]); line > 0 && finding.Line == 0 {
+			findings[i].File, findings[i].Line = f.Path, line
+			findings[i].Message = strings.TrimPrefix(finding.Message, f.Path+": ")
+		}
+	}
+}
+
+func (f File) lineOf(finding check.Finding, host Host) int {
+	switch {
+	case finding.Variable != "":
+		return cmp.Or(f.Variables[finding.Variable].Line, host.Vars[finding.Variable].Line)
+	case finding.Host != "":
+		return host.Line
+	case finding.Check == "kube-version":
+		return f.Variables["kube_version"].Line
+	case finding.Check == "addon":
+		for key, line := range f.Lines {
+			if name, ok := strings.CutPrefix(key, "addons/"); ok && strings.Contains(finding.Message, strconv.Quote(name)) {
+				return line
+			}
+		}
+	}
+	for _, key := range keysOfChecks[finding.Check] {
+		if line := f.Lines[key]; line > 0 {
+			return line
+		}
+	}
+	return 0
+}
