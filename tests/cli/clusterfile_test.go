@@ -88,6 +88,7 @@ func TestThePlanShowsEachSettingsSource(t *testing.T) {
 	write(t, filepath.Join(folder, "state.json"), `{"format": 1, "testImage": "mirror/busybox"}`)
 	t.Setenv("TOKEN", "hush-token")
 	t.Setenv("KUD_TEST_TIMEOUT", "2m")
+	t.Setenv("KUBESPRAY_REPO", "https://hush-token@git.example.com/kubespray")
 	t.Setenv("KUD_HEALTH_TIMEOUT", "2m")
 	file := clusterFile(t, "name: edge\n"+inlineHost+`tests: {timeout: 3m}
 health: {timeout: 3m}
@@ -102,6 +103,7 @@ addons: [{name: nfd, values: {login: "${TOKEN}", beaten: file}}]
 	require.Subset(t, shown, map[string]string{
 		"health.timeout": "1m0s from flag", "tests.timeout": "2m0s from environment", "kata.timeout": "3m0s from cluster.yaml",
 		"tests.image": "mirror/busybox from the installed cluster", "addons.nfd.values.login": "${TOKEN} from cluster.yaml",
+		"kubespray.repo": "https://***@git.example.com/kubespray from environment",
 	})
 	require.NotContains(t, shown, "addons.nfd.values.beaten")
 	require.NotContains(t, shown, "debug")

@@ -66,6 +66,11 @@ func (r *reader) deriveProxy(vars variables, proxy proxy) {
 		}
 		r.deriveText(vars, key, p.scheme+"_proxy", text)
 	}
+	for i, exception := range proxy.NoProxy {
+		if strings.ContainsAny(exception, " \t") {
+			r.refuseKey(indexed("proxy.noProxy", i), "has an item with a space", "List each on its own, and indent all alike.")
+		}
+	}
 	// no_proxy itself would replace the cluster's own addresses.
 	r.deriveText(vars, "proxy.noProxy", "additional_no_proxy", strings.Join(proxy.NoProxy, ","))
 	if proxy.CAFile != "" && !strings.HasPrefix(proxy.CAFile, "/") {

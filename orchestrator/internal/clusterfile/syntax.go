@@ -43,7 +43,11 @@ func (r *reader) parse(content []byte) *yaml.Node {
 		}
 		root = doc.Content[0]
 	}
+	if root != nil {
+		r.refuseLookalikes(root)
+	}
 	switch {
+	case len(r.found) > 0: // the keys would be misread, and their faults mislead
 	case root == nil:
 		r.refuse(1, "the file is empty", "`kud init --force` writes one to start from.")
 	case root.Kind != yaml.MappingNode:
@@ -102,7 +106,9 @@ func (r *reader) refuseSyntax(err error, content []byte) {
 		line = fault.ContextMark.Line // the parser notices only further down
 	}
 	var text string
-	if lines := strings.SplitN(string(content), "\n", line+1); line > 0 && line <= len(lines) {
+	if lines := strings.SplitN(string(content), "\n", line+1); r.refusePasted(lines, line) {
+		return
+	} else if line > 0 && line <= len(lines) {
 		text = lines[line-1]
 	}
 	message := quotedAnchor.ReplaceAllString(fault.Message, "anchor")
@@ -110,6 +116,8 @@ func (r *reader) refuseSyntax(err error, content []byte) {
 	switch inBrackets := strings.Contains(fault.ContextMsg, "a flow"); {
 	case strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
 		message, hint = "the line is indented with a tab", "Indent with spaces."
+	case strings.HasPrefix(strings.TrimPrefix(text, "\ufeff"), "```"):
+		message, hint = "the line is the fence of a Markdown code block", "Remove the ``` lines."
 	case inBrackets && unquotedReference.MatchString(text):
 		hint = `Between { } or [ ], write "${VAR}" in quotes.`
 	case inBrackets:

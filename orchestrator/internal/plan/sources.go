@@ -3,18 +3,22 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 
 	"kud/orchestrator/internal/redact"
 )
 
-// Setting is one of kud's own settings that is not at its default.
+// Setting is one of kud's own settings that was given or recalled.
 type Setting struct {
 	// Key is its key in cluster.yaml.
 	Key    string `json:"key"`
 	Value  any    `json:"value"`
 	Source string `json:"source"`
 }
+
+// urlLogin also matches a token that stands in the place of the user.
+var urlLogin = regexp.MustCompile(`://[^/\s]+@`)
 
 func (p *planner) listSettings() {
 	given, recalled := p.Config.Settings(), p.recalledSettings()
@@ -27,7 +31,7 @@ func (p *planner) listSettings() {
 		case nil:
 			continue
 		case string:
-			value = redact.URL(typed)
+			value = redact.URL(urlLogin.ReplaceAllString(typed, "://***@"))
 		}
 		p.plan.Settings = append(p.plan.Settings, Setting{key, value, source})
 	}
