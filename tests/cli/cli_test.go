@@ -21,6 +21,9 @@ import (
 // tripwire stands first on PATH as ssh, so that a faulty kud cannot connect either.
 const tripwire = "#!/bin/sh\ntouch \"$KUD_ROOT/../connected\"\nexit 255\n"
 
+// checkout is the real kubespray, if the tests were given one.
+var checkout = os.Getenv("KUBESPRAY_DIR")
+
 func TestMain(m *testing.M) {
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")

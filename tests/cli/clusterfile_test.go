@@ -165,7 +165,7 @@ kubespray:
     containerd_registry_auth: [{registry: r, username: me, password: hush-literal-2}]
 `)
 	for _, output := range []string{"text", "json"} {
-		stdout, stderr := kud(t, 0, "kud", "plan", "-f", file, "-o", output, "--skip-check", "feature-gates")
+		stdout, stderr := kud(t, 0, "kud", "plan", "-f", file, "-o", output, "--skip-check", "feature-gate")
 		require.NotContains(t, stdout+stderr, "hush")
 		for _, shown := range []string{"edge-west/artifacts", "192.0.2.77", "${SHORT}"} {
 			require.Contains(t, stdout, shown)

@@ -39,7 +39,13 @@ func (r *Runner) UseInventory(ctx context.Context, path string, overlay any) (*i
 	if err != nil {
 		return nil, refuseUnreadable("inventory", path, err)
 	}
-	return inventory.Parse(listing)
+	cluster, err := inventory.Parse(listing)
+	if err != nil {
+		return nil, err
+	}
+	r.Outline, err = ParseOutline(listing, cluster)
+	r.Outline.VariableFiles = listVariableFiles(filepath.Dir(path))
+	return cluster, err
 }
 
 // withoutByteOrderMark returns path, or a copy that Ansible's INI reader can

@@ -30,6 +30,8 @@ type Runner struct {
 	// Env is added to kud's own environment.
 	Env         []string
 	Inventories []string
+	// Outline is set by UseInventory.
+	Outline Outline
 	// VaultArgs open the vault.
 	VaultArgs []string
 	// ExtraVars are the files of the user's -e arguments.

@@ -17,6 +17,9 @@ const (
 	Notice  Severity = "notice"
 )
 
+// GroupPrefix starts the Variable of a finding that is about a group.
+const GroupPrefix = "groups."
+
 // Finding is one result of a named check.
 type Finding struct {
 	Check    string   `json:"check"`

@@ -92,6 +92,8 @@ func (f File) Place(findings []check.Finding) {
 
 func (f File) lineOf(finding check.Finding, host Host) int {
 	switch {
+	case strings.HasPrefix(finding.Variable, check.GroupPrefix):
+		return f.Lines["hosts"]
 	case finding.Variable != "":
 		return cmp.Or(f.Variables[finding.Variable].Line, host.Vars[finding.Variable].Line)
 	case finding.Host != "":

@@ -24,6 +24,8 @@ type Release struct {
 	KubeOldest, KubeDefault string
 	// BrokenNoProxy marks a release whose generated no_proxy is a list of characters.
 	BrokenNoProxy bool
+	// AssertsChecksums marks a release that refuses a kube_version outside its tables, even with checksums of the user's.
+	AssertsChecksums bool
 }
 
 // Releases are the supported releases, the default first.
@@ -31,7 +33,7 @@ var Releases = []Release{
 	{
 		Tag: "v2.31.0", Commit: "1c9add48975060f45396b34d8e022c30d7f80dab",
 		AnsibleFrom: "2.18.0", AnsibleBelow: "2.19.0", Pythons: []string{"3.13", "3.12", "3.11"},
-		KubeOldest: "1.33.0", KubeDefault: "1.35.4",
+		KubeOldest: "1.33.0", KubeDefault: "1.35.4", AssertsChecksums: true,
 	},
 	{
 		Tag: "v2.30.0", Commit: "f4ccdb5e72395eaf9f3444056ebd1a6625ddb89a",

@@ -4,6 +4,7 @@ package plan
 import (
 	"kud/inventory"
 	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
@@ -27,6 +28,7 @@ type Input struct {
 	Record    state.Record
 	Release   kubespray.Release
 	Inventory *inventory.Inventory
+	Outline   ansible.Outline
 	// Extra holds the user's -e variables, over those of cluster.yaml.
 	Extra        map[string]any
 	Addons       []addon.Addon
@@ -106,6 +108,7 @@ func Make(in Input) *Plan {
 	p.setProxy()
 	p.keepDownloadsOnTheNodes()
 	p.chooseKata()
+	p.applyRules()
 	p.describeCluster()
 	p.remember()
 	p.showFileVariables()

@@ -101,7 +101,7 @@ func TestVariables(t *testing.T) {
 		"another old version":   {own: vars{"kube_version": "v1.20.8"}, errors: []string{"kube-version"}},
 		"a version as a number": {own: vars{"kube_version": 1.34}, errors: []string{"kube-version"}},
 		"the gates of all components stay with the API server": {
-			own: vars{"kube_feature_gates": []any{"A=true"}}, extra: vars{"kube_apiserver_feature_gates": []string{"A=true", "MutatingAdmissionPolicy=true"}},
+			own: vars{"kube_feature_gates": []any{"WatchList=true"}}, extra: vars{"kube_apiserver_feature_gates": []string{"WatchList=true", "MutatingAdmissionPolicy=true"}},
 		},
 		"no gates without Kata": {
 			change: func(in *Input) { in.Config.Kata.Enabled = new(false) }, extra: vars{"kube_apiserver_feature_gates": nil, "containerd_extra_args": nil},
@@ -155,10 +155,10 @@ func TestVariables(t *testing.T) {
 			extra: vars{kubeletDriver: "cgroupfs"}, errors: []string{"other-cluster"},
 		},
 		"KUD's downloads on a controller without the tool": {
-			own: vars{"download_localhost": true}, extra: vars{"download_localhost": false, "download_run_once": false},
+			own: vars{"download_localhost": true, "download_run_once": true}, extra: vars{"download_localhost": false, "download_run_once": false},
 		},
 		"KUD's downloads on a controller with it": {
-			own: vars{"download_localhost": true}, change: func(in *Input) { in.ImageTools = []string{"nerdctl"} }, extra: vars{"download_localhost": nil},
+			own: vars{"download_localhost": true, "download_run_once": true}, change: func(in *Input) { in.ImageTools = []string{"nerdctl"} }, extra: vars{"download_localhost": nil},
 		},
 		"a proxy that went missing": {change: func(in *Input) { in.Record = state.Record{Installed: true, Proxied: true} }, warnings: []string{"proxy"}},
 		"docker on a bare node":     {change: func(in *Input) { in.Observed = observed("running=docker") }, errors: []string{"runtime-change"}},

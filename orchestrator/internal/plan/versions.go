@@ -67,25 +67,25 @@ func (p *planner) setVersions() {
 	}
 }
 
+// checkKubeVersion leaves a version without checksums to the rules.
 func (p *planner) checkKubeVersion(text, source string) {
-	version, err := semver.StrictNewVersion(text)
-	if err != nil {
-		p.found.Add(check.Error, "kube-version", fmt.Sprintf("kube_version %q (%s) is no full version", text, source), "Write three numbers, such as 1.34.3.")
-		return
+	finding := check.Finding{Check: "kube-version", Severity: check.Error}
+	if source != fromCluster {
+		finding.Variable = kubeVersion
 	}
-	if !p.Release.Known() {
-		return
-	}
-	message := fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, p.Release.Tag, p.Release.KubeOldest, p.Release.KubeDefault)
-	if version.LessThan(semver.MustParse(p.Release.KubeOldest)) {
-		hint := "Choose a version in that range, or another KUBESPRAY_VERSION."
+	switch version, err := semver.StrictNewVersion(text); {
+	case err != nil:
+		finding.Message, finding.Hint = fmt.Sprintf("kube_version %q (%s) is no full version", text, source), "Write three numbers, such as 1.34.3."
+	case p.Release.Known() && version.LessThan(semver.MustParse(p.Release.KubeOldest)):
+		finding.Message = fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, p.Release.Tag, p.Release.KubeOldest, p.Release.KubeDefault)
+		finding.Hint = "Choose a version in that range, or another KUBESPRAY_VERSION."
 		if source == fromCluster {
-			hint = "kud does not upgrade a cluster. Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
+			finding.Hint = "kud does not upgrade a cluster. Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
 		}
-		p.found.Add(check.Error, "kube-version", message, hint)
-	} else if version.GreaterThan(semver.MustParse(p.Release.KubeDefault)) {
-		p.found.Add(check.Warning, "kube-version", message, "The run fails unless your variables bring that version's checksums.")
+	default:
+		return
 	}
+	*p.found = append(*p.found, finding)
 }
 
 // kubeMinor returns the cluster's minor version, or 0 when kud cannot tell.

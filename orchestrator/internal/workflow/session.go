@@ -108,5 +108,6 @@ func (s *session) ensureToolchain(ctx context.Context) (err error) {
 
 func (s *session) makePlan() {
 	s.plan = plan.Make(s.input)
+	s.placeInInventory()
 	s.plan.Findings = slices.Insert(s.plan.Findings, 0, s.found...)
 }

@@ -1,0 +1,63 @@
+package kubespray
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// Computed stands for a default that is a template.
+const Computed = "{{}}"
+
+// Facts are the names, defaults and versions of one release.
+type Facts struct {
+	// Defaults holds the roles' defaults. A map is always empty: only its type is kept.
+	Defaults map[string]any `json:"defaults"`
+	// Mentioned holds, sorted, the words in templates and conditions that have no default.
+	Mentioned []string `json:"mentioned"`
+	// Versions maps each table of checksums to the versions in it, for any architecture.
+	Versions map[string][]string `json:"versions"`
+	// Booleans are the variables that must be real booleans.
+	Booleans []string `json:"booleans"`
+	// Forbidden are the removed variables that stop a run.
+	Forbidden []string `json:"forbidden"`
+}
+
+//go:embed facts/*.json
+var factFiles embed.FS
+
+var factsByTag = func() map[string]func() *Facts {
+	loaders := map[string]func() *Facts{}
+	for _, tag := range Tags() {
+		loaders[tag] = sync.OnceValue(func() *Facts { return loadFacts(tag) })
+	}
+	return loaders
+}()
+
+func loadFacts(tag string) (facts *Facts) {
+	data, err := factFiles.ReadFile("facts/" + tag + ".json")
+	if err == nil {
+		err = json.Unmarshal(data, &facts)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("the embedded facts of kubespray %s: %v", tag, err))
+	}
+	return facts
+}
+
+// Facts returns the release's table. An unknown release gets the default release's.
+func (r Release) Facts() *Facts {
+	if load, ok := factsByTag[r.Tag]; ok {
+		return load()
+	}
+	return Releases[0].Facts()
+}
+
+// Reads reports whether the release has any use for a variable.
+func (f *Facts) Reads(name string) bool {
+	_, declared := f.Defaults[name]
+	_, mentioned := slices.BinarySearch(f.Mentioned, name)
+	return declared || mentioned
+}

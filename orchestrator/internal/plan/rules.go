@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/rules"
+)
+
+// applyRules judges the variables as kubespray will see them, so it follows all that set one.
+func (p *planner) applyRules() {
+	if p.Goal != Apply {
+		return
+	}
+	access := p.Config.Access
+	in := rules.Input{
+		Release: p.Release, Inventory: p.Inventory, Outline: p.Outline, Extra: p.Extra, Lenient: p.Config.Installer,
+		VaultOpen: access.VaultPassword != "" || access.VaultPasswordFile != "" || len(access.VaultIDs) > 0,
+	}
+	fallback, imposed := p.plan.AnsibleVariables()
+	in.Fallback, in.Imposed = asDecoded(fallback), asDecoded(imposed)
+	for _, addon := range p.Addons {
+		in.Addons = append(in.Addons, addon.Name)
+	}
+	// A waived error stays in sight as a warning. A waived warning has nothing left to say.
+	silenced := func(f check.Finding) bool {
+		return f.Severity != check.Error && slices.Contains(p.Config.SkipChecks, f.Check)
+	}
+	*p.found = append(*p.found, slices.DeleteFunc(rules.Check(in), silenced)...)
+}
+
+// asDecoded gives kud's own values the types that Ansible's have.
+func asDecoded(vars map[string]any) (decoded map[string]any) {
+	// A value that JSON cannot hold stops the run when it is written for Ansible.
+	if encoded, err := json.Marshal(vars); err == nil {
+		_ = json.Unmarshal(encoded, &decoded)
+	}
+	return decoded
+}
