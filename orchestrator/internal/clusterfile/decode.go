@@ -31,6 +31,9 @@ func (r *reader) section(node *yaml.Node, parent string, into reflect.Value) {
 	fields := r.fields[into.Type()]
 	var meant []string
 	for _, e := range r.entries(node) {
+		if r.gaveUp() {
+			return
+		}
 		i := slices.IndexFunc(fields, func(f field) bool { return f.key == e.key })
 		if i < 0 {
 			hint := hintAtUnknown(e.key, fields)

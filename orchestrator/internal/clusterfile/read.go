@@ -20,6 +20,9 @@ const Name = "cluster.yaml"
 
 const checkName = "cluster-file"
 
+// maxFaults keeps the answer to a file of another kind short and quick.
+const maxFaults = 100
+
 // reader holds what is learnt while one file is read.
 type reader struct {
 	path  string
@@ -83,16 +86,24 @@ func Parse(path string, content []byte, cfg *config.Config) check.Findings {
 	cfg.File.Secrets = slices.SortedFunc(maps.Keys(r.secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	cfg.File.Broken = len(r.found) > 0
 	slices.SortStableFunc(r.found, func(a, b check.Finding) int { return a.Line - b.Line })
+	if r.gaveUp() {
+		r.found = append(r.found, check.Finding{
+			Check: checkName, Severity: check.Error, Final: true, File: path,
+			Message: fmt.Sprintf("kud stops after %d faults", maxFaults), Hint: "Correct these to see any others.",
+		})
+	}
 	return r.found
 }
 
 func (r *reader) refuse(line int, message, hint string) {
 	finding := check.Finding{Check: checkName, Severity: check.Error, Final: true, File: r.path, Line: line, Message: message, Hint: hint}
-	if !r.reported[finding] {
+	if !r.reported[finding] && !r.gaveUp() {
 		r.reported[finding] = true
 		r.found = append(r.found, finding)
 	}
 }
+
+func (r *reader) gaveUp() bool { return len(r.found) >= maxFaults }
 
 // refuseKey reports a key that was read well, but cannot be followed.
 func (r *reader) refuseKey(key, fault, hint string) {

@@ -233,14 +233,25 @@ func TestLimits(t *testing.T) {
 		"a: &a [*a]":     "nested more than 64",
 		"a: &a {<<: *a}": "nested more than 64",
 		"a: " + strings.Repeat("[", 65) + strings.Repeat("]", 65): "nested more than 64",
-		"":                       "empty",
-		"[all]\nn1 ip=192.0.2.1": "goes with -i",
+		"a: " + strings.Repeat("[", 20_000):                       "nested more than 64",
+		"":                                                        "empty",
+		"[all]\nn1 ip=192.0.2.1":                                  "goes with -i",
 	} {
 		_, found := parse(content)
 		require.Len(t, found, 1)
 		require.Contains(t, found[0].String(), want)
 	}
 	require.Contains(t, Load(filepath.Join(t.TempDir(), Name), &config.Config{})[0].Message, "no such file")
+}
+
+func TestTheListOfFaultsEnds(t *testing.T) {
+	content := head
+	for i := range 2 * maxFaults {
+		content += fmt.Sprintf("key%d: 1\n", i)
+	}
+	_, found := parse(content)
+	require.Len(t, found, maxFaults+1)
+	require.Contains(t, found[maxFaults].Message, "stops after 100 faults")
 }
 
 func TestWorkGrowsLinearlyWithTheHosts(t *testing.T) {

@@ -67,7 +67,7 @@ func (r *reader) withinLimits(node *yaml.Node, depth int, total *size) bool {
 	total.values++
 	total.bytes += len(node.Value)
 	if depth > maxDepth {
-		r.refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth), "Flatten them, and let no alias stand inside its own anchor.")
+		r.refuseDepth(line)
 		return false
 	}
 	if total.values > maxValues || total.bytes > maxExpandedBytes {
@@ -81,6 +81,10 @@ func (r *reader) withinLimits(node *yaml.Node, depth int, total *size) bool {
 		}
 	}
 	return true
+}
+
+func (r *reader) refuseDepth(line int) {
+	r.refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth), "Flatten them, and let no alias stand inside its own anchor.")
 }
 
 var (
@@ -101,6 +105,9 @@ func (r *reader) refuseSyntax(err error, content []byte) {
 	case fault.Stage == yaml.ReaderStage:
 		line = 1 + bytes.Count(content[:min(fault.Mark.Index, len(content))], []byte("\n"))
 		r.refuse(line, "this is no text: "+fault.Message, "Save the file as UTF-8, without control characters.")
+		return
+	case strings.Contains(fault.Message, "max depth"):
+		r.refuseDepth(line)
 		return
 	case strings.Contains(fault.ContextMsg, "quoted scalar"), strings.Contains(fault.ContextMsg, "simple key"):
 		line = fault.ContextMark.Line // the parser notices only further down
