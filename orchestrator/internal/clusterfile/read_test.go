@@ -123,6 +123,14 @@ func TestVariablesArriveAsWritten(t *testing.T) {
 	}
 }
 
+func TestAReferenceIsASecretUnlessItIsShownElsewhere(t *testing.T) {
+	t.Setenv("HIDDEN", "first line\nsecond")
+	t.Setenv("SITE", "edge-west")
+	cfg := good(t, head+"name: ${SITE}\nkubespray:\n  vars:\n    a: ${HIDDEN}\n    b: ${SITE}\n")
+	require.Equal(t, []string{"first line\nsecond", "first line", "second"}, cfg.File.Secrets)
+	require.Equal(t, "${HIDDEN}", cfg.File.Variables["a"].Shown)
+}
+
 func TestEachFaultIsNamedWithItsLine(t *testing.T) {
 	t.Setenv("KEY", "-----BEGIN PRIVATE KEY-----\nhush\n")
 	t.Setenv("EMPTY", "")
