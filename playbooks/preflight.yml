@@ -6,7 +6,11 @@
   become: true
   tasks:
     - name: Log in, become root and read what is installed
-      ansible.builtin.raw: sh -c {{ lookup('ansible.builtin.file', 'observe.sh') | quote }}
+      ansible.builtin.raw: >-
+        sh -c {{ query('ansible.builtin.file', 'inspect.sh', 'observe.sh') | join(kud_newline) | quote }}
+        kud {{ kud_questions | default([]) | map('quote') | join(' ') }}
+      vars:
+        kud_newline: "\n"
       register: kud_observed
       changed_when: false
 

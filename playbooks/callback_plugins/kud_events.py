@@ -28,7 +28,8 @@ def describe(result: dict[str, Any]) -> str:
     output = result.get("stderr") or result.get("module_stderr") or ""
     if not str(output).strip() or str(output).startswith("Shared connection to"):
         output = result.get("stdout") or result.get("module_stdout") or ""
-    parts = [str(result.get("msg") or ""), str(output)]
+    url = f"({result['url']})" if result.get("url") else ""
+    parts = [f"{result.get('msg') or ''} {url}", str(output)]
     return "\n".join(part.strip()[-LONGEST_MESSAGE:] for part in parts if part.strip())
 
 
@@ -67,8 +68,19 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def v2_playbook_on_handler_task_start(self, task: Any) -> None:
         self._emit("task", name=task.get_name())
 
+    def v2_runner_on_start(self, host: Any, task: Any) -> None:
+        self._emit("host-started", host=host.get_name())
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        self._emit("host-ended", host=result._host.get_name())
+
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        self.v2_runner_on_ok(result)
+
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        if not ignore_errors:
+        if ignore_errors:
+            self.v2_runner_on_ok(result)
+        else:
             self._emit_failure(result)
 
     def v2_runner_on_unreachable(self, result: Any) -> None:

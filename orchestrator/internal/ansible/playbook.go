@@ -34,7 +34,7 @@ type Reporter interface {
 // Reports holds what each host gave set_stats as kud_report.
 type Reports map[string]json.RawMessage
 
-// Run runs a playbook.
+// Run runs a playbook. When some hosts fail, it still returns the reports of the others.
 func (r *Runner) Run(ctx context.Context, playbook Playbook, out Reporter) (Reports, error) {
 	args, err := r.playbookArgs(playbook)
 	if err != nil {
@@ -61,7 +61,7 @@ func (r *Runner) Run(ctx context.Context, playbook Playbook, out Reporter) (Repo
 	result := <-followed
 
 	if status := process.ExitCode(err); status > 0 {
-		return nil, result.failure(status, stderr.Lines(errorLines))
+		return result.reports, result.failure(status, stderr.Lines(errorLines))
 	}
 	if err != nil {
 		return nil, err

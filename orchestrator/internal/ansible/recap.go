@@ -12,16 +12,21 @@ import (
 	"kud/orchestrator/internal/event"
 )
 
-const (
-	errorLines = 8
-	hostsShown = 3
-)
+const errorLines = 8
 
 // Error is a run of Ansible that failed.
 type Error struct {
 	// Status is Ansible's exit status.
 	Status int
 	Reason string
+	// Failures holds each host that failed, by name.
+	Failures []HostFailure
+}
+
+// HostFailure is the task that a host failed on.
+type HostFailure struct {
+	Host, Task, Message string
+	Unreachable         bool
 }
 
 func (e *Error) Error() string {
@@ -64,7 +69,12 @@ func follow(events io.Reader, out Reporter) *recap {
 			out.Progress(event.Play, next.Name)
 		case "task":
 			out.Progress(event.Task, next.Name)
+		case "host-started":
+			out.Progress(event.HostStarted, next.Host)
+		case "host-ended":
+			out.Progress(event.HostEnded, next.Host)
 		case "failed":
+			out.Progress(event.HostEnded, next.Host)
 			result.lastFailure[next.Host] = next
 		case "stats":
 			result.hosts, result.reports = next.Hosts, next.Reports
@@ -75,21 +85,18 @@ func follow(events io.Reader, out Reporter) *recap {
 // failure names the hosts that the recap counts as failed: a failed task may
 // have been rescued.
 func (r *recap) failure(status int, stderr string) error {
-	var reasons []string
+	err := &Error{Status: status, Reason: stderr}
 	for _, host := range slices.Sorted(maps.Keys(r.hosts)) {
 		failed, known := r.lastFailure[host]
 		if count := r.hosts[host]; known && count.Failures+count.Unreachable > 0 {
-			reasons = append(reasons, fmt.Sprintf("host %s, task %q: %s", host, failed.Name, shorten(failed.Message)))
+			err.Failures = append(err.Failures, HostFailure{Host: host, Task: failed.Name, Message: failed.Message, Unreachable: count.Unreachable > 0})
 		}
 	}
-	if len(reasons) == 0 {
-		return &Error{Status: status, Reason: stderr}
+	if len(err.Failures) > 0 {
+		first := err.Failures[0]
+		err.Reason = fmt.Sprintf("host %s, task %q: %s", first.Host, first.Task, first.Message)
 	}
-	advice := adviceFor(r.lastFailure)
-	if len(reasons) > hostsShown {
-		reasons = append(reasons[:hostsShown], fmt.Sprintf("and %d more hosts", len(reasons)-hostsShown))
-	}
-	return &Error{Status: status, Reason: strings.Join(append(reasons, advice...), "\n")}
+	return err
 }
 
 // requireWork exists because Ansible exits with 0 when it ran nothing.
@@ -105,14 +112,4 @@ func (r *recap) requireWork(hosts []string) error {
 		return &Error{Status: 1, Reason: fmt.Sprintf("Ansible ran no task on %s\nCheck the groups of these hosts in the inventory", strings.Join(idle, ", "))}
 	}
 	return nil
-}
-
-// shorten keeps a message's first line and its end, where a command says why it failed.
-func shorten(message string) string {
-	const kept = 3
-	lines := strings.FieldsFunc(message, func(r rune) bool { return r == '\n' || r == '\r' })
-	if len(lines) > kept+1 {
-		lines = slices.Delete(lines, 1, len(lines)-kept)
-	}
-	return strings.Join(lines, "\n  ")
 }

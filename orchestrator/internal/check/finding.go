@@ -71,6 +71,15 @@ func (fs Findings) Waive(checks []string) {
 	}
 }
 
+// Masked returns a copy without secrets.
+func (fs Findings) Masked(mask func(string) string) Findings {
+	masked := slices.Clone(fs)
+	for i, f := range masked {
+		masked[i].Message, masked[i].Hint = mask(f.Message), mask(f.Hint)
+	}
+	return masked
+}
+
 // Err returns the errors among the findings as a Refusal, or nil.
 func (fs Findings) Err() error {
 	errs := slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Severity != Error })

@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/ui"
 	"kud/orchestrator/internal/workflow"
@@ -28,15 +30,19 @@ const (
 
 // console is where a command prints.
 type console struct {
+	screen         *ui.Screen
 	stdout, stderr io.Writer
 	secrets        *redact.Secrets
+	// line is the command line, with its program.
+	line []string
 }
 
 // Run executes a command line, whose first word is the program, and returns the exit code.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	ctx, stop := watchSignals(ctx)
 	defer stop()
-	c := console{stdout: ui.Display(stdout), stderr: ui.Display(stderr), secrets: &redact.Secrets{}}
+	screen := ui.NewScreen(stdout, stderr)
+	c := console{screen: screen, stdout: screen.Stdout(), stderr: screen.Stderr(), secrets: &redact.Secrets{}, line: args}
 	program := ""
 	if len(args) > 0 {
 		program, args = filepath.Base(args[0]), args[1:]
@@ -67,9 +73,20 @@ func (c console) printError(err error) {
 		for _, finding := range refusal {
 			c.complain(finding.String())
 		}
+	} else if failed, ok := errors.AsType[*engine.StepError](err); ok && failed.Failure != nil {
+		_, _ = fmt.Fprintln(c.stderr, ui.Digest(failed.Failure.Masked(c.secrets.Mask)))
 	} else if !errors.Is(err, workflow.ErrTestsFailed) {
 		c.complain(err.Error())
 	}
+}
+
+// asides is the stream of a command whose stdout is data.
+func (c console) asides() *event.Stream {
+	return event.NewStream(c.secrets.Mask, func(e event.Event) {
+		if e.Kind == event.Warning {
+			_, _ = fmt.Fprintln(c.stderr, "warning:", e.Message)
+		}
+	})
 }
 
 func (c console) complain(message string) {

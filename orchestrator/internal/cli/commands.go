@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,12 +37,8 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 		Use: "kud", Long: about, Version: version(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(
-		c.clusterCommand("plan", "Show what apply would do, from files alone", c.plan),
-		c.clusterCommand("apply", "Install a cluster, or bring it up to date", c.goal(plan.Apply)),
-		c.clusterCommand("test", "Check a cluster's health and run its tests", c.goal(plan.Test)),
-		c.initCommand(), c.schemaCommand(),
-	)
+	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands())...)
+	root.AddCommand(c.initCommand(), c.schemaCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
@@ -62,16 +60,19 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 
 type commandFunc func(ctx context.Context, request workflow.Request, asJSON bool) error
 
-func (c console) clusterCommand(name, short string, run commandFunc) *cobra.Command {
+func (c console) clusterCommand(name, short string, run commandFunc, adjust ...func(*options)) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " (-f FILE | -i INVENTORY | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
 	opts := newOptions(cmd.Flags())
 	opts.addClusterFlags()
 	output := cmd.Flags().StringP("output", "o", "text", "`format` of the output: text or json")
+	for _, adjust := range adjust {
+		adjust(opts)
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *output != "text" && *output != "json" {
 			return check.Refuse("output", fmt.Sprintf("unknown output format %q", *output), "Give text or json.")
 		}
-		display := ui.Progress(c.stdout, c.stderr)
+		display := ui.Progress(c.screen)
 		if *output == "json" {
 			display = event.JSON(c.stdout)
 		}
@@ -85,39 +86,16 @@ func (c console) clusterCommand(name, short string, run commandFunc) *cobra.Comm
 }
 
 func (c console) request(ctx context.Context, opts *options, display event.Sink) (workflow.Request, error) {
-	request := workflow.Request{Events: event.NewStream(c.secrets.Mask, display), Secrets: c.secrets}
+	request := workflow.Request{
+		Events: event.NewStream(c.secrets.Mask, display), Secrets: c.secrets, Selection: opts.selection, Again: again(c.line, opts.flags),
+		JUnit: cmp.Or(opts.junit, variable("KUD_JUNIT")), Summary: variable("GITHUB_STEP_SUMMARY"),
+	}
+	c.secrets.AddEnvironment(os.Environ())
 	request.Config, request.Findings = opts.resolve()
 	if request.Config.Debug {
 		request.Echo = c.stderr
 	}
 	return request, opts.askPasswords(ctx, &request.Config.Access, c.stderr)
-}
-
-func (c console) goal(goal plan.Goal) commandFunc {
-	return func(ctx context.Context, request workflow.Request, _ bool) error {
-		return workflow.Run(ctx, request, goal)
-	}
-}
-
-func (c console) plan(ctx context.Context, request workflow.Request, asJSON bool) error {
-	result, err := workflow.Plan(ctx, request)
-	if err != nil {
-		return err
-	}
-	for i, finding := range result.Findings {
-		result.Findings[i].Message = c.secrets.Mask(finding.Message)
-	}
-	if asJSON {
-		encoder := json.NewEncoder(c.stdout)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(result)
-	} else {
-		err = ui.Plan(c.stdout, result)
-	}
-	if err == nil && result.Findings.Err() != nil {
-		return errPlanRefused
-	}
-	return err
 }
 
 func version() string {

@@ -18,6 +18,9 @@ type options struct {
 	file                string
 	kata                bool
 	askBecome, askVault bool
+
+	selection plan.Selection
+	junit     string
 }
 
 // newOptions adds the flags that installer.sh's command line shares with the commands.

@@ -26,7 +26,7 @@ const installerUsage = `installer usage:
 ./installer.sh --install_pkg - Install the required softwarepackage
 ./installer.sh --cluster <cluster name> - Install k8s cluster with default plugins
 ./installer.sh --cluster <cluster name> --plugins <plugin_1 plugin_2> - Install k8s cluster with default plugins and additional plugins such as onap4k8s.
-Run "kud --help" for the commands plan, apply and test.`
+Run "kud --help" for the other commands.`
 
 // usageError is one of installer.sh's messages, to the letter.
 type usageError string
@@ -59,6 +59,8 @@ func (c console) say(line string) { _, _ = fmt.Fprintln(c.stdout, line) }
 
 func (c console) installer(ctx context.Context, args []string) error {
 	opts := newOptions(pflag.NewFlagSet("installer", pflag.ContinueOnError))
+	opts.addSelectionFlags()
+	opts.addReportFlags()
 	opts.flags.SetOutput(io.Discard)
 	opts.config.Installer = true
 	switch {
@@ -78,7 +80,7 @@ func (c console) installer(ctx context.Context, args []string) error {
 }
 
 func (c console) installPackages(ctx context.Context, opts *options) error {
-	request, err := c.request(ctx, opts, ui.Progress(c.stdout, c.stderr))
+	request, err := c.request(ctx, opts, ui.Progress(c.screen))
 	if err == nil {
 		err = workflow.InstallToolchain(ctx, request)
 	}
@@ -101,7 +103,7 @@ func (c console) installCluster(ctx context.Context, opts *options, name string,
 	if err != nil {
 		return err
 	}
-	request, err := c.request(ctx, opts, ui.Installer(c.stdout, plugins, ui.Progress(c.stdout, c.stderr)))
+	request, err := c.request(ctx, opts, ui.Installer(c.stdout, plugins, ui.Progress(c.screen)))
 	if err != nil {
 		return err
 	}

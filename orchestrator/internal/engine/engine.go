@@ -37,14 +37,11 @@ type StepError struct {
 	Step string
 	Log  string
 	Err  error
+	// Failure is nil for a step that a signal stopped.
+	Failure *event.Failure
 }
 
-func (e *StepError) Error() string {
-	if e.Log == "" {
-		return fmt.Sprintf("step %s failed: %v", e.Step, e.Err)
-	}
-	return fmt.Sprintf("step %s failed: %v\nThe full output is in %s", e.Step, e.Err, e.Log)
-}
+func (e *StepError) Error() string { return fmt.Sprintf("step %s failed: %v", e.Step, e.Err) }
 
 func (e *StepError) Unwrap() error { return e.Err }
 
@@ -53,6 +50,8 @@ type Engine struct {
 	Events *event.Stream
 	// OpenLog opens a step's log for appending, and gives its path.
 	OpenLog func(name string) (io.WriteCloser, string, error)
+	// Explain, when set, adds to the event of a failed step.
+	Explain func(*StepError) *event.Failure
 }
 
 // Run runs the steps in order. It returns the tests that failed, and apart from
@@ -105,7 +104,11 @@ func (e *Engine) run(ctx context.Context, step Step) error {
 		ended.Status, ended.Message, err = event.Skipped, string(skip), nil
 	} else if err != nil {
 		ended.Status, ended.Message = event.Failed, err.Error()
-		err = &StepError{Step: step.Name, Log: path, Err: err}
+		failed := &StepError{Step: step.Name, Log: path, Err: err}
+		if err = failed; e.Explain != nil && ctx.Err() == nil {
+			failed.Failure = e.Explain(failed)
+			ended.Failure = failed.Failure
+		}
 	}
 	out.logf("=== %s: %s %s", step.Name, ended.Status, ended.Message)
 	out.close()

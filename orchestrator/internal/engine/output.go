@@ -19,6 +19,11 @@ type Output struct {
 	logErr error
 }
 
+// NewOutput returns an output for work outside a run.
+func NewOutput(events *event.Stream, log io.WriteCloser) *Output {
+	return &Output{events: events, log: log}
+}
+
 // Write never fails: a broken pipe would kill the child that is writing, halfway
 // through its work. The first error becomes a warning when the step ends.
 func (o *Output) Write(p []byte) (int, error) {

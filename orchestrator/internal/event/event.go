@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"kud/orchestrator/internal/check"
 )
 
 // Kind says what an event reports.
@@ -18,6 +20,9 @@ const (
 	StepEnded   Kind = "step-ended"
 	Play        Kind = "play"
 	Task        Kind = "task"
+	// HostStarted and HostEnded name a host at work on the current task. They are too many for JSON.
+	HostStarted Kind = "host-started"
+	HostEnded   Kind = "host-ended"
 	Note        Kind = "note"
 	Warning     Kind = "warning"
 	RunEnded    Kind = "run-ended"
@@ -46,8 +51,34 @@ type Event struct {
 	// Steps and Runtime are set once the run is planned. Steps holds those still to come.
 	Steps   []string `json:"steps,omitempty"`
 	Runtime string   `json:"runtime,omitempty"`
+	// Running holds those of Steps that will not be skipped.
+	Running []string `json:"running,omitempty"`
 	// FailedTests is set when a run ends, in run order.
 	FailedTests []string `json:"failedTests,omitempty"`
+	// Failure is set when a step, a test or a run has failed.
+	Failure *Failure `json:"failure,omitempty"`
+	// Findings are the errors of a run that was refused.
+	Findings check.Findings `json:"findings,omitempty"`
+}
+
+// Failure is what a person needs to know of a failed step.
+type Failure struct {
+	Step  string   `json:"step"`
+	Hosts []string `json:"hosts,omitempty"`
+	// Task and Message are those of the first host.
+	Task    string `json:"task,omitempty"`
+	Message string `json:"message"`
+	Cause   string `json:"cause,omitempty"`
+	Fix     string `json:"fix,omitempty"`
+	// Next is the command to run.
+	Next string `json:"next,omitempty"`
+	Log  string `json:"log,omitempty"`
+}
+
+// Masked returns a copy without secrets.
+func (f Failure) Masked(mask func(string) string) *Failure {
+	f.Task, f.Message, f.Cause, f.Next = mask(f.Task), mask(f.Message), mask(f.Cause), mask(f.Next)
+	return &f
 }
 
 const format = 1
@@ -79,6 +110,10 @@ func (s *Stream) Emit(e Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e.Format, e.Time, e.Message = format, time.Now().UTC(), s.mask(e.Message)
+	e.Findings = e.Findings.Masked(s.mask)
+	if e.Failure != nil {
+		e.Failure = e.Failure.Masked(s.mask)
+	}
 	for _, sink := range s.sinks {
 		sink(e)
 	}
@@ -88,5 +123,9 @@ func (s *Stream) Emit(e Event) {
 // must not stop an installation, so write errors are dropped.
 func JSON(out io.Writer) Sink {
 	encoder := json.NewEncoder(out)
-	return func(e Event) { _ = encoder.Encode(e) }
+	return func(e Event) {
+		if e.Kind != HostStarted && e.Kind != HostEnded {
+			_ = encoder.Encode(e)
+		}
+	}
 }

@@ -37,8 +37,20 @@ type Check struct {
 	Notef  func(format string, args ...any)
 }
 
+// Proofs lists the proofs that can be waived, and are not.
+func (c *Check) Proofs() []string {
+	return slices.DeleteFunc([]string{PodNetwork, ServiceDNS}, func(proof string) bool { return slices.Contains(c.Waived, proof) })
+}
+
 // Run makes each proof in turn, and stops at the first that fails.
 func (c *Check) Run(ctx context.Context) error {
+	if err := c.prove(ctx); err != nil {
+		return c.withTaint(ctx, err)
+	}
+	return nil
+}
+
+func (c *Check) prove(ctx context.Context) error {
 	var nodes []string
 	err := kube.Await(ctx, c.Limit, func(ctx context.Context) error {
 		list, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
@@ -85,32 +97,51 @@ func (c *Check) Run(ctx context.Context) error {
 	return nil
 }
 
-// readyNodes returns the nodes of the members, once all are Ready.
-func readyNodes(nodes []corev1.Node, members []string, renamed bool) ([]string, error) {
-	registered := map[string]bool{}
+// registered returns the nodes of the members.
+func registered(nodes []corev1.Node, members []string, renamed bool) ([]corev1.Node, error) {
+	byName := map[string]corev1.Node{}
 	for _, node := range nodes {
-		registered[node.Name] = true
+		byName[node.Name] = node
 	}
-	missing := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return registered[name] })
-	if len(missing) == 0 {
-		nodes = slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return !slices.Contains(members, node.Name) })
-	} else if !renamed || len(nodes) < len(members) {
+	var own []corev1.Node
+	var missing []string
+	for _, name := range members {
+		if node, found := byName[name]; found {
+			own = append(own, node)
+		} else {
+			missing = append(missing, name)
+		}
+	}
+	switch {
+	case len(missing) == 0:
+		return own, nil
+	case renamed && len(nodes) >= len(members):
+		return nodes, nil
+	default:
 		return nil, fmt.Errorf("the cluster has %d of %d nodes, and none named %s", len(nodes), len(members), strings.Join(missing, ", "))
 	}
+}
+
+// readyNodes returns the nodes of the members, once all are Ready.
+func readyNodes(nodes []corev1.Node, members []string, renamed bool) ([]string, error) {
+	nodes, err := registered(nodes, members, renamed)
 	var names []string
 	for _, node := range nodes {
-		ready := corev1.NodeCondition{Message: "it has reported nothing"}
-		for _, condition := range node.Status.Conditions {
-			if condition.Type == corev1.NodeReady {
-				ready = condition
-			}
-		}
-		if ready.Status != corev1.ConditionTrue {
+		if ready := readiness(node); ready.Status != corev1.ConditionTrue {
 			return nil, fmt.Errorf("node %s: %s", node.Name, ready.Message)
 		}
 		names = append(names, node.Name)
 	}
-	return names, nil
+	return names, err
+}
+
+func readiness(node corev1.Node) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{Message: "it has reported nothing"}
 }
 
 func count(n int, noun string) string {

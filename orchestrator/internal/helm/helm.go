@@ -128,6 +128,11 @@ func (r *Release) Last() (*Chart, map[string]any) {
 	return r.last.Chart, r.last.Config
 }
 
+// Deployed reports whether the release's last change went through.
+func (r *Release) Deployed() bool {
+	return r.last != nil && r.last.Info.Status == common.StatusDeployed
+}
+
 // Apply installs or upgrades the release. It waits for hooks only: the caller
 // knows best what ready means.
 func (r *Release) Apply(ctx context.Context, loaded *Chart, values map[string]any, limit time.Duration) error {

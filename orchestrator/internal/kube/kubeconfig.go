@@ -58,3 +58,19 @@ func (k *Kubeconfig) Via(address string) ([]byte, error) {
 	k.cluster.Server, k.cluster.TLSServerName = "https://"+address, cmp.Or(original.TLSServerName, k.Host)
 	return clientcmd.Write(*k.config)
 }
+
+// MergeInto returns another kubeconfig with this one added under a name. Its
+// current context stays, if it has one.
+func (k *Kubeconfig) MergeInto(other []byte, name string) ([]byte, error) {
+	merged, err := clientcmd.Load(other)
+	if err != nil {
+		return nil, err
+	}
+	merged.Clusters[name], merged.AuthInfos[name] = k.cluster, k.config.AuthInfos[k.config.Contexts[k.config.CurrentContext].AuthInfo]
+	if merged.Contexts[name] == nil {
+		merged.Contexts[name] = api.NewContext()
+	}
+	merged.Contexts[name].Cluster, merged.Contexts[name].AuthInfo = name, name
+	merged.CurrentContext = cmp.Or(merged.CurrentContext, name)
+	return clientcmd.Write(*merged)
+}

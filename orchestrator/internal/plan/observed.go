@@ -8,6 +8,7 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
 )
@@ -24,6 +25,10 @@ const (
 type Observed struct {
 	// Authority is the cluster's CA certificate in base64, which tells one cluster from another.
 	Authority string
+	// Machines holds the facts of each host that answered.
+	Machines map[string]*node.Facts
+	// Silent holds a finding for the hosts that did not. What they have is unknown, not absent.
+	Silent check.Findings
 	// strays are hosts that belong to a cluster while the control plane is bare.
 	strays []string
 	// settings are kubespray variables, as the first node to report each had them.
@@ -79,14 +84,14 @@ func (p *planner) recallCluster() {
 	p.living = p.Record.Installed
 	if p.Observed != nil {
 		p.living = p.Observed.has(joined)
-		if strays := p.Observed.strays; len(strays) > 0 {
+		if strays := p.Observed.strays; len(strays) > 0 && len(p.Observed.Silent) == 0 {
 			p.found.Add(check.Error, "other-cluster", "the control plane is bare, but another cluster still has "+strings.Join(strays, ", "),
 				"kubespray would not join them to the new one. Reset them first, with kubespray's reset.yml.")
 		}
 	}
 	if !p.living {
 		p.plan.Record.InstallerDefaults = p.Config.Installer
-		if p.Goal == Test && p.Observed != nil {
+		if p.Goal == Test && p.Observed != nil && len(p.Observed.Silent) == 0 {
 			p.found.Refuse("installed", "these nodes hold no cluster to test", "Install one with `kud apply`.")
 		}
 		return

@@ -8,6 +8,7 @@ import (
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
 )
 
@@ -40,6 +41,10 @@ type Input struct {
 	ImageTools []string
 	// Observed is nil until the nodes have been looked at.
 	Observed *Observed
+	// Thorough has the checks on nodes look closely at those that have joined, too.
+	Thorough bool
+	// ControllerID is this machine's machine id.
+	ControllerID string
 }
 
 // Plan is what a run will do. Its JSON form is a released interface.
@@ -55,6 +60,13 @@ type Plan struct {
 	Findings  check.Findings   `json:"findings"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
+	// Nodes describes the machines, once they have been looked at.
+	Nodes []node.Summary `json:"nodes,omitempty"`
+
+	// Wanted is what the machines are checked against.
+	Wanted *node.Cluster `json:"-"`
+	// Live is what the nodes show of the earlier runs' work.
+	Live Live `json:"-"`
 
 	// Kata is nil when the run leaves Kata alone.
 	Kata *state.Kata `json:"-"`
@@ -93,7 +105,7 @@ type planner struct {
 // Make plans a run. Errors are among the plan's findings.
 func Make(in Input) *Plan {
 	plan := Refused(in.Config.Name, nil)
-	plan.Kubespray, plan.Provisional = in.Release.Tag, in.Observed == nil
+	plan.Kubespray, plan.Provisional = in.Release.Tag, in.Observed == nil || len(in.Observed.Silent) > 0
 	plan.Hosts = append(plan.Hosts, in.Inventory.Hosts...)
 	p := &planner{Input: in, plan: plan, found: &plan.Findings}
 
@@ -110,6 +122,7 @@ func Make(in Input) *Plan {
 	p.chooseKata()
 	p.applyRules()
 	p.describeCluster()
+	p.checkNodes()
 	p.remember()
 	p.showFileVariables()
 	p.listSteps()

@@ -34,6 +34,9 @@ type Step struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Log         string `json:"log"`
+	// Decision says whether the step will run, and Why says why.
+	Decision Decision `json:"decision"`
+	Why      string   `json:"why"`
 	// Skip, when set, is why the step will do nothing.
 	Skip string `json:"skip,omitempty"`
 	// Vars holds the variables that kud sets for the step, without secrets.
@@ -62,7 +65,7 @@ func (p *planner) add(step Step) {
 }
 
 func (p *planner) listSteps() {
-	p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node and read what is installed"})
+	p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node, check it, and read what is installed"})
 	if p.Goal == Apply {
 		p.listInstallSteps()
 	}

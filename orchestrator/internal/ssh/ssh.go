@@ -31,8 +31,9 @@ func (l Login) Jumps() bool { return jumpOption.MatchString(l.Args) }
 // file, is refused. An empty knownHosts turns the checking off.
 func Options(knownHosts string) []string {
 	options := []string{
-		"-o", "ConnectTimeout=15", "-o", "ConnectionAttempts=3",
-		"-o", "ServerAliveInterval=15", "-o", "ServerAliveCountMax=6",
+		// A dead link shows within two minutes: first the shared connection gives up, then a new one.
+		"-o", "ConnectTimeout=15", "-o", "ConnectionAttempts=2",
+		"-o", "ServerAliveInterval=10", "-o", "ServerAliveCountMax=5",
 	}
 	if knownHosts == "" {
 		return append(options, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")

@@ -73,5 +73,12 @@ func place(path string, data []byte, mode fs.FileMode, move func(from, to string
 	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	return move(draft.Name(), path)
+	if err := move(draft.Name(), path); err != nil {
+		return err
+	}
+	// Only then does the new name survive a power cut. Not every file system can do it.
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = dir.Sync(), dir.Close()
+	}
+	return nil
 }

@@ -20,6 +20,10 @@ func (f Folder) Lock() (unlock func() error, err error) {
 	if err = os.MkdirAll(string(f), 0o755); err == nil {
 		locked, err = lock.TryLock()
 	}
+	if err == nil && !locked {
+		time.Sleep(100 * time.Millisecond) // Busy holds it for a moment
+		locked, err = lock.TryLock()
+	}
 	if err != nil {
 		return nil, check.Refuse("cluster-folder", fmt.Sprintf("cannot write to the cluster's folder: %v", err),
 			"Set KUD_ROOT to a folder that you can write to.")
@@ -32,9 +36,14 @@ func (f Folder) Lock() (unlock func() error, err error) {
 	}
 	host, _ := os.Hostname()
 	holder := fmt.Sprintf("(process %d on %s, since %s)\n", os.Getpid(), host, time.Now().UTC().Format(time.RFC3339))
-	if err := os.WriteFile(path, []byte(holder), 0o644); err != nil {
-		_ = lock.Unlock()
-		return nil, err
-	}
+	_ = os.WriteFile(path, []byte(holder), 0o644) // a full disk is reported where it matters
 	return lock.Unlock, nil
+}
+
+// Busy reports whether a run holds the lock.
+func (f Folder) Busy() bool {
+	lock := flock.New(f.Path("lock"), flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = lock.Unlock() }()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }

@@ -81,5 +81,5 @@ func (f Folder) Save(record Record) error {
 	if err != nil {
 		return err
 	}
-	return Replace(f.Path(recordFile), append(data, '\n'), 0o644)
+	return f.save(recordFile, append(data, '\n'), 0o644)
 }

@@ -18,7 +18,7 @@ import (
 
 // fetch uses git, not a tarball, because git proves that the files are the commit's.
 func fetch(ctx context.Context, cfg config.Toolchain, release kubespray.Release, note func(string)) (string, error) {
-	dir := filepath.Join(cfg.CacheDir, "kubespray", release.Tag)
+	dir := KubesprayDir(cfg, release)
 	usable := func() bool { return exists(filepath.Join(dir, "cluster.yml")) }
 	return dir, once(ctx, dir, usable, func() error {
 		repo := cmp.Or(cfg.KubesprayRepo, kubespray.Repository)

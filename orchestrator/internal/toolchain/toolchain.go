@@ -3,6 +3,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -38,6 +39,11 @@ func Ensure(ctx context.Context, cfg config.Toolchain, release kubespray.Release
 	}
 	tools.AnsibleBin, err = buildEnvironment(ctx, cfg, release, tools.Kubespray, note)
 	return tools, err
+}
+
+// KubesprayDir returns where the release's checkout is, or will be.
+func KubesprayDir(cfg config.Toolchain, release kubespray.Release) string {
+	return cmp.Or(cfg.KubesprayDir, filepath.Join(cfg.CacheDir, "kubespray", release.Tag))
 }
 
 // once has build make dir, unless that is done. Concurrent runs take turns, and

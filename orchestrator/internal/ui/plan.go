@@ -8,40 +8,83 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/plan"
 )
 
+type table struct{ *tabwriter.Writer }
+
+func newTable(out io.Writer) table { return table{tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(format string, args ...any) { _, _ = fmt.Fprintf(t, format+"\n", args...) }
+
 // Plan prints a plan for people.
 func Plan(out io.Writer, p *plan.Plan) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	row := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) }
+	t := newTable(out)
 	if len(p.Steps) > 0 {
-		row("Cluster %s, with kubespray %s and %s", p.Name, p.Kubespray, cmp.Or(p.Runtime, "the inventory's runtime"))
-		row("\nHosts")
+		t.row("Cluster %s, with kubespray %s and %s", p.Name, p.Kubespray, cmp.Or(p.Runtime, "the inventory's runtime"))
+		t.row("\nHosts")
 		for _, host := range p.Hosts {
-			row("  %s\t%s\t%s", host.Name, host.Address, strings.Trim(fmt.Sprint(host.Roles), "[]"))
+			t.row("  %s\t%s\t%s", host.Name, host.Address, strings.Trim(fmt.Sprint(host.Roles), "[]"))
 		}
-		row("\nSteps")
-		for _, step := range p.Steps {
-			if step.Skip != "" {
-				row("  %s\tskipped: %s", step.Name, step.Skip)
-			} else {
-				row("  %s\t%s", step.Name, step.Description)
-			}
-		}
-		row("%s", settings(p.Settings))
-		row("\nVariables that kud sets")
+		t.steps(p)
+		t.row("%s", settings(p.Settings))
+		t.row("\nVariables that kud sets")
 		for _, v := range p.Variables {
 			value, err := json.Marshal(v.Shown())
 			if err != nil {
 				return err
 			}
-			row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
+			t.row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
 		}
-		row("\nThe nodes were not looked at. A cluster that is on them already keeps its settings.")
+		t.row("\nThe nodes were not looked at. A cluster that is on them already keeps its settings.")
 	}
-	for _, finding := range p.Findings {
-		row("%s: %s", finding.Severity, finding)
-	}
-	return table.Flush()
+	t.findings(p.Findings)
+	return t.Flush()
 }
+
+// Check prints what the nodes showed.
+func Check(out io.Writer, p *plan.Plan) error {
+	t := newTable(out)
+	if len(p.Nodes) > 0 {
+		t.row("HOST\tADDRESS\tSYSTEM\tCPUS\tMEMORY\tFREE DISK\tJOINED")
+		for _, n := range p.Nodes {
+			t.row("%s\t%s\t%s\t%d\t%.1f GiB\t%.1f GiB\t%s", n.Name, cmp.Or(n.Address, "?"), printable(n.OS), n.CPUs, float64(n.MemoryMB)/1024, float64(n.FreeMB)/1024, yesNo(n.Joined))
+		}
+		if !p.Provisional {
+			t.steps(p)
+		}
+		t.row("")
+	}
+	t.findings(p.Findings)
+	count := map[check.Severity]int{}
+	for _, finding := range p.Findings {
+		count[finding.Severity]++
+	}
+	t.row("Errors: %d. Warnings: %d. Nothing was changed.", count[check.Error], count[check.Warning])
+	return t.Flush()
+}
+
+func (t table) steps(p *plan.Plan) {
+	t.row("\nSteps")
+	for _, step := range p.Steps {
+		switch {
+		case step.Decision == plan.Verify:
+			t.row("  %s\tskip\t%s, unless its live check fails", step.Name, step.Why)
+		case step.Decision == plan.Run && plan.Resumable(step.Name):
+			t.row("  %s\trun\t%s: %s", step.Name, step.Why, step.Description)
+		case step.Decision == plan.Run:
+			t.row("  %s\trun\talways: %s", step.Name, step.Description)
+		default:
+			t.row("  %s\tskip\t%s", step.Name, step.Why)
+		}
+	}
+}
+
+func (t table) findings(findings check.Findings) {
+	for _, finding := range findings {
+		t.row("%s: %s", finding.Severity, finding)
+	}
+}
+
+func yesNo(is bool) string { return map[bool]string{true: "yes", false: "no"}[is] }

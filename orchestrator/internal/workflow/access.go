@@ -82,12 +82,16 @@ func (s *session) useLogin() error {
 	if err != nil {
 		return err
 	}
+	// A command that only looks honours the keys on record, and adds none.
+	if known, err := os.ReadFile(s.input.Folder.KnownHosts()); err == nil && s.readOnly {
+		if err := os.WriteFile(s.workPath("known_hosts"), known, 0o600); err != nil {
+			return err
+		}
+	}
 	sockets := s.workPath("ssh")
 	s.onClose(func() { closeConnections(sockets) })
-	options := append([]string{"-o", "ControlMaster=auto", "-o", "ControlPersist=5m"}, s.sshOptions()...)
 	s.ansible.Env = append(s.ansible.Env,
-		// The user's come first: ssh takes the first value of an option.
-		"ANSIBLE_SSH_ARGS="+os.Getenv("ANSIBLE_SSH_ARGS")+" "+shellescape.QuoteCommand(options),
+		s.sshArguments(),
 		"ANSIBLE_SSH_CONTROL_PATH_DIR="+sockets,
 		"ANSIBLE_HOST_KEY_CHECKING=1")
 	for name, value := range map[string]string{
@@ -100,9 +104,18 @@ func (s *session) useLogin() error {
 	return nil
 }
 
+// sshArguments puts the user's first: ssh takes the first value of an option.
+func (s *session) sshArguments(options ...string) string {
+	options = slices.Concat(options, []string{"-o", "ControlMaster=auto", "-o", "ControlPersist=5m"}, s.sshOptions())
+	return "ANSIBLE_SSH_ARGS=" + os.Getenv("ANSIBLE_SSH_ARGS") + " " + shellescape.QuoteCommand(options)
+}
+
 func (s *session) sshOptions() []string {
 	if s.Config.Waived("host-keys") {
 		return ssh.Options("")
+	}
+	if s.readOnly {
+		return ssh.Options(s.workPath("known_hosts"))
 	}
 	return ssh.Options(s.input.Folder.KnownHosts())
 }

@@ -18,14 +18,20 @@ import (
 )
 
 func (s *session) proveHealth(ctx context.Context, out *engine.Output) error {
-	check := health.Check{
+	check := s.healthCheck()
+	check.Notef = out.Notef
+	return check.Run(ctx)
+}
+
+func (s *session) healthCheck() *health.Check {
+	check := &health.Check{
 		Client: s.client, Members: s.input.Inventory.Names(inventory.ControlPlane, inventory.Worker),
-		Renamed: s.plan.NodesRenamed, Image: s.plan.TestImage, Limit: s.Config.HealthTimeout, Waived: slices.Clone(s.Config.SkipChecks), Notef: out.Notef,
+		Renamed: s.plan.NodesRenamed, Image: s.plan.TestImage, Limit: s.Config.HealthTimeout, Waived: slices.Clone(s.Config.SkipChecks),
 	}
 	if s.plan.NoClusterDNS {
 		check.Waived = append(check.Waived, health.ServiceDNS)
 	}
-	return check.Run(ctx)
+	return check
 }
 
 // pullKataChartEarly shows a mistyped source in seconds. kud's own source has no

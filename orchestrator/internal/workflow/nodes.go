@@ -3,17 +3,13 @@ package workflow
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
 
@@ -21,45 +17,7 @@ func (s *session) members() []string {
 	return s.input.Inventory.Names(inventory.ControlPlane, inventory.Etcd, inventory.Worker)
 }
 
-func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
-	if err := s.reachNodes(ctx, out); err != nil {
-		return err
-	}
-	reports, err := s.ansible.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "preflight.yml"), Hosts: s.members()}, out)
-	if err != nil {
-		return err
-	}
-	observed := &plan.Observed{}
-	for _, host := range s.input.Inventory.Hosts {
-		var lines []string
-		if err := json.Unmarshal(reports[host.Name], &lines); err != nil {
-			return fmt.Errorf("the report of host %s: %w", host.Name, err)
-		}
-		observed.Add(host, lines)
-	}
-	s.input.Observed = observed
-	if s.publishedIsForeign = s.isForeign(observed.Authority); s.publishedIsForeign {
-		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
-		s.input.Record = state.Record{}
-	}
-	return nil
-}
-
-// isForeign reports whether the published admin.conf trusts another CA than the nodes have.
-func (s *session) isForeign(authority string) bool {
-	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
-	if err != nil || authority == "" {
-		return false
-	}
-	config, err := kube.ParseKubeconfig(published)
-	return err == nil && config.Authority() != authority
-}
-
-// preconfigure is the first step to change a node, so the intent is recorded here.
 func (s *session) preconfigure(ctx context.Context, out *engine.Output) error {
-	if err := s.saveRecord(); err != nil {
-		return err
-	}
 	_, err := s.ansible.Run(ctx, ansible.Playbook{
 		Path:  s.workPath("playbooks", "preconfigure.yml"),
 		Vars:  map[string]any{"kud_installer_defaults": s.plan.Record.InstallerDefaults},

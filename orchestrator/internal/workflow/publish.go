@@ -29,7 +29,7 @@ func (s *session) publishAccess(ctx context.Context, out *engine.Output) error {
 	if err := s.removeLeftovers(ctx, out); err != nil {
 		return err
 	}
-	if err := s.offerPrograms(ctx, out); err != nil {
+	if err := errors.Join(s.offerPrograms(ctx, out), s.noteKubespraysObjects(ctx)); err != nil {
 		return err
 	}
 	if s.input.Goal != plan.Apply {

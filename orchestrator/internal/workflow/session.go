@@ -9,11 +9,13 @@ import (
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/helm"
 	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/process"
 	"kud/orchestrator/internal/ssh"
+	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/toolchain"
 	"kud/playbooks"
 	"kud/tests"
@@ -29,7 +31,16 @@ type session struct {
 	input plan.Input
 	plan  *plan.Plan
 
-	workDir  string
+	journal      state.Journal
+	fingerprints map[string]string
+	// sources holds the files of the steps that run playbooks.
+	sources map[string]*fingerprint.Source
+	// objects is the cluster's lasting objects, until a step changes them.
+	objects []string
+
+	workDir string
+	// running is set once a run has begun, and so has a place in the journal.
+	running  bool
 	locked   bool
 	cleanUps []func()
 

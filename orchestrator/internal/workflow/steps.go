@@ -13,15 +13,12 @@ type action = func(context.Context, *engine.Output) error
 func (s *session) bind(steps []plan.Step) []engine.Step {
 	bound := make([]engine.Step, len(steps))
 	for i, step := range steps {
-		bound[i] = engine.Step{Name: step.Name, Log: step.Log, Test: step.Test.Name, Undoes: step.Undoes, Action: s.action(step)}
+		bound[i] = engine.Step{Name: step.Name, Log: step.Log, Test: step.Test.Name, Undoes: step.Undoes, Action: s.journaled(step)}
 	}
 	return bound
 }
 
 func (s *session) action(step plan.Step) action {
-	if step.Skip != "" {
-		return func(context.Context, *engine.Output) error { return engine.Skip(step.Skip) }
-	}
 	return map[string]action{
 		plan.Preflight:     s.observeNodes,
 		plan.AddonSetup:    s.setUpAddons,

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
@@ -15,6 +14,7 @@ import (
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
+	"kud/orchestrator/internal/report"
 	"kud/orchestrator/internal/toolchain"
 )
 
@@ -26,7 +26,12 @@ type Request struct {
 	Events   *event.Stream
 	Secrets  *redact.Secrets
 	// Echo, when set, gets a copy of every log.
-	Echo io.Writer
+	Echo      io.Writer
+	Selection plan.Selection
+	// Again is the command line that resumes this run.
+	Again string
+	// JUnit and Summary are files for CI systems. The summary is appended to.
+	JUnit, Summary string
 }
 
 // ErrTestsFailed says that all went well except for tests.
@@ -37,7 +42,7 @@ func Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 	s := newSession(request, plan.Apply)
 	s.readOnly = true
 	defer s.close()
-	err := s.load(ctx)
+	err := s.loadAll(ctx)
 	if refusal, ok := errors.AsType[check.Refusal](err); ok {
 		return plan.Refused(s.input.Config.Name, append(s.found, refusal...)), nil
 	}
@@ -55,39 +60,80 @@ func InstallToolchain(ctx context.Context, request Request) error {
 	return err
 }
 
+// Check plans an apply with what the nodes show. It changes nothing, on them or under KUD_ROOT.
+func Check(ctx context.Context, request Request) (*plan.Plan, error) {
+	s := newSession(request, plan.Apply)
+	s.readOnly, s.input.Thorough = true, true
+	defer s.close()
+	err := s.loadAll(ctx)
+	if refusal, ok := errors.AsType[check.Refusal](err); ok {
+		return plan.Refused(s.input.Config.Name, append(s.found, refusal...)), nil
+	}
+	if err != nil || len(s.members()) == 0 {
+		return s.plan, err
+	}
+	if err := s.useLogin(); err != nil {
+		return nil, err
+	}
+	if err := s.observeNodes(ctx, s.output()); s.input.Observed == nil {
+		return nil, err
+	}
+	s.makePlan()
+	s.decide()
+	return s.plan, nil
+}
+
 // Run installs or tests a cluster.
 func Run(ctx context.Context, request Request, goal plan.Goal) error {
 	s := newSession(request, goal)
 	defer s.close()
-	if err := s.load(ctx); err != nil {
-		if refusal, ok := errors.AsType[check.Refusal](err); ok {
-			return s.report(append(s.found, refusal...))
-		}
-		return err
-	}
-	// What rests on the record alone may not hold: the nodes may have been rebuilt.
-	if s.plan.Findings.Err() != nil && !s.errorsRestOnRecord() {
-		return s.report(s.plan.Findings)
-	}
-	if err := s.prepare(ctx); err != nil {
-		return err
-	}
-
-	failedTests, err := s.execute(ctx)
-	ended := event.Event{Kind: event.RunEnded, Status: event.Passed, FailedTests: failedTests}
+	var results report.Run
+	s.Events.Attach(results.Follow)
+	failedTests, err := s.run(ctx)
 	if err == nil && len(failedTests) > 0 {
 		err = ErrTestsFailed
 	}
-	if err != nil {
-		ended.Status, ended.Message = event.Failed, err.Error()
-	} else {
+	ended := s.outcome(err)
+	ended.FailedTests = failedTests
+	s.endRun(ended)
+	s.Events.Emit(ended)
+	s.writeReports(&results)
+	return err
+}
+
+func (s *session) run(ctx context.Context) (failedTests []string, err error) {
+	if err := s.loadAll(ctx); err != nil {
+		if refusal, ok := errors.AsType[check.Refusal](err); ok {
+			return nil, s.report(append(s.found, refusal...))
+		}
+		return nil, err
+	}
+	// What rests on the record alone may not hold: the nodes may have been rebuilt.
+	if s.plan.Findings.Err() != nil && !s.errorsRestOnRecord() {
+		return nil, s.report(s.plan.Findings)
+	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	return s.execute(ctx)
+}
+
+func (s *session) outcome(err error) event.Event {
+	ended := event.Event{Kind: event.RunEnded, Status: event.Passed}
+	if err == nil {
 		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", s.plan.Name, s.input.Folder.Kubeconfig())
 		if len(s.tunnels) > 0 {
 			ended.Message += "\nkud's SSH tunnel ends with this run: from here, kubectl needs a route of its own to the API server."
 		}
+		return ended
 	}
-	s.Events.Emit(ended)
-	return err
+	ended.Status, ended.Message = event.Failed, err.Error()
+	if refusal, ok := errors.AsType[check.Refusal](err); ok {
+		ended.Findings = check.Findings(refusal)
+	} else if failed, ok := errors.AsType[*engine.StepError](err); ok {
+		ended.Failure = failed.Failure
+	}
+	return ended
 }
 
 func (s *session) errorsRestOnRecord() bool {
@@ -98,21 +144,27 @@ func (s *session) errorsRestOnRecord() bool {
 
 // execute looks at the nodes first, and plans the rest again with what they showed.
 func (s *session) execute(ctx context.Context) (failedTests []string, err error) {
-	runner := engine.Engine{Events: s.Events, OpenLog: s.openLog}
-	if _, err := runner.Run(ctx, s.bind(s.plan.Steps[:1])); err != nil {
-		if record := s.input.Record; record.Installed && record.PolicyAPI {
-			_, _ = runner.Run(ctx, s.bind([]plan.Step{plan.LeftoversStep})) // it skips rather than fails
-		}
-		return nil, err
+	s.beginRun()
+	runner := engine.Engine{Events: s.Events, OpenLog: s.openLog, Explain: s.explain}
+	_, unreached := runner.Run(ctx, s.bind(s.plan.Steps[:1]))
+	if record := s.input.Record; unreached != nil && record.Installed && record.PolicyAPI {
+		_, _ = runner.Run(ctx, s.bind([]plan.Step{plan.LeftoversStep})) // it skips rather than fails
+	}
+	if s.input.Observed == nil {
+		return nil, unreached
 	}
 	s.makePlan()
-	if err := s.report(s.plan.Findings); err != nil {
+	s.decide()
+	if err := errors.Join(s.report(s.plan.Findings), unreached); err != nil {
 		return nil, err
 	}
 	steps := s.plan.Steps[1:]
 	planned := event.Event{Kind: event.Planned, Runtime: s.plan.Runtime}
 	for _, step := range steps {
 		planned.Steps = append(planned.Steps, step.Name)
+		if step.Decision == plan.Run {
+			planned.Running = append(planned.Running, step.Name)
+		}
 	}
 	s.Events.Emit(planned)
 	return runner.Run(ctx, s.bind(steps))
@@ -134,23 +186,4 @@ func (s *session) report(findings check.Findings) error {
 
 func (s *session) note(message string) {
 	s.Events.Emit(event.Event{Kind: event.Note, Message: message})
-}
-
-type maskedLog struct {
-	io.WriteCloser
-	file *os.File
-}
-
-func (l maskedLog) Close() error { return errors.Join(l.WriteCloser.Close(), l.file.Close()) }
-
-func (s *session) openLog(name string) (io.WriteCloser, string, error) {
-	file, err := s.input.Folder.OpenLog(name)
-	if err != nil {
-		return nil, "", fmt.Errorf("opening its log: %w", err)
-	}
-	var out io.Writer = file
-	if s.Echo != nil {
-		out = io.MultiWriter(file, s.Echo)
-	}
-	return maskedLog{s.Secrets.Writer(out), file}, file.Name(), nil
 }

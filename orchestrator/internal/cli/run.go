@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/ui"
+	"kud/orchestrator/internal/workflow"
+)
+
+// runCommands are those that work through a cluster's steps, or say how they would.
+func (c console) runCommands() []*cobra.Command {
+	return []*cobra.Command{
+		c.clusterCommand("plan", "Show what apply would do, from files alone", c.preview(workflow.Plan, ui.Plan), (*options).addSelectionFlags),
+		c.clusterCommand("check", "Check the files and the nodes, and change nothing", c.preview(workflow.Check, ui.Check), (*options).addSelectionFlags),
+		c.clusterCommand("apply", "Install a cluster, resume, or bring it up to date", c.goal(plan.Apply), (*options).addSelectionFlags, (*options).addReportFlags),
+		c.clusterCommand("test", "Check a cluster's health and run its tests", c.goal(plan.Test), (*options).addSelectionFlags, (*options).addReportFlags),
+	}
+}
+
+func (o *options) addSelectionFlags() {
+	o.flags.BoolVar(&o.selection.Force, "force", false, "run every step, also those that are done")
+	o.flags.StringVar(&o.selection.From, "from", "", "run this `step` and all after it, done or not")
+	o.flags.StringSliceVar(&o.selection.Only, "only", nil, "run only these `steps`, done or not")
+}
+
+func (o *options) addReportFlags() {
+	o.flags.StringVar(&o.junit, "junit", "", "`file` for the tests' results, as JUnit XML [$KUD_JUNIT]")
+}
+
+func (c console) goal(goal plan.Goal) commandFunc {
+	return func(ctx context.Context, request workflow.Request, _ bool) error {
+		return workflow.Run(ctx, request, goal)
+	}
+}
+
+func (c console) preview(makePlan func(context.Context, workflow.Request) (*plan.Plan, error), show func(io.Writer, *plan.Plan) error) commandFunc {
+	return func(ctx context.Context, request workflow.Request, asJSON bool) error {
+		result, err := makePlan(ctx, request)
+		if err != nil {
+			return err
+		}
+		result.Findings = result.Findings.Masked(c.secrets.Mask)
+		if asJSON {
+			err = c.printJSON(result)
+		} else {
+			err = show(c.stdout, result)
+		}
+		if err == nil && result.Findings.Err() != nil {
+			return errPlanRefused
+		}
+		return err
+	}
+}
+
+func (c console) printJSON(value any) error {
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// again returns the command that resumes this one, unless its -e could show a secret.
+func again(line []string, flags *pflag.FlagSet) string {
+	extra, _ := flags.GetStringArray("extra-vars")
+	if slices.ContainsFunc(extra, func(arg string) bool { return !strings.HasPrefix(arg, "@") }) {
+		return "the same command again: it goes on from this step"
+	}
+	return shellescape.QuoteCommand(slices.DeleteFunc(slices.Clone(line), func(arg string) bool { return arg == "--force" }))
+}

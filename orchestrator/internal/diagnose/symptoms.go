@@ -1,0 +1,64 @@
+package diagnose
+
+var controllerSymptoms = []symptom{
+	{`Ansible must be between ([\d.]+) and ([\d.]+)`, "This kubespray needs ansible-core from ${1} to below ${2}.",
+		"Unset KUD_ANSIBLE_DIR, or install the checkout's requirements.txt there."},
+	{`(could not load|couldn't resolve|no filter named|unable to load).{0,80}(ansible\.(utils|posix|netcommon)|community\.|kubernetes\.core|ipaddr|json_query)` +
+		`|(netaddr|jmespath).{0,80}(not present|install|missing)|(install|import|No module named).{0,80}(netaddr|jmespath)`,
+		"Ansible lacks a collection or a Python library.", "Unset KUD_ANSIBLE_DIR, or install kubespray's requirements.txt into that Ansible's own Python."},
+	{`no hosts matched|Ansible matched no host|Ansible ran no task`, "The inventory was not read, or its groups are not the playbook's.", "`kud plan` shows the hosts that kud sees."},
+	{`no vault secrets|Decryption failed`, "A value is in the vault, and the password is missing or wrong.", "Give --ask-vault-pass, --vault-password-file or --vault-id."},
+	{`without a populated facts cache`, "A run with --limit has no facts of the other hosts.", "Remove ansible_limit: kud gathers the facts of all hosts in each run."},
+	{`the disk of .* is full`, "The controller's disk is full.", "Make room there. The next run goes on from this step."},
+}
+
+var loginSymptoms = []symptom{
+	{`Host key verification failed`, "The host's SSH key is not the one on record.",
+		"If it was rebuilt, remove the old key with ssh-keygen -R from known_hosts in the cluster's folder, or in ~/.ssh. --skip-check host-keys turns the check off."},
+	{`Permission denied \(`, "The host refuses the login.", "Check ansible_user and the key, or give --user and --private-key. A key with a passphrase must be in ssh-agent."},
+	{`Could not resolve hostname`, "The host's name does not resolve here.", "Give it an ansible_host in the inventory."},
+	{`ssh: connect to host|Timeout, server \S+ not responding|Shared connection to \S+ closed\.?$|timed out during banner|mux_client|kex_exchange`,
+		"The host is down, or the link to it is.", "Check the host, and its ansible_host and ansible_port."},
+	{`sudo password`, "sudo wants a password.", "Give the right one with --ask-become-pass or --become-password-file."},
+	{`sudo: (command )?not found|not in the sudoers|not allowed to (run|execute)|waiting for privilege escalation`, "The user cannot become root.",
+		"Install sudo and allow the user all commands, or log in as root."},
+}
+
+var nodeSymptoms = []symptom{
+	{`Stop if ip var does not match local ips`, "No interface holds the address in ip: it is a floating or NAT address.", "Put that address in ansible_host, and a local one in ip."},
+	{`cannot assign requested address`, "A service was given an address that the machine no longer has.",
+		"Check ip. kud keeps no facts between runs, so old ones can come only from your own variables."},
+	{`Stop if even number of etcd hosts`, "kubespray wants an odd number of etcd hosts, even halfway through a replacement.",
+		"Add or remove one. ignore_assert_errors gets past it but turns most checks off: use it for one run only."},
+	{`(/\S*etcd\S*) is not empty`, "${1} holds lost+found of a fresh volume, or an earlier cluster's data.", "Set etcd_data_dir to a folder inside it. kud deletes nothing there."},
+	{`etcd(-events)? cluster (is|to be) healthy|unhealthy cluster`, "The etcd hosts do not reach each other. Without ip, each takes its default route's address.",
+		"Set ip on each host, and open ports 2379 and 2380. `kud check` shows the addresses."},
+	{`Could not get lock|Failed to lock apt|yum lockfile`, "Another package manager is at work, such as unattended-upgrades.", "Wait for it to end."},
+	{`No space left on device`, "A disk is full.", "Make room on the host."},
+	{`expected cgroupsPath to be of format`, "The kubelet and containerd use different cgroup drivers.",
+		"Make kubelet_cgroup_driver and containerd_use_systemd_cgroup agree: -e kubelet_cgroup_driver=DRIVER sets both."},
+	{`vhost[-_]vsock|vsock.{0,60}(timed out|timeout)|(timed out|timeout).{0,60}vsock`, "The module vhost_vsock is not loaded, or another vsock transport holds its place.",
+		"Load vhost_vsock and vhost_net. On VMware, unload vmw_vsock_vmci_transport first."},
+	{`/dev/kvm|KVM kernel module|failed to initialize kvm`, "The node has no KVM.", "Turn on nested virtualization, or give --kata=false."},
+}
+
+var clusterSymptoms = []symptom{
+	{`node\.cloudprovider\.kubernetes\.io/uninitialized`, "Nodes keep that taint until the cloud controller runs. It may need CoreDNS, which does not tolerate the taint.",
+		"Add it to dns_extra_tolerations. For OpenStack, set external_openstack_cloud_controller_dns_policy to Default."},
+	{`failed calling webhook`, "An admission webhook or its certificate is not ready, or a firewall cuts the API server off from pods.",
+		"Repair the webhook's pod or the firewall. Do not remove the webhook."},
+	{`Wait for new control plane nodes to be Ready`, "A control-plane node is not Ready, mostly for want of its pod network.", "Look at `kubectl describe node` and the network plugin's pods."},
+	{`kubeconfig.{0,40}context .{0,80}(does not exist|not found)|context was not found|context "[^"]*" does not exist`,
+		"kubespray replaces root's ~/.kube/config on the control plane, and its reset deletes ~/.kube.", "Its backup is beside it. `kud kubeconfig --merge` adds the cluster to yours."},
+}
+
+const proxyFix = "Add it to additional_no_proxy, and do not set no_proxy: that replaces the list of the cluster's own addresses."
+
+var downloadSymptoms = []symptom{
+	{`https?://([^/\s"]+).*(Tunnel connection failed|proxyconnect)`, "The request for ${1} went to the proxy.", proxyFix},
+	{`(?:Tunnel connection failed|proxyconnect).*?https?://([^/\s"]+)`, "The request for ${1} went to the proxy.", proxyFix},
+	{`Tunnel connection failed|proxyconnect`, "The request for a cluster address went to the proxy.", proxyFix},
+	{`checksum.{0,200}did not match`, "The mirror holds another file than the one that this version names.", "Correct the mirror's file, or the version."},
+	{`HTTP Error 404|failed to resolve reference|manifest unknown`, "The mirror or registry lacks the file or the image.", "Add it there, or correct the version."},
+	{`no_log`, "kubespray hides this task's output, as it does for downloads.", "-e unsafe_show_logs=true shows it, and can print credentials with it."},
+}

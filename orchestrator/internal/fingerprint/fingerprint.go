@@ -1,0 +1,104 @@
+// Package fingerprint hashes what each step is asked for, so that a change
+// reruns the steps that it bears on, and no others.
+package fingerprint
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A larger file, such as an archive, is hashed but not searched for names.
+const largestText = 1 << 20
+
+// ansibleFolders are those beside a playbook in which Ansible looks for files.
+var ansibleFolders = []string{
+	"roles", "tasks", "handlers", "files", "templates", "vars", "group_vars", "host_vars",
+	"library", "plugins", "filter_plugins", "action_plugins", "lookup_plugins", "module_utils",
+}
+
+// Of hashes values by their JSON, in which the keys of a map are sorted.
+func Of(values ...any) string {
+	sum := sha256.New()
+	if err := json.NewEncoder(sum).Encode(values); err != nil {
+		return "" // it matches no other, so the step runs
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// Path hashes a file, or a folder with all that is in it. One that is missing has a hash too.
+func Path(path string) string {
+	var s Source
+	s.add(path, "")
+	return s.Files()
+}
+
+// Source is the files that a step runs.
+type Source struct {
+	files map[string]string
+	text  []byte
+}
+
+// add takes in a file or a folder, under a name that does not depend on where it is.
+func (s *Source) add(path, name string) {
+	if s.files == nil {
+		s.files = map[string]string{}
+	}
+	root, err := filepath.EvalSymlinks(path)
+	if path == "" || err != nil {
+		return
+	}
+	// What cannot be read here fails the step itself, which then says why.
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "__pycache__") {
+			return fs.SkipDir
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			s.addFile(path, name+strings.TrimPrefix(path, root), info.Size() <= largestText)
+		}
+		return nil
+	})
+}
+
+func (s *Source) addFile(path, name string, isText bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer func() { _ = file.Close() }()
+	sum, text := sha256.New(), bytes.NewBuffer(s.text)
+	var to io.Writer = sum
+	if isText {
+		to = io.MultiWriter(sum, text)
+	}
+	if _, err := io.Copy(to, file); err == nil {
+		s.files[name], s.text = hex.EncodeToString(sum.Sum(nil)), append(text.Bytes(), '\n')
+	}
+}
+
+// Files hashes the files alone.
+func (s *Source) Files() string { return Of(s.files) }
+
+// Mentions reports whether any of the files has the text.
+func (s *Source) Mentions(text string) bool { return bytes.Contains(s.text, []byte(text)) }
+
+var word = regexp.MustCompile(`[a-z0-9]([a-z0-9.:-]*[a-z0-9])?`)
+
+// Words returns all in the files that could be the name of an object in a cluster.
+func (s *Source) Words() map[string]bool {
+	words := map[string]bool{}
+	for _, found := range word.FindAll(s.text, -1) {
+		for part := range strings.SplitSeq(string(found), ":") {
+			words[part] = true
+		}
+		words[string(found)] = true
+	}
+	return words
+}

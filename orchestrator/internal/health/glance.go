@@ -1,0 +1,64 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const cloudTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+
+// Glance is what the API server says of a cluster's health, without starting a pod.
+type Glance struct {
+	// Fault is empty when all is well.
+	Fault string
+	Nodes []Node
+}
+
+// Node is a node as `kud status` shows it. Its JSON form is a released interface.
+type Node struct {
+	Name    string `json:"name"`
+	Ready   bool   `json:"ready"`
+	Version string `json:"version"`
+}
+
+// Glance looks at the nodes and at the cluster's DNS. An error means that their state is unknown.
+func (c *Check) Glance(ctx context.Context) (Glance, error) {
+	var g Glance
+	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return g, err
+	}
+	for _, node := range nodes.Items {
+		g.Nodes = append(g.Nodes, Node{Name: node.Name, Ready: readiness(node).Status == corev1.ConditionTrue, Version: node.Status.NodeInfo.KubeletVersion})
+	}
+	if _, err := readyNodes(nodes.Items, c.Members, c.Renamed); err != nil {
+		g.Fault = err.Error()
+	}
+	dns, err := c.Client.AppsV1().Deployments("kube-system").List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
+	if err != nil {
+		return g, err
+	}
+	for _, deployment := range dns.Items {
+		if deployment.Status.ReadyReplicas == 0 && !slices.Contains(c.Waived, ServiceDNS) && g.Fault == "" {
+			g.Fault = deployment.Name + " has no ready pod"
+		}
+	}
+	return g, nil
+}
+
+// withTaint adds a cause that no proof's own message would show.
+func (c *Check) withTaint(ctx context.Context, failure error) error {
+	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err == nil {
+		for _, node := range nodes.Items {
+			if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == cloudTaint }) {
+				return fmt.Errorf("%w\nNode %s has the taint %s", failure, node.Name, cloudTaint)
+			}
+		}
+	}
+	return failure
+}

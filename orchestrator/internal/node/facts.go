@@ -1,0 +1,88 @@
+// Package node decides what to ask of each machine, and judges the answers. It does no I/O.
+package node
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// What a node can have, in the words of playbooks/files/inspect.sh.
+const (
+	APIServer         = "/etc/kubernetes/manifests/kube-apiserver.yaml"
+	InstallerDefaults = "/etc/kud/installer-defaults"
+	PodNetwork        = "pod-network"
+	etcdUnit          = "/etc/etcd.env"
+	etcdPod           = "/etc/kubernetes/manifests/etcd.yaml"
+)
+
+// Facts is one machine's answer. A fact that is missing is unknown, and is no fault.
+type Facts struct {
+	values map[string][]string
+	// Skew is how far the machine's clock is ahead of the controller's.
+	Skew time.Duration
+}
+
+// Parse reads the output of inspect.sh, which reached the controller at the given time.
+func Parse(lines []string, received time.Time) *Facts {
+	f := &Facts{values: map[string][]string{}}
+	for _, line := range lines {
+		if fact, ours := strings.CutPrefix(strings.TrimSpace(line), "kud-node:"); ours {
+			name, value, _ := strings.Cut(fact, "=")
+			f.values[name] = append(f.values[name], value)
+		}
+	}
+	if clock, known := f.number("clock"); known {
+		f.Skew = time.Unix(int64(clock), 0).Sub(received).Round(time.Second)
+	}
+	return f
+}
+
+func (f *Facts) text(name string) string {
+	if values := f.values[name]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func (f *Facts) number(name string) (int, bool) {
+	number, err := strconv.Atoi(f.text(name))
+	return number, err == nil
+}
+
+// Has reports whether the machine has a file, a kernel module or a feature.
+func (f *Facts) Has(what string) bool { return slices.Contains(f.values["has"], what) }
+
+// Runs reports whether a service is active.
+func (f *Facts) Runs(service string) bool { return slices.Contains(f.values["active"], service) }
+
+// Joined reports whether the machine's kubelet belongs to a cluster.
+func (f *Facts) Joined() bool { return f.text("joined") != "" }
+
+// MachineID changes when a machine is rebuilt.
+func (f *Facts) MachineID() string { return f.text("machine-id") }
+
+// RunsEtcd reports whether etcd is set up, as a service that is active or as a static pod.
+func (f *Facts) RunsEtcd() bool { return f.Runs("etcd") || f.Has(etcdPod) }
+
+// LacksPythonLink reports whether there is a python3 that could be given the name python.
+func (f *Facts) LacksPythonLink() bool {
+	return f.Has("/usr/bin/python3") && f.Has("writable-usr") && !f.Has("/usr/bin/python")
+}
+
+// The outcomes of a connection that show the way to be free.
+const (
+	open    = "open"
+	refused = "refused"
+)
+
+// reach returns how a connection to host:port ended, or "" if none was tried.
+func (f *Facts) reach(target string) string {
+	for _, answer := range f.values["reach"] {
+		if outcome, ok := strings.CutPrefix(answer, target+" "); ok {
+			return outcome
+		}
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/check"
+)
+
+// certainty says how a fault would end.
+type certainty int
+
+const (
+	// sure to fail the installation.
+	sure certainty = iota
+	// likely to fail it, or to leave a broken cluster.
+	likely
+	// advisory: it may be meant, or may matter only later.
+	advisory
+)
+
+// fault is one thing that is wrong, on all the hosts that it is wrong on.
+type fault struct {
+	severity             check.Severity
+	check, message, hint string
+}
+
+type verdict struct {
+	order []fault
+	hosts map[fault][]string
+}
+
+// Judge returns what is wrong with the machines that answered.
+func (c *Cluster) Judge(facts map[string]*Facts) check.Findings {
+	v := &verdict{hosts: map[fault][]string{}}
+	members := c.members(facts)
+	servers := servers(members)
+	for i, m := range members {
+		if m.Facts == nil {
+			continue
+		}
+		for _, rule := range []func(member){
+			v.python, v.system, v.resources, v.cgroups, v.etcdData, v.virtualization, v.security,
+			v.ownAddress, v.ports, v.loadBalancer, v.downloads,
+		} {
+			rule(m)
+		}
+		v.peers(m, peers(members, servers, i))
+	}
+	answered := slices.DeleteFunc(members, func(m member) bool { return m.Facts == nil })
+	v.clocks(answered)
+	v.duplicates(answered)
+
+	var found check.Findings
+	for _, f := range v.order {
+		found.Add(f.severity, f.check, List(v.hosts[f])+": "+f.message, f.hint)
+		found[len(found)-1].Host = v.hosts[f][0]
+	}
+	return found
+}
+
+// add notes a fault. A machine that has joined has shown that it can live with
+// all but a sure one.
+func (v *verdict) add(m member, how certainty, name, message, hint string) {
+	f := fault{severity: check.Warning, check: name, message: message, hint: hint}
+	switch {
+	case how == sure:
+		f.severity = check.Error
+	case m.Joined() && !m.cluster.Thorough:
+		return
+	case how == likely && !m.Joined() && !m.cluster.Lenient:
+		f.severity = check.Error
+	}
+	hosts := v.hosts[f]
+	if len(hosts) == 0 {
+		v.order = append(v.order, f)
+	}
+	if len(hosts) == 0 || hosts[len(hosts)-1] != m.Name {
+		v.hosts[f] = append(hosts, m.Name)
+	}
+}
+
+// asserted is the certainty of what kubespray asserts.
+func (m member) asserted() certainty {
+	if m.may("ignore_assert_errors") {
+		return advisory
+	}
+	return sure
+}
+
+// List names a few hosts, and counts the rest.
+func List(hosts []string) string {
+	const shown = 5
+	if len(hosts) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(hosts[:shown], ", "), len(hosts)-shown)
+	}
+	return strings.Join(hosts, ", ")
+}

@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/state"
+)
+
+// Decision says whether a step will run.
+type Decision string
+
+// The decisions.
+const (
+	Run Decision = "run"
+	// Verify skips the step if its live check passes.
+	Verify Decision = "verify"
+	Skip   Decision = "skip"
+)
+
+// Selection is the user's say in which steps run.
+type Selection struct {
+	Force bool
+	From  string
+	Only  []string
+}
+
+// Resumable reports whether a step's work lasts, so that a later run can skip it.
+func Resumable(step string) bool {
+	return slices.Contains([]string{AddonSetup, KataChartPull, Preconfigure, Kubespray, Health, Kata, Addon}, Kind(step))
+}
+
+// Decide says of each step whether it will run, and why. fingerprints holds
+// those of the resumable steps.
+func (p *Plan) Decide(journal state.Journal, fingerprints map[string]string, selection Selection) {
+	journal.Steps = slices.Clone(journal.Steps)
+	chosen := p.chosen(selection)
+	for i := range p.Steps {
+		step := &p.Steps[i]
+		flag, isChosen := chosen[step.Name]
+		switch {
+		case step.Skip != "":
+			step.Decision, step.Why = Skip, step.Skip
+		case chosen != nil && !isChosen:
+			step.Decision, step.Why = Skip, "left out by "+selection.flag()
+		case flag != "":
+			step.Decision, step.Why = Run, flag
+		case Kind(step.Name) == TestScript:
+			step.Decision, step.Why = Run, "tests that are asked for always run"
+		case !Resumable(step.Name):
+			step.Decision, step.Why = Run, "every run needs it"
+		case selection.Force:
+			step.Decision, step.Why = Run, "--force"
+		default:
+			step.Decision, step.Why = p.compare(journal.Entry(step.Name), fingerprints[step.Name])
+		}
+		if step.Decision == Run {
+			p.Outdate(&journal, step.Name)
+		}
+	}
+}
+
+func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) {
+	var fault string
+	switch last.Step {
+	case Preconfigure:
+		fault = p.Live.Unprepared
+	case Kubespray:
+		fault = cmp.Or(p.Live.Unjoined, p.Live.Stopped)
+	}
+	switch {
+	case last.Status == "" || last.Status == state.Skipped:
+		return Run, "it has not run yet"
+	case last.Status == state.Started:
+		return Run, "its last run did not finish"
+	case last.Status == state.Failed:
+		return Run, "its last run failed"
+	case last.Status == state.Outdated:
+		return Run, last.Message
+	case fingerprint == "" || fingerprint != last.Fingerprint:
+		return Run, "its input has changed"
+	case fault != "":
+		return Run, fault
+	case p.Live.Machines != "" && p.Live.Machines != last.Machines && last.Step != AddonSetup && last.Step != KataChartPull:
+		return Run, "a node is new, gone or rebuilt"
+	default:
+		return Verify, "nothing has changed"
+	}
+}
+
+// Outdate marks the steps whose work a run of this one may undo.
+func (p *Plan) Outdate(journal *state.Journal, step string) {
+	if step != Kubespray {
+		return
+	}
+	// kubespray rewrites containerd's configuration, and a node that joins has nothing of the addons.
+	journal.Outdate("kubespray runs before it", func(later string) bool {
+		return later == Health || later == Kata || (Kind(later) == Addon && p.Live.Unjoined != "")
+	})
+}
+
+func (s Selection) flag() string {
+	if s.From != "" {
+		return "--from " + s.From
+	}
+	return "--only " + strings.Join(s.Only, ",")
+}
+
+func names(pattern, step string) bool { return pattern == step || pattern == Kind(step) }
+
+// chosen maps the selected steps to the flag that forces them, and those that
+// they need to "". It is nil without a selection.
+func (p *Plan) chosen(selection Selection) map[string]string {
+	if selection.From == "" && len(selection.Only) == 0 {
+		return nil
+	}
+	needs := map[string][]string{
+		Kubespray: {Preconfigure, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
+		Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
+	}
+	chosen, reached := map[string]string{Preflight: ""}, false
+	for _, step := range p.Steps {
+		reached = reached || names(selection.From, step.Name)
+		if reached || slices.ContainsFunc(selection.Only, func(only string) bool { return names(only, step.Name) }) {
+			chosen[step.Name] = selection.flag()
+			for _, needed := range needs[Kind(step.Name)] {
+				if _, isChosen := chosen[needed]; !isChosen {
+					chosen[needed] = ""
+				}
+			}
+		}
+	}
+	return chosen
+}
+
+// CheckSelection refuses a selection that names no step, or that cannot work.
+func (p *Plan) CheckSelection(selection Selection) {
+	const name = "step"
+	if selection.From != "" && len(selection.Only) > 0 {
+		p.Findings.Refuse(name, "--from and --only both choose the steps", "Give one of them.")
+	}
+	var all []string
+	for _, step := range p.Steps {
+		all = append(all, step.Name)
+	}
+	for _, pattern := range append(slices.Clone(selection.Only), selection.From) {
+		if pattern != "" && !slices.ContainsFunc(all, func(step string) bool { return names(pattern, step) }) {
+			hint := "Its steps are " + strings.Join(all, ", ") + "."
+			if nearest := check.Nearest(pattern, all); nearest != "" {
+				hint = "Did you mean " + nearest + "?"
+			} else if Kind(pattern) == TestScript {
+				hint = "Tests are steps only with --tests. " + hint
+			}
+			p.Findings.Refuse(name, fmt.Sprintf("this run has no step %q", pattern), hint)
+		}
+	}
+	chosen := p.chosen(selection)
+	_, installs := chosen[Kubespray]
+	if _, connects := chosen[Kubeconfig]; p.Live.NoCluster && connects && !installs {
+		p.Findings.Refuse(name, selection.flag()+" leaves out kubespray, and the nodes hold no cluster", "Run without it.")
+	}
+}

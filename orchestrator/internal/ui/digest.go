@@ -1,0 +1,75 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/node"
+)
+
+// A digest fits on a terminal of the standard size.
+const (
+	standardWidth = 80
+	digestRows    = 20
+)
+
+// Digest tells of a failed step in at most 20 rows of 80 columns.
+func Digest(f *event.Failure) string {
+	head := []string{fit("error: step "+f.Step+" failed", standardWidth)}
+	var tail []string
+	field := func(lines *[]string, name, value string, rows int) {
+		if value != "" {
+			*lines = append(*lines, fit(fmt.Sprintf("  %-6s %s", name+":", value), rows*standardWidth))
+		}
+	}
+	field(&head, "host", node.List(f.Hosts), 1)
+	field(&head, "task", f.Task, 1)
+	field(&tail, "cause", f.Cause, 4)
+	field(&tail, "fix", f.Fix, 3)
+	field(&tail, "log", f.Log, 2)
+	field(&tail, "next", f.Next, 4)
+	return strings.Join(slices.Concat(head, excerpt(f.Message, digestRows-rows(head...)-rows(tail...)), tail), "\n")
+}
+
+func rows(lines ...string) (count int) {
+	for _, line := range lines {
+		count += (utf8.RuneCountInString(line) + standardWidth - 1) / standardWidth
+	}
+	return count
+}
+
+// excerpt keeps a message's first line and its end, where a command says why it failed.
+func excerpt(message string, room int) []string {
+	var lines []string
+	for line := range strings.Lines(message) {
+		if line = strings.TrimSpace(printable(line)); line != "" {
+			lines = append(lines, "  | "+line)
+		}
+	}
+	if rows(lines...) <= room {
+		return lines
+	}
+	if len(lines) == 1 {
+		return []string{withoutMiddle(lines[0], room*standardWidth)}
+	}
+	kept := []string{withoutMiddle(lines[0], max(room/3, 1)*standardWidth)}
+	for _, line := range slices.Backward(lines[1:]) {
+		if left := room - rows(kept...); left > 0 {
+			kept = slices.Insert(kept, 1, withoutMiddle(line, left*standardWidth))
+		}
+	}
+	return kept
+}
+
+func withoutMiddle(line string, length int) string {
+	const gap = " ... "
+	runes := []rune(line)
+	if len(runes) <= length {
+		return line
+	}
+	half := (length - len(gap)) / 2
+	return string(runes[:half]) + gap + string(runes[len(runes)-half:])
+}

@@ -1,0 +1,49 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/status"
+)
+
+// Status prints a cluster's status for people.
+func Status(out io.Writer, s *status.Cluster) error {
+	t := newTable(out)
+	outcome := func(entry state.Entry) string {
+		switch {
+		case entry.Status == state.Started && s.Running:
+			return "running"
+		case entry.Status == state.Started:
+			return "interrupted"
+		default:
+			return string(entry.Status)
+		}
+	}
+	t.row("Cluster:\t%s, in %s", s.Name, s.Folder)
+	if s.Installed {
+		t.row("Built with:\tkubespray %s, Kubernetes %s, %s", s.Kubespray, s.Kubernetes, s.Runtime)
+	}
+	if run := s.LastRun; run != nil {
+		t.row("Last run:\t%s", strings.TrimSuffix(fmt.Sprintf("%s at %s: %s: %s", run.Step, when(run.Time), outcome(*run), run.Message), ": "))
+	}
+	t.row("Health:\t%s", strings.TrimSuffix(s.Health+": "+s.Reason, ": "))
+	if len(s.Nodes) > 0 {
+		t.row("\nNODE\tREADY\tVERSION")
+		for _, node := range s.Nodes {
+			t.row("%s\t%s\t%s", node.Name, yesNo(node.Ready), node.Version)
+		}
+	}
+	if len(s.Steps) > 0 {
+		t.row("\nSTEP\tSTATUS\tSTARTED\tTOOK")
+		for _, entry := range s.Steps {
+			t.row("%s\t%s\t%s\t%s", entry.Step, outcome(entry), when(entry.Time), strings.TrimSpace(seconds(entry.Seconds)+"  "+printable(entry.Message)))
+		}
+	}
+	return t.Flush()
+}
+
+func when(moment time.Time) string { return moment.Local().Format(time.DateTime) }

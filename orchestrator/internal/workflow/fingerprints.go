@@ -1,0 +1,91 @@
+package workflow
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kud/orchestrator/internal/fingerprint"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/toolchain"
+)
+
+// loadAll makes the plan from files, with what the journal says of each step.
+func (s *session) loadAll(ctx context.Context) error {
+	if err := s.load(ctx); err != nil {
+		return err
+	}
+	known := len(s.found)
+	s.journal = s.input.Folder.LoadJournal(&s.found)
+	s.plan.Findings = append(s.plan.Findings, s.found[known:]...)
+	s.decide()
+	return nil
+}
+
+// decide completes a new plan with which steps will run.
+func (s *session) decide() {
+	// A first plan has nothing to compare with, and need not read a checkout.
+	if s.input.Goal == plan.Apply && (s.input.Observed != nil || (s.readOnly && len(s.journal.Steps) > 0)) {
+		s.takeFingerprints()
+	}
+	s.plan.CheckSelection(s.Selection)
+	s.plan.Decide(s.journal, s.fingerprints, s.selection())
+}
+
+func (s *session) selection() plan.Selection {
+	selection := s.Selection
+	selection.Force = selection.Force || s.input.Goal == plan.Test
+	return selection
+}
+
+// takeFingerprints comes before any step: a file that is edited during a run makes the next one differ.
+func (s *session) takeFingerprints() {
+	cfg := s.input.Config
+	vars := &fingerprint.Variables{Inventory: s.input.Inventory, Extra: s.input.Extra, Dir: filepath.Dir(cfg.Inventory), Getenv: s.childsVariable}
+	// All addons, so that a longer list of them changes nothing for kubespray.
+	byPath := fingerprint.Addons(s.workPath("playbooks", "addons"))
+	if cfg.AddonsDir != "" {
+		maps.Copy(byPath, fingerprint.Addons(cfg.AddonsDir))
+	}
+	checkout := fingerprint.Checkout(toolchain.KubesprayDir(cfg.Toolchain, s.input.Release))
+	s.sources = map[string]*fingerprint.Source{plan.Kubespray: checkout}
+
+	health := s.healthCheck()
+	s.fingerprints = map[string]string{
+		plan.Preconfigure: fingerprint.Of(s.members(), s.plan.Record.InstallerDefaults),
+		plan.Kubespray:    vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables()),
+		plan.Health:       fingerprint.Of(health.Members, health.Image, health.Proofs()),
+	}
+	if kata := s.plan.Kata; kata != nil {
+		s.fingerprints[plan.Kata] = fingerprint.Of(kata, fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
+		s.fingerprints[plan.KataChartPull] = s.fingerprints[plan.Kata]
+	}
+	requirements := fingerprint.Path(s.input.Requirements)
+	setUp := []any{requirements, cfg.Waived("addon-syntax")}
+	for _, a := range s.input.Addons {
+		step, source := plan.Addon+"/"+a.Name, byPath[a.Playbook]
+		values := s.addonVariables()
+		maps.DeleteFunc(values, func(name string, _ any) bool { return !source.Mentions(name) })
+		maps.Copy(values, cfg.AddonValues[a.Name])
+		s.sources[step], s.fingerprints[step] = source, vars.Addon(source, values)
+		if source.Mentions("role") {
+			s.fingerprints[step] = fingerprint.Of(s.fingerprints[step], requirements)
+		}
+		setUp = append(setUp, source.Files())
+	}
+	s.fingerprints[plan.AddonSetup] = fingerprint.Of(setUp...)
+}
+
+// childsVariable leaves out what kud sets anew in each run.
+func (s *session) childsVariable(name string) string {
+	switch name {
+	case "KUD_TEST_IMAGE":
+		return s.plan.TestImage
+	case "PATH", "KUBECONFIG", "K8S_AUTH_KUBECONFIG", "ANSIBLE_CONFIG", "KUD_DEBUG":
+		return ""
+	default:
+		return os.Getenv(name)
+	}
+}

@@ -1,0 +1,128 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/diagnose"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
+)
+
+// mostForks bounds the logins at once. They wait on the network, and need little of the controller.
+const mostForks = 50
+
+// answerTimes notes when each host first answers, to compare its clock with.
+type answerTimes struct {
+	ansible.Reporter
+	at map[string]time.Time
+}
+
+func (a answerTimes) Progress(kind event.Kind, name string) {
+	if _, answered := a.at[name]; kind == event.HostEnded && !answered {
+		a.at[name] = time.Now()
+	}
+	a.Reporter.Progress(kind, name)
+}
+
+// observeNodes asks all nodes at once. Hosts that fail make an error, but leave the others' answers.
+func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
+	if err := s.reachNodes(ctx, out); err != nil {
+		return err
+	}
+	runner, err := s.questioner()
+	if err != nil {
+		return err
+	}
+	answers := answerTimes{out, map[string]time.Time{}}
+	reports, err := runner.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "preflight.yml"), Hosts: s.members()}, answers)
+	observed := &plan.Observed{Machines: map[string]*node.Facts{}}
+	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
+		observed.Silent = loginFindings(failed.Failures)
+	} else if err != nil {
+		return err
+	}
+	for _, host := range s.input.Inventory.Hosts {
+		var lines []string
+		if report, answered := reports[host.Name]; answered {
+			if err := json.Unmarshal(report, &lines); err != nil {
+				return fmt.Errorf("the report of host %s: %w", host.Name, err)
+			}
+			observed.Add(host, lines)
+			observed.Machines[host.Name] = node.Parse(lines, answers.at[host.Name])
+		}
+	}
+	id, _ := os.ReadFile("/etc/machine-id") // a controller without one is no node
+	s.input.Observed, s.input.ControllerID = observed, strings.TrimSpace(string(id))
+	if s.publishedIsForeign = s.isForeign(observed.Authority); s.publishedIsForeign {
+		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
+		s.input.Record, s.journal.Steps = state.Record{}, nil
+	}
+	return err
+}
+
+// questioner returns an Ansible that has each host's questions, and little patience.
+func (s *session) questioner() (*ansible.Runner, error) {
+	hosts := map[string]any{}
+	for host, questions := range s.plan.Wanted.Questions() {
+		if s.input.Goal == plan.Apply {
+			hosts[host] = map[string]any{"kud_questions": questions}
+		}
+	}
+	runner := s.ansible
+	path, err := runner.WriteJSON("questions", map[string]any{"all": map[string]any{"hosts": hosts}})
+	runner.Inventories = append(slices.Clone(runner.Inventories), path)
+	runner.Env = append(slices.Clone(runner.Env), s.sshArguments("-o", "ConnectTimeout=10", "-o", "ConnectionAttempts=1"),
+		"ANSIBLE_FORKS="+cmp.Or(os.Getenv("ANSIBLE_FORKS"), strconv.Itoa(min(len(s.members()), mostForks))))
+	return &runner, err
+}
+
+// loginFindings makes one finding of the hosts that failed for the same cause.
+func loginFindings(failures []ansible.HostFailure) (found check.Findings) {
+	var kinds []check.Finding
+	alike := map[check.Finding][]ansible.HostFailure{}
+	for _, failure := range failures {
+		kind := check.Finding{Check: "sudo", Hint: cmp.Or(diagnose.Explain(failure.Message).Fix, "Log in to it by hand, and try sudo.")}
+		if failure.Unreachable {
+			kind.Check = "ssh"
+		}
+		if alike[kind] == nil {
+			kinds = append(kinds, kind)
+		}
+		alike[kind] = append(alike[kind], failure)
+	}
+	for _, kind := range kinds {
+		var hosts []string
+		for _, failure := range alike[kind] {
+			hosts = append(hosts, failure.Host)
+		}
+		lines := strings.Split(strings.TrimSpace(alike[kind][0].Message), "\n")
+		found.Refuse(kind.Check, node.List(hosts)+": "+strings.TrimSpace(lines[len(lines)-1]), kind.Hint)
+		found[len(found)-1].Host = hosts[0]
+	}
+	return found
+}
+
+// isForeign reports whether the published admin.conf trusts another CA than the nodes have.
+func (s *session) isForeign(authority string) bool {
+	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
+	if err != nil || authority == "" {
+		return false
+	}
+	config, err := kube.ParseKubeconfig(published)
+	return err == nil && config.Authority() != authority
+}
