@@ -10,19 +10,24 @@ func (h *host) cloudIs(name string) bool {
 	return h.get("cloud_provider").is("external") && h.get("external_cloud_provider").is(name)
 }
 
-func checkCloud(h *host) {
+func checkCloudNames(h *host) {
 	provider := h.get("cloud_provider")
 	if provider.filled() && provider.isNot("external") {
 		h.report(ignorable, "cloud_provider", fmt.Sprintf("cloud_provider cannot be %s: Kubernetes has no built-in providers any more", provider),
 			"Set it to external and name the cloud in external_cloud_provider, or remove it.")
 	}
-	if !provider.is("external") {
+	if provider.is("external") {
+		h.requireOneOf(ignorable, "external_cloud_provider", "hcloud", "huaweicloud", "oci", "openstack", "vsphere", "manual")
+	}
+}
+
+func checkCloudEffects(h *host) {
+	if provider := h.get("cloud_provider"); !provider.is("external") {
 		if cloud := h.own("external_cloud_provider"); provider.off() && cloud.filled() {
 			h.report(doubtful, "external_cloud_provider", "external_cloud_provider has no effect without cloud_provider", "Set cloud_provider to external.")
 		}
 		return
 	}
-	h.requireOneOf(ignorable, "external_cloud_provider", "hcloud", "huaweicloud", "oci", "openstack", "vsphere", "manual")
 	hint := "If the controller needs DNS, let CoreDNS tolerate node.cloudprovider.kubernetes.io/uninitialized in dns_extra_tolerations."
 	if h.cloudIs("openstack") {
 		const policy = "external_openstack_cloud_controller_dns_policy"

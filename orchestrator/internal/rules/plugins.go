@@ -94,7 +94,7 @@ func checkCilium(h *host) {
 		}
 	}
 	if h.get("cilium_ipsec_enabled").on() && h.get(encryption).isNot("ipsec") {
-		h.report(doubtful, "cilium_ipsec_enabled", "cilium_ipsec_enabled overrides "+encryption, "Remove it, and set cilium_encryption_enabled.")
+		h.report(asserted, "cilium_ipsec_enabled", "cilium_ipsec_enabled is set, but "+encryption+" is not ipsec", "Remove it, and set cilium_encryption_enabled.")
 	}
 	if v := h.own("cilium_cluster_id"); v.known() {
 		if id, _ := v.number(); v.kind() != aNumber || id < 0 || id > 255 {

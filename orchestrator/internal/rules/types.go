@@ -13,6 +13,14 @@ var strictLists = slices.Concat(gateLists, []string{
 	"containerd_registries_mirrors", "docker_insecure_registries", "docker_registry_mirrors",
 })
 
+// chartValues are checked against the argument specification of kubespray's role for charts.
+var chartValues = map[string]func(*host) bool{
+	"custom_cni_chart_values": func(h *host) bool {
+		return h.plugin().is("custom_cni") && h.get("custom_cni_chart_release_name").filled()
+	},
+	"kubelet_csr_approver_values": when("kubelet_csr_approver_enabled"),
+}
+
 var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "kube_network_node_prefix_ipv6", "calico_pool_blocksize", "calico_pool_blocksize_ipv6"}
 
 // checkTypes compares each of the user's values with its default's type. It quotes none.
@@ -41,6 +49,8 @@ func checkTypes(h *host) {
 		case v.off() || looksLikeLiteral(v):
 		case wanted == aList && slices.Contains(strictLists, name):
 			mismatch(broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
+		case wanted == aMap && chartValues[name] != nil && chartValues[name](h):
+			mismatch(asserted, "Write the chart's values as a map.")
 		case wanted == aList || wanted == aMap:
 			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.kind(), wanted), "Compare it with kubespray's sample inventory.")
 		}

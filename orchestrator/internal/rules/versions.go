@@ -64,7 +64,9 @@ func checkComponentVersions(h *host) {
 			h.requireChecksum(c)
 		}
 	}
-	if onRuntime("containerd")(h) && h.own("containerd_archive_checksum").defined {
+	// Without a checksum of the user's, one that is too old has been reported above.
+	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"}, func(name string) bool { return h.own(name).defined })
+	if onRuntime("containerd")(h) && (ownChecksum || h.get("containerd_static_binary").on()) {
 		h.requireAtLeast("containerd_version", "1.3.7")
 	}
 }
