@@ -25,8 +25,7 @@ var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "ku
 
 // checkTypes compares each of the user's values with its default's type. It quotes none.
 func checkTypes(h *host) {
-	for _, written := range h.written {
-		name := written.name
+	for _, name := range h.ownNames() {
 		usual, v := lookUp(name, h.facts.Defaults), h.own(name)
 		_, imposed := h.Imposed[name]
 		if !v.known() || !usual.known() || (imposed && !slices.Contains(strictLists, name)) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -25,6 +26,13 @@ func (h *host) get(name string) value {
 
 // own returns the value that the user gave the host.
 func (h *host) own(name string) value { return lookUp(name, h.Extra, h.Vars) }
+
+// ownNames lists, sorted, the variables that the user gave the host.
+func (h *host) ownNames() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(h.Extra)), maps.Keys(h.Vars))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 func lookUp(name string, layers ...map[string]any) value {
 	for _, layer := range layers {

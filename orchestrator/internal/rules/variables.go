@@ -139,13 +139,14 @@ func checkVault(c *cluster) {
 		return
 	}
 	var encrypted []variable
-	for _, v := range c.written {
-		found := false
-		for _, h := range c.hosts {
-			if eachText(h.own(v.name).raw, func(text string) { found = found || text == vaultKey }); found {
-				encrypted = append(encrypted, variable{v.name, h})
-				break
-			}
+	seen := map[string]bool{}
+	for _, h := range c.hosts {
+		for _, name := range h.ownNames() {
+			eachText(h.own(name).raw, func(text string) {
+				if text == vaultKey && !seen[name] {
+					seen[name], encrypted = true, append(encrypted, variable{name, h})
+				}
+			})
 		}
 	}
 	if len(encrypted) > 0 {
