@@ -105,7 +105,7 @@ func (e *Engine) run(ctx context.Context, step Step) error {
 	} else if err != nil {
 		ended.Status, ended.Message = event.Failed, err.Error()
 		failed := &StepError{Step: step.Name, Log: path, Err: err}
-		if err = failed; e.Explain != nil && ctx.Err() == nil {
+		if err = failed; e.Explain != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			failed.Failure = e.Explain(failed)
 			ended.Failure = failed.Failure
 		}

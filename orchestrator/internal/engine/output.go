@@ -17,6 +17,8 @@ type Output struct {
 	mu     sync.Mutex
 	log    io.WriteCloser
 	logErr error
+	// midLine is set while the last line of the log has no end.
+	midLine bool
 }
 
 // NewOutput returns an output for work outside a run.
@@ -29,10 +31,15 @@ func NewOutput(events *event.Stream, log io.WriteCloser) *Output {
 func (o *Output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.log != nil && o.logErr == nil {
-		_, o.logErr = o.log.Write(p)
-	}
+	o.write(p)
 	return len(p), nil
+}
+
+func (o *Output) write(p []byte) {
+	if o.log != nil && o.logErr == nil && len(p) > 0 {
+		_, o.logErr = o.log.Write(p)
+		o.midLine = p[len(p)-1] != '\n'
+	}
 }
 
 // Progress reports a play or a task.
@@ -52,8 +59,14 @@ func (o *Output) Warnf(format string, args ...any) {
 	o.Progress(event.Warning, fmt.Sprintf(format, args...))
 }
 
+// logf starts a line of its own, whatever a child left unfinished.
 func (o *Output) logf(format string, args ...any) {
-	_, _ = fmt.Fprintf(o, format+"\n", args...)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.midLine {
+		format = "\n" + format
+	}
+	o.write(fmt.Appendf(nil, format+"\n", args...))
 }
 
 func (o *Output) close() {

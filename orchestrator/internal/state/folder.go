@@ -40,7 +40,22 @@ func (f Folder) OpenLog(name string) (*os.File, error) {
 	if err := os.MkdirAll(f.Path("log"), 0o755); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(f.Path("log", name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
+	file, err := os.OpenFile(f.Path("log", name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o640)
+	if err == nil {
+		endLastLine(file)
+	}
+	return file, err
+}
+
+// endLastLine is for a log that a kill or a full disk cut short: marks count only at the start of a line.
+func endLastLine(log *os.File) {
+	last := []byte{'\n'}
+	if info, err := log.Stat(); err == nil && info.Size() > 0 {
+		_, _ = log.ReadAt(last, info.Size()-1)
+	}
+	if last[0] != '\n' {
+		_, _ = log.WriteString("\n") // if this fails, so does the next write, which is reported
+	}
 }
 
 // Replace writes a file so that a crash leaves the old content or the new.

@@ -92,6 +92,10 @@ func (f Folder) LoadJournal(found *check.Findings) Journal {
 		return journal
 	}
 	problem := fmt.Sprintf("cannot read %s: %v", f.Path(journalFile), err)
+	if errors.Is(err, fs.ErrPermission) {
+		found.Add(check.Warning, "journal", problem, "Only the user who ran `kud apply` can see which steps are done.")
+		return Journal{}
+	}
 	if journal, err = readJournal(f.Path(journalCopy)); err == nil && journal.Format == journalFormat {
 		found.Add(check.Warning, "journal", problem, "Nothing is lost: its copy is whole, and takes its place.")
 		return journal

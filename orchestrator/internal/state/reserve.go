@@ -17,12 +17,16 @@ const (
 // Reserve sets disk space aside, so that a step whose log fills the disk can
 // still be recorded. A step that gets none must not start.
 func (f Folder) Reserve() error {
-	if info, err := os.Stat(f.Path(reserveFile)); err == nil && info.Size() == reserveSize {
-		return nil
-	}
 	filling := make([]byte, reserveSize)
 	_, _ = rand.Read(filling) // a compressing file system would keep no room for zeros
-	return f.explainFull(Replace(f.Path(reserveFile), filling, 0o600))
+	if info, err := os.Stat(f.Path(reserveFile)); err != nil || info.Size() != reserveSize {
+		if err := Replace(f.Path(reserveFile), filling, 0o600); err != nil {
+			return f.explainFull(err)
+		}
+	}
+	// Without room beside the reserve, recording the step's start would use it up.
+	discard := func(_, _ string) error { return nil }
+	return f.explainFull(place(f.Path(reserveFile), filling, 0o600, discard))
 }
 
 // save replaces one of kud's own files, and draws on the reserve if it must.

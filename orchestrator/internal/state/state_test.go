@@ -62,3 +62,17 @@ func TestCreateIfAbsentSparesFilesAndDanglingLinks(t *testing.T) {
 	require.Equal(t, "first", string(content))
 	require.NoFileExists(t, folder.Path("elsewhere"))
 }
+
+func TestBusyTellsOfTheLockAndMakesNothing(t *testing.T) {
+	folder := Folder(t.TempDir())
+	require.False(t, folder.Busy())
+	require.NoFileExists(t, folder.Path("lock"))
+	unlock, err := folder.Lock()
+	require.NoError(t, err)
+	require.True(t, folder.Busy())
+	require.True(t, folder.Busy(), "asking does not release it")
+	require.NoError(t, unlock())
+	require.False(t, folder.Busy())
+	_, err = folder.Lock()
+	require.NoError(t, err, "asking does not hold it")
+}
