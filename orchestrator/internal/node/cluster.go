@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -41,6 +42,11 @@ func (m member) is(role inventory.Role) bool { return slices.Contains(m.Roles, r
 
 func (m member) runsKubelet() bool { return m.is(inventory.ControlPlane) || m.is(inventory.Worker) }
 
+// serves reports whether the machine is at work in a cluster already.
+func (m member) serves() bool {
+	return m.Joined() || (!m.runsKubelet() && m.Has(etcdUnit) && m.Runs("etcd"))
+}
+
 func (m member) value(name string) any { return m.cluster.Value(m.Host, name) }
 
 // unknown stands for a value that only Ansible could work out.
@@ -68,7 +74,7 @@ func scalar(value any) string {
 	switch value := value.(type) {
 	case nil:
 		return ""
-	case string, bool, int, float64:
+	case string, bool, int, float64, json.Number:
 		return fmt.Sprint(value)
 	case map[string]any:
 		if text, ok := value["__ansible_unsafe"].(string); ok {
@@ -100,6 +106,6 @@ func (m member) amount(name string, otherwise int) int {
 
 // kubeadmIgnores reports whether one of kubeadm's own checks may be turned off.
 func (m member) kubeadmIgnores(name string) bool {
-	list := fmt.Sprint(m.value("kubeadm_ignore_preflight_errors"))
-	return !known(list) || strings.Contains(list, name) || slices.Contains(strings.Fields(strings.Trim(list, "[]")), "all")
+	list := strings.ToLower(fmt.Sprint(m.value("kubeadm_ignore_preflight_errors"))) // as kubeadm reads it
+	return !known(list) || strings.Contains(list, strings.ToLower(name)) || slices.Contains(strings.Fields(strings.Trim(list, "[]")), "all")
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -16,18 +17,19 @@ const (
 
 // clocks blames the machines that disagree with the one closest to the controller.
 func (v *verdict) clocks(members []member) {
+	members = slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !m.timed })
 	if len(members) == 0 {
 		return
 	}
 	const hint = "Synchronise the clocks, with chrony or systemd-timesyncd."
 	reference := members[0]
 	for _, m := range members {
-		if m.Skew.Abs() < reference.Skew.Abs() {
+		if m.skew.Abs() < reference.skew.Abs() {
 			reference = m
 		}
 	}
 	for _, m := range members {
-		skew, how := m.Skew-reference.Skew, advisory
+		skew, how := m.skew-reference.skew, advisory
 		if skew.Abs() > harmfulSkew && !m.may("ntp_force_sync_immediately") {
 			how = likely
 		}
@@ -35,8 +37,8 @@ func (v *verdict) clocks(members []member) {
 			v.add(m, how, "clock", fmt.Sprintf("its clock is %s that of %s", relative(skew), reference.Name), hint)
 		}
 	}
-	if reference.Skew.Abs() > controllersSkew {
-		v.add(reference, advisory, "clock", fmt.Sprintf("its clock is %s this machine's", relative(reference.Skew)), hint)
+	if reference.skew.Abs() > controllersSkew {
+		v.add(reference, advisory, "clock", fmt.Sprintf("its clock is %s this machine's", relative(reference.skew)), hint)
 	}
 }
 

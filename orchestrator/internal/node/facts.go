@@ -20,8 +20,9 @@ const (
 // Facts is one machine's answer. A fact that is missing is unknown, and is no fault.
 type Facts struct {
 	values map[string][]string
-	// Skew is how far the machine's clock is ahead of the controller's.
-	Skew time.Duration
+	// skew is how far the machine's clock is ahead of the controller's, if timed is set.
+	skew  time.Duration
+	timed bool
 }
 
 // Parse reads the output of inspect.sh, which reached the controller at the given time.
@@ -33,8 +34,8 @@ func Parse(lines []string, received time.Time) *Facts {
 			f.values[name] = append(f.values[name], value)
 		}
 	}
-	if clock, known := f.number("clock"); known {
-		f.Skew = time.Unix(int64(clock), 0).Sub(received).Round(time.Second)
+	if clock, known := f.number("clock"); known && !received.IsZero() {
+		f.skew, f.timed = time.Unix(int64(clock), 0).Sub(received).Round(time.Second), true
 	}
 	return f
 }

@@ -60,16 +60,16 @@ func (c *Cluster) Judge(facts map[string]*Facts) check.Findings {
 	return found
 }
 
-// add notes a fault. A machine that has joined has shown that it can live with
+// add notes a fault. A machine that serves has shown that it can live with
 // all but a sure one.
 func (v *verdict) add(m member, how certainty, name, message, hint string) {
 	f := fault{severity: check.Warning, check: name, message: message, hint: hint}
 	switch {
 	case how == sure:
 		f.severity = check.Error
-	case m.Joined() && !m.cluster.Thorough:
+	case m.serves() && !m.cluster.Thorough:
 		return
-	case how == likely && !m.Joined() && !m.cluster.Lenient:
+	case how == likely && !m.serves() && !m.cluster.Lenient:
 		f.severity = check.Error
 	}
 	hosts := v.hosts[f]

@@ -53,7 +53,7 @@ func (c *Cluster) members(facts map[string]*Facts) []member {
 }
 
 func (m member) interpreter() string {
-	if path := m.setting("ansible_python_interpreter", ""); strings.HasPrefix(path, "/") && !strings.Contains(path, " ") {
+	if path := m.setting("ansible_python_interpreter", ""); strings.HasPrefix(path, "/") && known(path) && !strings.Contains(path, " ") {
 		return path
 	}
 	return ""

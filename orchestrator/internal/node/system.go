@@ -27,7 +27,8 @@ func (v *verdict) python(m member) {
 	version, oldest := m.text("python"), fmt.Sprintf("3.%d", m.cluster.OldestPython)
 	switch {
 	case m.text("os") == "flatcar": // kubespray brings it a Python
-	case version == "" && m.interpreter() != "" && known(m.interpreter()) && m.Has("/usr/bin/python3"):
+	case version == "" && m.interpreter() == "/usr/bin/python" && m.LacksPythonLink(): // preconfigure makes that link
+	case version == "" && m.interpreter() != "" && m.Has("/usr/bin/python3"):
 		v.add(m, likely, "python", "ansible_python_interpreter is "+m.interpreter()+", which is not there", "Set it to /usr/bin/python3, or remove it.")
 	case version == "":
 		v.add(m, advisory, "python", "there is no Python", "kubespray installs it if the package sources answer. Otherwise, install python3.")

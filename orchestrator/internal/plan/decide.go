@@ -80,6 +80,8 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 		return Run, "its last run failed"
 	case last.Status == state.Outdated:
 		return Run, last.Message
+	case last.Status != state.Passed:
+		return Run, fmt.Sprintf("its last run ended as %q", last.Status)
 	case fingerprint == "" || fingerprint != last.Fingerprint:
 		return Run, "its input has changed"
 	case fault != "":
@@ -146,8 +148,12 @@ func (p *Plan) CheckSelection(selection Selection) {
 	for _, step := range p.Steps {
 		all = append(all, step.Name)
 	}
-	for _, pattern := range append(slices.Clone(selection.Only), selection.From) {
-		if pattern != "" && !slices.ContainsFunc(all, func(step string) bool { return names(pattern, step) }) {
+	patterns := selection.Only
+	if selection.From != "" {
+		patterns = append(slices.Clone(patterns), selection.From)
+	}
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(all, func(step string) bool { return names(pattern, step) }) {
 			hint := "Its steps are " + strings.Join(all, ", ") + "."
 			if nearest := check.Nearest(pattern, all); nearest != "" {
 				hint = "Did you mean " + nearest + "?"

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/node"
+)
+
+var (
+	bareMachine    = []string{"python=3.12.3", "machine-id=one", "has=/run/systemd/system", "nameserver=192.0.2.53", "has=/usr/bin/python3", "has=writable-usr"}
+	servingMachine = slices.Concat(bareMachine, []string{
+		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=" + node.APIServer, "has=" + node.PodNetwork,
+	})
+)
+
+// seen returns what the one host shows when it has these facts, less one.
+func seen(facts []string, without string) *Observed {
+	var lines []string
+	for _, fact := range facts {
+		if fact != without {
+			lines = append(lines, "kud-node:"+fact)
+		}
+	}
+	machine, o := node.Parse(lines, time.Time{}), observed()
+	if machine.Joined() {
+		o = observed("feature=joined", "feature=policy-api", "feature=kata-imports", "running=containerd", "container_manager=containerd",
+			"etcd_deployment_type=host", "kubelet_cgroup_driver=cgroupfs", "kube_version=1.35.4", "dns_domain=cluster.local", "kube_network_plugin=calico")
+	}
+	o.Machines = map[string]*node.Facts{"n1": machine}
+	return o
+}
+
+func planWith(o *Observed) *Plan {
+	in := input(nil)
+	in.Observed = o
+	return Make(in)
+}
+
+func TestTheNodesShowWhatNeedsRepair(t *testing.T) {
+	for without, want := range map[string]Live{
+		"":                      {},
+		"has=/usr/bin/python":   {Unprepared: "n1 is not prepared"},
+		"joined=yes":            {Unjoined: "n1 is not in the cluster", NoCluster: true},
+		"active=kubelet":        {Stopped: "n1 runs no kubelet"},
+		"active=containerd":     {Stopped: "n1 runs no containerd"},
+		"active=etcd":           {Stopped: "n1 runs no etcd"},
+		"has=" + node.APIServer: {Stopped: "n1 has no API server"},
+	} {
+		want.Machines = planWith(seen(bareMachine, "")).Live.Machines
+		require.NotEmpty(t, want.Machines)
+		require.Equal(t, want, planWith(seen(servingMachine, without)).Live, without)
+	}
+	rebuilt := append([]string{"machine-id=another"}, servingMachine...)
+	require.NotEqual(t, planWith(seen(servingMachine, "")).Live.Machines, planWith(seen(rebuilt, "")).Live.Machines)
+}
+
+func TestASilentNodeIsUnknownNotAbsent(t *testing.T) {
+	silent := &Observed{}
+	silent.Silent.Refuse("ssh", "n1: no route", "Check it.")
+	p := planWith(silent)
+	require.Zero(t, p.Live)
+	require.True(t, p.Provisional)
+	require.Equal(t, []string{"ssh"}, findings(p, check.Error))
+}
+
+func TestOnlyAnApplyJudgesTheNodesAndAFaultCanBeWaived(t *testing.T) {
+	in := input(nil)
+	in.Observed = seen(servingMachine, "has=/run/systemd/system")
+	require.Equal(t, []string{"os"}, findings(Make(in), check.Error))
+	in.Config.SkipChecks = []string{"os"}
+	require.Empty(t, findings(Make(in), check.Error))
+	in.Config.SkipChecks, in.Goal = nil, Test
+	require.Empty(t, findings(Make(in), check.Error))
+}
+
+func TestKubesprayWaitsForReadyNodesOnlyOnceTheyHaveANetwork(t *testing.T) {
+	defaults, _ := planWith(seen(servingMachine, "has="+node.PodNetwork)).AnsibleVariables()
+	require.Equal(t, 0, defaults[readyTries])
+	defaults, _ = planWith(seen(servingMachine, "")).AnsibleVariables()
+	require.NotContains(t, defaults, readyTries)
+}
+
+func TestTheNodesAreJudgedByTheValuesThatKubesprayGets(t *testing.T) {
+	in := input(vars{kubeletDriver: "systemd", "etcd_data_dir": "/inventory", "kube_network_plugin": "cilium"})
+	in.Config.Installer, in.Config.Runtime, in.Extra = true, "containerd", vars{"etcd_data_dir": "/extra"}
+	wanted := Make(in).Wanted
+	for name, value := range (vars{kubeletDriver: "cgroupfs", "etcd_data_dir": "/extra", "kube_network_plugin": "cilium", "cluster_name": "edge", "ip": nil}) {
+		require.Equal(t, value, wanted.Value(in.Inventory.Hosts[0], name), name)
+	}
+}
+
+// Otherwise the second apply would run kubespray again.
+func TestAClusterDesiresTheSameBeforeAndAfterItsBirth(t *testing.T) {
+	for name, cfg := range map[string]config.Config{
+		"defaults":            {},
+		"installer.sh's line": {Installer: true, Runtime: "containerd"},
+		"a proxy":             {Proxy: config.Proxy{HTTP: "http://proxy.example", NoProxy: "corp"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(nil)
+			in.Config, in.Config.Name, in.Observed = cfg, "edge", seen(bareMachine, "")
+			first := Make(in)
+
+			in.Record, in.Config.Debug = first.Record, true
+			in.Record.Installed = true
+			for _, in.Observed = range []*Observed{nil, seen(servingMachine, "")} {
+				require.Equal(t, first.DesiredVariables(), Make(in).DesiredVariables())
+			}
+			in.Config.Proxy.HTTPS = "http://another.example"
+			require.NotEqual(t, first.DesiredVariables(), Make(in).DesiredVariables())
+		})
+	}
+}
