@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -51,20 +52,24 @@ func (s *Source) add(path, name string) {
 	if s.files == nil {
 		s.files = map[string]string{}
 	}
-	root, err := filepath.EvalSymlinks(path)
-	if path == "" || err != nil {
-		return
+	s.walk(path, name, nil)
+}
+
+// walk follows links, as Ansible does, but not into a folder that it is in already.
+// What cannot be read here fails the step itself, which then says why.
+func (s *Source) walk(path, name string, above []fs.FileInfo) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+	case info.Mode().IsRegular():
+		s.addFile(path, name, info.Size() <= largestText)
+	case info.IsDir() && !slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			if inner := entry.Name(); inner != ".git" && inner != "__pycache__" {
+				s.walk(filepath.Join(path, inner), name+"/"+inner, append(above, info))
+			}
+		}
 	}
-	// What cannot be read here fails the step itself, which then says why.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "__pycache__") {
-			return fs.SkipDir
-		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			s.addFile(path, name+strings.TrimPrefix(path, root), info.Size() <= largestText)
-		}
-		return nil
-	})
 }
 
 func (s *Source) addFile(path, name string, isText bool) {

@@ -13,6 +13,10 @@ import (
 var (
 	identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
 	lookup     = regexp.MustCompile(`\b(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?(env|file|template)['"]\s*,\s*['"]([^'"]+)['"]`)
+	// besideInventory matches both {{ inventory_dir }}/a.crt and inventory_dir + '/a.crt'.
+	besideInventory = regexp.MustCompile(`\binventory_dir *(?:\}\}|[+~] *['"])/([\w./-]*\w\.\w+)`)
+	// What a run writes is no input of it: the next run would always differ.
+	writtenByARun = regexp.MustCompile(`^(artifacts|credentials)/`)
 	// A role from elsewhere, or a name that is put together, can read any variable.
 	readsAnything = regexp.MustCompile(`\b(roles|include_role|import_role) *:|['".](vars|varnames)['"]`)
 )
@@ -55,7 +59,8 @@ func (v *Variables) Addon(source *Source, values map[string]any) string {
 	v.index()
 	anything, inValues := readsAnything.Match(source.text), map[string]bool{}
 	eachText(values, func(text string) { namesIn(text, inValues) })
-	read := v.closure(func(name string) bool { return anything || inValues[name] || source.Mentions(name) }, false)
+	logins := v.closure(func(name string) bool { return steersTheRun(name) && name != "ansible_host" }, true)
+	read := v.closure(func(name string) bool { return (anything && !logins[name]) || inValues[name] || source.Mentions(name) }, false)
 	return Of(source.files, values, v.values(read), v.groups(source, read), v.follow(values), v.follow(string(source.text)))
 }
 
@@ -154,9 +159,12 @@ func (v *Variables) follow(value any) map[string]string {
 
 // followText hashes the environment variables and the controller's files that a value stands for.
 func (v *Variables) followText(text string, isFile bool, outside map[string]string) {
-	if rest, ok := strings.CutPrefix(text, "{{ inventory_dir }}/"); ok && filepath.Ext(rest) != "" {
-		outside[text] = Path(filepath.Join(v.Dir, rest))
-	} else if isFile && filepath.IsAbs(text) {
+	for _, match := range besideInventory.FindAllStringSubmatch(text, -1) {
+		if !writtenByARun.MatchString(match[1]) {
+			outside[match[1]] = Path(filepath.Join(v.Dir, match[1]))
+		}
+	}
+	if isFile && filepath.IsAbs(text) {
 		outside[text] = Path(text)
 	}
 	for _, match := range lookup.FindAllStringSubmatch(text, -1) {
