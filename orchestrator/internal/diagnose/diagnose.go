@@ -33,12 +33,17 @@ func Explain(text string) Diagnosis {
 var transient = regexp.MustCompile(`(?i)Could not get lock /var/lib/(dpkg|apt)|Failed to lock apt|yum lockfile is held` +
 	`|kex_exchange_identification|TLS handshake timeout|etcdserver: (leader changed|request timed out)` +
 	`|the object has been modified; please apply|failed calling webhook|the server is currently unable to handle the request` +
-	`|\b(429 Too Many Requests|502 Bad Gateway|503 Service Unavailable|504 Gateway Time-?out)`)
+	`|\b(429:? Too Many Requests|502:? Bad Gateway|503:? Service Unavailable|504:? Gateway Time-?out)`)
+
+// lasting marks what only sounds transient: a proxy that cannot reach an address, a lock that needs root.
+var lasting = regexp.MustCompile(`(?i)Tunnel connection failed|Permission denied|are you root`)
 
 // Transient reports whether a failure is of a kind that passes by itself.
-func Transient(message string) bool { return transient.MatchString(message) }
+func Transient(message string) bool {
+	return transient.MatchString(message) && !lasting.MatchString(message)
+}
 
-var webhookName = regexp.MustCompile(`failed calling webhook \\?"([\w.-]+)`)
+var webhookName = regexp.MustCompile(`failed calling webhook \\*"([\w.-]+)`)
 
 // FailedWebhook returns the admission webhook that a message says could not be called, or "".
 func FailedWebhook(message string) string {

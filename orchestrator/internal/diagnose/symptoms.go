@@ -15,13 +15,14 @@ var controllerSymptoms = []symptom{
 var loginSymptoms = []symptom{
 	{`Host key verification failed`, "The host's SSH key is not the one on record.",
 		"If it was rebuilt, remove the old key with ssh-keygen -R from known_hosts in the cluster's folder, or in ~/.ssh. --skip-check host-keys turns the check off."},
-	{`Permission denied \(`, "The host refuses the login.", "Check ansible_user and the key, or give --user and --private-key. A key with a passphrase must be in ssh-agent."},
+	{`Permission denied \((publickey|password|keyboard|gssapi|hostbased)|Invalid/incorrect password|Too many authentication failures`, "The host refuses the login.", "Check ansible_user and the key, or give --user and --private-key. A key with a passphrase must be in ssh-agent."},
 	{`Could not resolve hostname`, "The host's name does not resolve here.", "Give it an ansible_host in the inventory."},
-	{`ssh: connect to host|Timeout, server \S+ not responding|Shared connection to \S+ closed\.?$|timed out during banner|mux_client|kex_exchange`,
-		"The host is down, or the link to it is.", "Check the host, and its ansible_host and ansible_port."},
-	{`sudo password`, "sudo wants a password.", "Give the right one with --ask-become-pass or --become-password-file."},
+	{`sudo password|sudo: a password is required`, "sudo wants a password.", "Give the right one with --ask-become-pass or --become-password-file."},
 	{`sudo: (command )?not found|not in the sudoers|not allowed to (run|execute)|waiting for privilege escalation`, "The user cannot become root.",
 		"Install sudo and allow the user all commands, or log in as root."},
+	// Not ssh's "Shared connection closed" or mux_client alone: it prints those after commands that ran, too.
+	{`Failed to connect to the host via ssh|Data could not be sent to remote host|ssh: connect to host|Timeout, server \S+ not responding|timed out during banner|kex_exchange_identification`,
+		"The host is down, or the link to it is.", "Check the host, and its ansible_host and ansible_port."},
 }
 
 var nodeSymptoms = []symptom{
@@ -30,7 +31,7 @@ var nodeSymptoms = []symptom{
 		"Check ip. kud keeps no facts between runs, so old ones can come only from your own variables."},
 	{`Stop if even number of etcd hosts`, "kubespray wants an odd number of etcd hosts, even halfway through a replacement.",
 		"Add or remove one. ignore_assert_errors gets past it but turns most checks off: use it for one run only."},
-	{`(/\S*etcd\S*) is not empty`, "${1} holds lost+found of a fresh volume, or an earlier cluster's data.", "Set etcd_data_dir to a folder inside it. kud deletes nothing there."},
+	{`(/[^\s"']*etcd[^\s"']*) is not empty`, "${1} holds lost+found of a fresh volume, or an earlier cluster's data.", "Set etcd_data_dir to a folder inside it. kud deletes nothing there."},
 	{`etcd(-events)? cluster (is|to be) healthy|unhealthy cluster`, "The etcd hosts do not reach each other. Without ip, each takes its default route's address.",
 		"Set ip on each host, and open ports 2379 and 2380. `kud check` shows the addresses."},
 	{`Could not get lock|Failed to lock apt|yum lockfile`, "Another package manager is at work, such as unattended-upgrades.", "Wait for it to end."},
@@ -52,11 +53,14 @@ var clusterSymptoms = []symptom{
 		"kubespray replaces root's ~/.kube/config on the control plane, and its reset deletes ~/.kube.", "Its backup is beside it. `kud kubeconfig --merge` adds the cluster to yours."},
 }
 
+// requested matches the host of a URL, without its credentials.
+const requested = `https?://(?:[^/\s"]*@)?([^/\s"'()\\]+)`
+
 const proxyFix = "Add it to additional_no_proxy, and do not set no_proxy: that replaces the list of the cluster's own addresses."
 
 var downloadSymptoms = []symptom{
-	{`https?://([^/\s"]+).*(Tunnel connection failed|proxyconnect)`, "The request for ${1} went to the proxy.", proxyFix},
-	{`(?:Tunnel connection failed|proxyconnect).*?https?://([^/\s"]+)`, "The request for ${1} went to the proxy.", proxyFix},
+	{requested + `.*(Tunnel connection failed|proxyconnect)`, "The request for ${1} went to the proxy.", proxyFix},
+	{`(?:Tunnel connection failed|proxyconnect).*?` + requested, "The request for ${1} went to the proxy.", proxyFix},
 	{`Tunnel connection failed|proxyconnect`, "The request for a cluster address went to the proxy.", proxyFix},
 	{`checksum.{0,200}did not match`, "The mirror holds another file than the one that this version names.", "Correct the mirror's file, or the version."},
 	{`HTTP Error 404|failed to resolve reference|manifest unknown`, "The mirror or registry lacks the file or the image.", "Add it there, or correct the version."},
