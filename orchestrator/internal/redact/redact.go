@@ -20,8 +20,9 @@ const (
 
 var (
 	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)[^/\s]+@`)
-	queryToken  = regexp.MustCompile(`(?i)([?&][\w-]*(token|sig|signature|key|secret|password|credential)=)[^&\s"]+`)
-	secretName  = regexp.MustCompile(`(?i)(pass|passw|password|passwd|passphrase|secret|token|credentials?|(secret|private|access|api|certificate|client)_?key(_?data)?)$`)
+	queryToken  = regexp.MustCompile(`(?i)([?&][\w-]*(token|sig|signature|key|secret|password|credential)=)[^&\s"\\]+`)
+	secretName  = regexp.MustCompile(`(?i)(pass|passw|password|passwd|passphrase|_pwd|secret|token|credentials?|(secret|private|access|api|certificate|client|ipsec|encryption)[_-]?key([_-]?data)?)$`)
+	reference   = regexp.MustCompile(`^\{\{\s*(\w+(?:\.\w+)*)`)
 )
 
 // shapes are the secrets that kud knows by their looks. Logs are long, so a
@@ -31,10 +32,13 @@ var shapes = []struct {
 	pattern *regexp.Regexp
 }{
 	{"PRIVATE KEY-----", regexp.MustCompile(`(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?-----END [A-Z ]*-----|[^\n]*(\n\s*[A-Za-z0-9+/=]{16,})*)`)},
+	// A message that was cut to its end may begin inside a key.
+	{"PRIVATE KEY-----", regexp.MustCompile(`()([A-Za-z0-9+/=]{16,}(\\+n|\s)+)+([A-Za-z0-9+/=]+(\\+n|\s)+)?-----END [A-Z ]*PRIVATE KEY-----`)},
 	{"LS0tLS1CRUdJTi", regexp.MustCompile(`()LS0tLS1CRUdJTi[A-Za-z0-9+/=]+`)}, // PEM in base64
 	{"eyJ", regexp.MustCompile(`()eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+`)},          // a JSON web token
 	{"Bearer ", regexp.MustCompile(`(Bearer )[\w.~+/=-]{8,}`)},
-	{".", regexp.MustCompile(`((?:^|[\s"'=])[a-z0-9]{6}\.)[a-z0-9]{16}\b`)}, // kubeadm's join token
+	{"Basic ", regexp.MustCompile(`((?i:authorization)[\\"':= ]+Basic )[\w+/=]+`)},
+	{".", regexp.MustCompile(`((?:^|[\s"'=:]|\\n)[a-z0-9]{6}\.)[a-z0-9]{16}\b`)}, // kubeadm's join token
 	{"ertificate", regexp.MustCompile(`([cC]ertificate[-_ ]?[kK]ey(?:\\n|[\s"':=\\])+)[0-9a-fA-F]{64}`)},
 }
 
@@ -79,30 +83,59 @@ func (s *Secrets) Add(value string) {
 	}
 }
 
-// AddVariables adds the values, at any depth, that are named like secrets.
-func (s *Secrets) AddVariables(vars map[string]any) { s.addNamed("", vars) }
+// AddVariables adds the values, at any depth, that are named like secrets, and
+// those that they refer to, as in ansible_password: "{{ login }}".
+func (s *Secrets) AddVariables(vars map[string]any) {
+	followed := map[string]bool{}
+	var add func(name, value string)
+	add = func(name, value string) {
+		if match := reference.FindStringSubmatch(value); match == nil {
+			s.addUnlessPath(name, value)
+		} else if !followed[match[1]] {
+			followed[match[1]] = true
+			if target, isText := lookUp(vars, match[1]).(string); isText {
+				add(name, target)
+			}
+		}
+	}
+	eachSecret("", vars, add)
+}
 
-func (s *Secrets) addNamed(name string, value any) {
+func lookUp(value any, path string) any {
+	for key := range strings.SplitSeq(path, ".") {
+		inner, _ := value.(map[string]any)
+		value = inner[key]
+	}
+	return value
+}
+
+func eachSecret(name string, value any, visit func(name, value string)) {
 	switch value := value.(type) {
 	case string:
-		// A template stands for a secret, and a path for where one is kept.
-		if len(value) >= shortestSecret && !strings.HasPrefix(value, "{{") && !isPath(name, value) && secretName.MatchString(name) {
-			s.Add(value)
+		if len(value) >= shortestSecret && secretName.MatchString(name) {
+			visit(name, value)
 		}
-	case float64:
+	case float64, json.Number:
 		text, _ := json.Marshal(value)
-		s.addNamed(name, string(text))
+		eachSecret(name, string(text), visit)
 	case []any:
 		for _, item := range value {
-			s.addNamed(name, item)
+			eachSecret(name, item, visit)
 		}
 	case map[string]any:
 		for inner, item := range value {
 			if inner == "__ansible_unsafe" {
 				inner = name
 			}
-			s.addNamed(inner, item)
+			eachSecret(inner, item, visit)
 		}
+	}
+}
+
+// addUnlessPath leaves out where a secret is kept.
+func (s *Secrets) addUnlessPath(name, value string) {
+	if !isPath(name, value) {
+		s.Add(value)
 	}
 }
 
@@ -116,7 +149,7 @@ func isPath(name, value string) bool {
 func (s *Secrets) AddEnvironment(entries []string) {
 	for _, entry := range entries {
 		if name, value, _ := strings.Cut(entry, "="); !strings.HasSuffix(name, "ASKPASS") {
-			s.addNamed(name, value)
+			eachSecret(name, value, s.addUnlessPath)
 		}
 	}
 }

@@ -3,10 +3,12 @@ package support
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -81,8 +83,13 @@ func (b *Bundle) AddLog(name, path string) {
 			return err
 		}
 		defer func() { _ = file.Close() }()
-		_, _ = file.Seek(-longestLog, io.SeekEnd) // it fails on a shorter file, which then goes in whole
-		_, err = io.Copy(out, file)
+		lines := bufio.NewReader(file)
+		// It fails on a shorter file, which then goes in whole.
+		if _, err := file.Seek(-longestLog-1, io.SeekEnd); err == nil {
+			_, _ = lines.ReadString('\n') // half a secret would not be recognised
+			b.Lacks(name, fmt.Errorf("only its last %d MiB are here", longestLog>>20))
+		}
+		_, err = io.Copy(out, lines)
 		return err
 	})
 }
