@@ -35,8 +35,13 @@ func (r *Run) Summary() []byte {
 	for _, finding := range r.ended.Findings {
 		fmt.Fprintf(&text, "- %s\n", plain(finding.String()))
 	}
-	if failure := r.ended.Failure; failure != nil && failure.Cause != "" {
-		fmt.Fprintf(&text, "Likely cause: %s\n", plain(failure.Cause+" "+failure.Fix))
+	if r.ended.Status == event.Failed && len(r.ended.Findings) == 0 && r.ended.Failure == nil && len(r.ended.FailedTests) == 0 {
+		fmt.Fprintf(&text, "%s\n\n", plain(r.ended.Message)) // nothing above says why
+	}
+	for _, e := range r.steps {
+		if e.Failure != nil && e.Failure.Cause != "" {
+			fmt.Fprintf(&text, "Likely cause: %s\n\n", plain(e.Step+": "+e.Failure.Cause+" "+e.Failure.Fix))
+		}
 	}
 	return []byte(text.String() + "\n")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/node"
@@ -22,7 +21,7 @@ func Digest(f *event.Failure) string {
 	var tail []string
 	field := func(lines *[]string, name, value string, rows int) {
 		if value != "" {
-			*lines = append(*lines, fit(fmt.Sprintf("  %-6s %s", name+":", value), rows*standardWidth))
+			*lines = append(*lines, fit(fmt.Sprintf("  %-6s %s", name+":", value), roomIn(rows)))
 		}
 	}
 	field(&head, "host", node.List(f.Hosts), 1)
@@ -32,13 +31,6 @@ func Digest(f *event.Failure) string {
 	field(&tail, "log", f.Log, 2)
 	field(&tail, "next", f.Next, 4)
 	return strings.Join(slices.Concat(head, excerpt(f.Message, digestRows-rows(head...)-rows(tail...)), tail), "\n")
-}
-
-func rows(lines ...string) (count int) {
-	for _, line := range lines {
-		count += (utf8.RuneCountInString(line) + standardWidth - 1) / standardWidth
-	}
-	return count
 }
 
 // excerpt keeps a message's first line and its end, where a command says why it failed.
@@ -53,23 +45,25 @@ func excerpt(message string, room int) []string {
 		return lines
 	}
 	if len(lines) == 1 {
-		return []string{withoutMiddle(lines[0], room*standardWidth)}
+		return []string{withoutMiddle(lines[0], roomIn(room))}
 	}
-	kept := []string{withoutMiddle(lines[0], max(room/3, 1)*standardWidth)}
+	kept := []string{withoutMiddle(lines[0], roomIn(max(room/3, 1)))}
 	for _, line := range slices.Backward(lines[1:]) {
 		if left := room - rows(kept...); left > 0 {
-			kept = slices.Insert(kept, 1, withoutMiddle(line, left*standardWidth))
+			kept = slices.Insert(kept, 1, withoutMiddle(line, roomIn(left)))
 		}
 	}
 	return kept
 }
 
-func withoutMiddle(line string, length int) string {
-	const gap = " ... "
-	runes := []rune(line)
-	if len(runes) <= length {
-		return line
+// roomIn is how many columns surely fit in some rows: a wide character does not start in a row's last.
+func roomIn(rows int) int { return rows*(standardWidth-1) + 1 }
+
+func rows(lines ...string) (count int) {
+	for _, line := range lines {
+		for ; line != ""; count++ {
+			line = line[len(start(line, standardWidth)):]
+		}
 	}
-	half := (length - len(gap)) / 2
-	return string(runes[:half]) + gap + string(runes[len(runes)-half:])
+	return count
 }

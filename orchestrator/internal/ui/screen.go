@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"unicode"
 
 	"golang.org/x/term"
 )
@@ -96,25 +95,4 @@ func (s *Screen) paint(colour, text string) string {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
-}
-
-// fit makes text one line that a terminal shows as it is, without wrapping.
-func fit(text string, width int) string {
-	runes := []rune(printable(strings.ReplaceAll(text, "\n", " ")))
-	if len(runes) > width {
-		return string(runes[:max(width-3, 0)]) + "..."
-	}
-	return string(runes)
-}
-
-// printable drops the control characters of a line that came from a node.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\t' {
-			return ' '
-		} else if unicode.IsControl(r) {
-			return -1
-		}
-		return r
-	}, line)
 }

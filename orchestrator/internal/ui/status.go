@@ -15,7 +15,8 @@ func Status(out io.Writer, s *status.Cluster) error {
 	t := newTable(out)
 	outcome := func(entry state.Entry) string {
 		switch {
-		case entry.Status == state.Started && s.Running:
+		// An earlier run may have been killed in a step that this one has not reached.
+		case entry.Status == state.Started && s.Running && (s.LastRun == nil || !entry.Time.Before(s.LastRun.Time)):
 			return "running"
 		case entry.Status == state.Started:
 			return "interrupted"
@@ -28,7 +29,7 @@ func Status(out io.Writer, s *status.Cluster) error {
 		t.row("Built with:\tkubespray %s, Kubernetes %s, %s", s.Kubespray, s.Kubernetes, s.Runtime)
 	}
 	if run := s.LastRun; run != nil {
-		t.row("Last run:\t%s", strings.TrimSuffix(fmt.Sprintf("%s at %s: %s: %s", run.Step, when(run.Time), outcome(*run), run.Message), ": "))
+		t.row("Last run:\t%s", strings.TrimSuffix(fmt.Sprintf("%s at %s: %s: %s", run.Step, when(run.Time), outcome(*run), printable(run.Message)), ": "))
 	}
 	t.row("Health:\t%s", strings.TrimSuffix(s.Health+": "+s.Reason, ": "))
 	if len(s.Nodes) > 0 {
