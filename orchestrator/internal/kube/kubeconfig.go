@@ -66,7 +66,11 @@ func (k *Kubeconfig) MergeInto(other []byte, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	merged.Clusters[name], merged.AuthInfos[name] = k.cluster, k.config.AuthInfos[k.config.Contexts[k.config.CurrentContext].AuthInfo]
+	user := k.config.AuthInfos[k.config.Contexts[k.config.CurrentContext].AuthInfo]
+	if user == nil {
+		return nil, errors.New("the cluster's admin.conf names no user; `kud test` fetches it again")
+	}
+	merged.Clusters[name], merged.AuthInfos[name] = k.cluster, user
 	if merged.Contexts[name] == nil {
 		merged.Contexts[name] = api.NewContext()
 	}
