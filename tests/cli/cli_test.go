@@ -72,8 +72,8 @@ type host struct {
 type plan struct {
 	Hosts []host
 	Steps []struct {
-		Name string
-		Vars map[string]any
+		Name, Decision string
+		Vars           map[string]any
 	}
 	Findings []struct{ Check, Severity, Message, Hint string }
 }

@@ -112,3 +112,15 @@ func TestBrokenYAMLIsLocatedButNotQuoted(t *testing.T) {
 	require.Contains(t, said, variables)
 	require.NotContains(t, said, "hunter22")
 }
+
+func TestAPlanSaysWhichStepsASelectionRuns(t *testing.T) {
+	newRoot(t)
+	var running []string
+	for _, step := range planOf(t, 0, "--name", "edge", "--only", "health").Steps {
+		if step.Decision == "run" {
+			running = append(running, step.Name)
+		}
+	}
+	require.Equal(t, []string{"preflight", "kubeconfig", "health"}, running)
+	require.Contains(t, planOf(t, 2, "--name", "edge", "--from", "helth").said(), "Did you mean health?")
+}
