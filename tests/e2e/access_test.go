@@ -90,5 +90,5 @@ func testGuards(t *testing.T, s *site) {
 		}
 	}
 	j.write(j.path("known_hosts"), firstKeys)
-	j.kud(4, "--cluster", "lab").requireSaid("host node2", "Host key verification failed", "ssh-keygen -R")
+	j.kud(4, "--cluster", "lab").requireSaid("node2: Host key verification failed", "ssh-keygen -R")
 }

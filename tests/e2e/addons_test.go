@@ -85,7 +85,7 @@ func testAddonsOfKUD(t *testing.T, s *site) {
 func testFailingAddons(t *testing.T, s *site) {
 	j := s.newJob(t, quick, "KUD_KATA=false")
 	j.kud(2, "--cluster", "lab", "--plugins", "broken", "witness").
-		requireSaid(`host node2, task "Give up": the broken addon gives up`, j.path("log", "setup-broken.log"))
+		requireSaid("host:  node2", "task:  Give up", "the broken addon gives up", j.path("log", "setup-broken.log"))
 	require.NoFileExists(t, j.path("log", "setup-witness.log"))
 	require.FileExists(t, j.path("artifacts", "admin.conf"))
 

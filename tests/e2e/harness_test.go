@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -127,6 +128,7 @@ type job struct {
 	*site
 	t                  *testing.T
 	home, root, addons string
+	temp               string
 	env                []string
 	// wrapper is a command that kud is started through.
 	wrapper []string
@@ -138,7 +140,8 @@ func (s *site) newJob(t *testing.T, env ...string) *job {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(base)) })
 	j := &job{site: s, t: t, home: filepath.Join(base, "home"), root: filepath.Join(base, "root"), addons: filepath.Join(base, "addons"), env: env}
-	require.NoError(t, os.Mkdir(j.home, 0o700))
+	j.temp = filepath.Join(base, "tmp")
+	require.NoError(t, errors.Join(os.Mkdir(j.home, 0o700), os.Mkdir(j.temp, 0o700)))
 	require.NoError(t, os.CopyFS(j.path(), os.DirFS(s.InventoryDir())))
 	require.NoError(t, os.CopyFS(j.addons, os.DirFS("testdata/addons")))
 	require.NoError(t, os.CopyFS(j.addons, os.DirFS(repoPath(t, "tests/demo/addons"))))
@@ -174,7 +177,7 @@ func (j *job) command(args ...string) *run {
 	argv := slices.Concat(j.wrapper, []string{repoPath(j.t, "bin/kud")}, args)
 	r := &run{Cmd: j.Command(j.t.Context(), argv[0], argv[1:]...), t: j.t}
 	r.Env = slices.Concat(r.Env, []string{
-		"HOME=" + j.home, "KUD_ROOT=" + j.root, "KUD_ADDONS_DIR=" + j.addons, "CSAR_DIR=" + filepath.Join(j.home, "csar"),
+		"HOME=" + j.home, "TMPDIR=" + j.temp, "KUD_ROOT=" + j.root, "KUD_ADDONS_DIR=" + j.addons, "CSAR_DIR=" + filepath.Join(j.home, "csar"),
 		"KUBESPRAY_DIR=" + j.kubespray, "KUD_CACHE_DIR=" + j.cache, "http_proxy=", "https_proxy=",
 	}, j.env)
 	r.Stdout, r.Stderr = &r.stdout, &r.stderr

@@ -72,13 +72,16 @@ func installLikeCI(t *testing.T, j *job) {
 func rerunWithoutKataProof(t *testing.T, j *job) {
 	j.on(t, "node2", `mkdir -p /etc/containerd/conf.d; printf 'version = 2\n[metrics]\naddress = "127.0.0.1:1338"\n' >/etc/containerd/conf.d/kata-deploy.toml`)
 	own := j.write(filepath.Join(j.home, ".kube", "config"), "the user's own")
+	j.write(j.path("group_vars", "all", "own.yml"), "kubelet_max_pods: 100\n")
 
 	j.kud(0, "--cluster", "lab", "--plugins", "web", "--skip-test", "kata").requireLines(
+		"    it runs again: its input has changed",
 		"    test/kata: skip: --skip-test kata", "Add-ons deployment complete...", "installed the addons",
 	).requireSaid("test/web: pass")
 
 	require.Contains(t, j.on(t, "node2", "containerd config dump"), "127.0.0.1:1338")
 	require.Equal(t, "the user's own", j.read(own))
+	require.Empty(t, j.apply("--name", "lab", "--tests=false", "--skip-test", "kata").worked())
 	j.requireNoWebhook(t)
 }
 
@@ -132,7 +135,8 @@ func TestRealKubesprayThroughBastion(t *testing.T) {
 		}
 	}()
 
-	j.kud(0, "apply", "-i", j.path("hosts.ini"), "--test-timeout", "3m", "--addons", "link,web", "--tests", "--skip-test", "kata", "--kata-webhook", "-e", proxy).
+	j.kud(0, "apply", "-i", j.path("hosts.ini"), "--test-timeout", "3m", "--addons", "link,web", "--tests", "--skip-test", "kata", "--kata-webhook", "-e", proxy,
+		"--skip-check", "mirror").
 		requireSaid("through an SSH tunnel to node1", "pods on different nodes reach each other", "test/web: pass")
 
 	require.Equal(t, "kata-qemu", j.classOfNewPod(t, ""))

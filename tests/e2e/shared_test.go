@@ -33,6 +33,10 @@ func TestSharedCluster(t *testing.T) {
 		{"passwords and proxies", testPasswordsAndProxies},
 		{"guards", testGuards},
 		{"health", testHealthCanFail},
+		{"only what is needed", testOnlyWhatIsNeeded},
+		{"damaged journal", testDamagedJournal},
+		{"planted secrets", testPlantedSecrets},
+		{"rebuilt node", testRebuiltNode},
 		{"kata proof can pass", testKataProofCanPass},
 		{"interrupted kata", testInterruptedKata},
 		{"upstream kata chart", testUpstreamKataChart},
@@ -51,6 +55,7 @@ func sharedCluster(t *testing.T) *site {
 		return &site{Lab: running, kubespray: standIn(t), cache: cacheDir(t)}
 	}
 	s := boot(t, standIn(t), lab.Options{})
+	t.Run("node faults", func(t *testing.T) { testNodeFaults(t, s) })
 	j := s.newJob(t)
 	installLikeCI(t, j)
 	rerunWithoutKataProof(t, j)
