@@ -48,10 +48,12 @@ func (r *Run) JUnit(logOf func(step, path string) string) ([]byte, error) {
 			result = r.steps[i]
 		}
 		c := add(strings.TrimPrefix(test, plan.TestScript+"/"), result.Seconds)
-		if result.Status == event.Failed {
+		switch result.Status {
+		case event.Failed:
 			c.Failure, s.Failures = &reason{result.Message, logOf(test, result.Log)}, s.Failures+1
-		} else if result.Status == event.Skipped {
+		case event.Skipped:
 			c.Skipped, s.Skipped = &reason{Message: result.Message}, s.Skipped+1
+		default:
 		}
 	}
 	if r.ended.Status == event.Failed && (s.Failures == 0 || r.ended.Failure != nil) {
