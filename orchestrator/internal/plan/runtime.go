@@ -85,7 +85,7 @@ func (p *planner) setContainerdOverrides() {
 	if _, insisted := p.Extra[etcdType]; !p.keep(etcdType) && containerd && !insisted && !p.living && !noEtcdHosts {
 		p.impose(etcdType, "host", fromOverride, "etcd runs under systemd, apart from the runtime")
 	}
-	if value := p.effective(etcdType); noEtcdHosts && len(p.Inventory.Hosts) > 0 {
+	if value := p.effective(etcdType); noEtcdHosts && len(p.Inventory.Hosts) > 0 && p.Goal == Apply {
 		if etcd, ok := literal(value); value == nil || (ok && etcd != "kubeadm") {
 			p.found.Add(check.Error, "etcd-hosts", p.Config.Inventory+": no host is in the group etcd",
 				"Put an odd number of hosts there, or set etcd_deployment_type to kubeadm.")

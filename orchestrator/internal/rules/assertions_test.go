@@ -93,3 +93,11 @@ func refusals(t *testing.T, release kubespray.Release, hosts string, layers ...v
 	}
 	return checks
 }
+
+func TestALivingClusterIsTestedWhateverItsFilesSay(t *testing.T) {
+	in := plan.Input{Goal: plan.Test, Config: config.Config{Name: "edge"}, Folder: "/state/edge", Release: kubespray.Releases[0]}
+	in.Inventory, in.Outline = clusterOf(t, "c c Node:w", vars{"kube_version": "1.25.0", "dns_mode": "kubedns", "helm_enabled": "yes"}, nil)
+	require.NoError(t, plan.Make(in).Findings.Err())
+	in.Goal = plan.Apply
+	require.Len(t, plan.Make(in).Findings.Err(), 5)
+}

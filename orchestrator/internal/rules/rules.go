@@ -45,6 +45,7 @@ var hostRules = []struct {
 	{"address", everyHost, checkAddresses},
 	{"etcd-quorum", firstControlPlane, checkEtcdMembers},
 	{"type", everyHost, checkTypes},
+	{"comment", everyHost, checkComments},
 	{"choice", nodes, checkChoices},
 	{"choice", everyHost, checkEtcdType},
 	{"conflict", everyHost, checkConflicts},
@@ -83,6 +84,7 @@ var clusterRules = []struct {
 	{"split-variable", checkSplitVariables},
 	{"removed-variable", checkRemovedVariables},
 	{"unread-variable", checkUnreadVariables},
+	{"unread-variable", checkLoginNames},
 	{"unread-file", checkUnreadFiles},
 	{"vault", checkVault},
 }
@@ -95,6 +97,8 @@ type cluster struct {
 	nodes []*host
 	// written holds each variable that the user sets, sorted by name.
 	written []variable
+	// templated holds the words in the user's own templates.
+	templated map[string]bool
 	// nearestGates spares a search for each host.
 	nearestGates map[string]string
 
@@ -110,7 +114,7 @@ func Check(in Input) check.Findings {
 		c.hosts = append(c.hosts, &host{cluster: c, Host: member, first: i == 0})
 	}
 	c.nodes = c.within(nodes)
-	c.written = c.writtenVariables()
+	c.written, c.templated = c.writtenVariables(), c.namedInTemplates()
 
 	var found check.Findings
 	for _, rule := range hostRules {

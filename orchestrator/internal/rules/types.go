@@ -21,6 +21,11 @@ var chartValues = map[string]func(*host) bool{
 	"kubelet_csr_approver_values": when("kubelet_csr_approver_enabled"),
 }
 
+// takesOtherType reports a variable that kubespray documents with another type than its default has.
+func takesOtherType(name string) bool {
+	return strings.HasSuffix(name, "_extra_volumes") || name == "cilium_operator_custom_args"
+}
+
 var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "kube_network_node_prefix_ipv6", "calico_pool_blocksize", "calico_pool_blocksize_ipv6"}
 
 // checkTypes compares each of the user's values with its default's type. It quotes none.
@@ -45,7 +50,7 @@ func checkTypes(h *host) {
 			h.report(doubtful, name, name+" is false as text, which a condition without `| bool` counts as true", booleanHint(name))
 		case slices.Contains(strictNumbers, name) && !numeric:
 			mismatch(broken, "Write a whole number.")
-		case v.off() || looksLikeLiteral(v):
+		case v.off() || looksLikeLiteral(v) || takesOtherType(name):
 		case wanted == aList && slices.Contains(strictLists, name):
 			mismatch(broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
 		case wanted == aMap && chartValues[name] != nil && chartValues[name](h):

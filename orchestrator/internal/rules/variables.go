@@ -59,7 +59,6 @@ func eachText(raw any, visit func(string)) {
 
 var identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
 
-// namedInTemplates returns the words in the user's own templates.
 func (c *cluster) namedInTemplates() map[string]bool {
 	templates, names := map[string]bool{}, map[string]bool{}
 	visit := func(text string) {
@@ -89,9 +88,8 @@ func checkUnreadVariables(c *cluster) {
 	if !c.Release.Known() {
 		return
 	}
-	templated := c.namedInTemplates()
 	unread := slices.DeleteFunc(slices.Clone(c.written), func(v variable) bool {
-		return c.facts.Reads(v.name) || templated[v.name] || c.wasRemoved(v.name) || c.belongsElsewhere(v.name)
+		return c.facts.Reads(v.name) || c.templated[v.name] || c.wasRemoved(v.name) || c.belongsElsewhere(v.name)
 	})
 	candidates := slices.Concat(slices.Sorted(maps.Keys(c.facts.Defaults)), c.facts.Mentioned)
 	// Short words are near to anything.
@@ -100,7 +98,7 @@ func checkUnreadVariables(c *cluster) {
 	for i, v := range unread {
 		if hint, ok := mirrorVariables[v.name]; ok {
 			c.reportVariable(doubtful, v, fmt.Sprintf("nothing reads %s, so the nodes will not use that mirror", v.name), hint)
-		} else if nearest := nearestIf(i < mostSearches, v.name, candidates); nearest != "" {
+		} else if nearest := c.meantVariable(v.name, candidates, i < mostSearches); nearest != "" {
 			c.reportVariable(doubtful, v, fmt.Sprintf("kubespray %s does not read %s", c.Release.Tag, v.name), fmt.Sprintf("Did you mean %s?", nearest))
 		} else if len(c.Addons) == 0 {
 			strays = append(strays, v)
@@ -112,7 +110,10 @@ func checkUnreadVariables(c *cluster) {
 	}
 }
 
-func nearestIf(search bool, name string, candidates []string) string {
+func (c *cluster) meantVariable(name string, candidates []string, search bool) string {
+	if lower := strings.ToLower(name); c.facts.Reads(lower) {
+		return lower
+	}
 	if !search {
 		return ""
 	}

@@ -9,18 +9,23 @@ import (
 
 func TestTypes(t *testing.T) {
 	judge(t, map[string]sample{
-		"an asserted boolean":   {all: `download_always_pull: "true"`, want: "error type"},
-		"any other false":       {all: `metrics_server_enabled: "false"`, want: "warning type"},
-		"any other true":        {all: `metrics_server_enabled: "true"`},
-		"text for a list":       {all: "upstream_dns_servers: 192.0.2.53", want: "error type"},
-		"a list in text":        {all: `upstream_dns_servers: "['192.0.2.53']"`},
-		"a word for a number":   {all: "kubelet_max_pods: many", want: "error type"},
-		"no port":               {all: "kube_apiserver_port: 65536", want: "error type"},
-		"labels and taints":     {all: `node_labels: {example.com/a: "", b: 1}, node_taints: ["a=b:NoSchedule", "c:NoExecute"]`},
-		"a space in a label":    {all: "node_labels: {a: b c}", want: "error node-labels"},
-		"a taint of no effect":  {all: "node_taints: [a=b]", want: "error node-labels"},
-		"two cgroup drivers":    {all: "kubelet_cgroup_driver: cgroupfs", want: "warning cgroup-driver"},
-		"a chart with no place": {all: "kube_network_plugin: custom_cni, custom_cni_chart_release_name: cni", want: "error conflict", says: "custom_cni_chart_ref"},
+		"an asserted boolean":       {all: `download_always_pull: "true"`, want: "error type"},
+		"any other false":           {all: `metrics_server_enabled: "false"`, want: "warning type"},
+		"any other true":            {all: `metrics_server_enabled: "true"`},
+		"text for a list":           {all: "upstream_dns_servers: 192.0.2.53", want: "error type"},
+		"a list in text":            {all: `upstream_dns_servers: "['192.0.2.53']"`},
+		"a word for a number":       {all: "kubelet_max_pods: many", want: "error type"},
+		"a list for a map":          {all: "kubelet_config_extra_args: [a]", want: "warning type"},
+		"volumes as a list":         {all: "apiserver_extra_volumes: [{name: a}]"},
+		"a comment in a login":      {all: `ansible_user: "ubuntu # the default"`, want: "error comment"},
+		"a comment in a password":   {all: `ansible_password: "hunter22 ; old"`, want: "warning comment"},
+		"signs that are no comment": {all: `ansible_password: "a#b; c", coredns_additional_configs: "a\nb # c"`},
+		"no port":                   {all: "kube_apiserver_port: 65536", want: "error type"},
+		"labels and taints":         {all: `node_labels: {example.com/a: "", b: 1}, node_taints: ["a=b:NoSchedule", "c:NoExecute"]`},
+		"a space in a label":        {all: "node_labels: {a: b c}", want: "error node-labels"},
+		"a taint of no effect":      {all: "node_taints: [a=b]", want: "error node-labels"},
+		"two cgroup drivers":        {all: "kubelet_cgroup_driver: cgroupfs", want: "warning cgroup-driver"},
+		"a chart with no place":     {all: "kube_network_plugin: custom_cni, custom_cni_chart_release_name: cni", want: "error conflict", says: "custom_cni_chart_ref"},
 	})
 }
 
@@ -61,6 +66,9 @@ func TestVariablesThatNothingReads(t *testing.T) {
 	}
 	judge(t, map[string]sample{
 		"misspelt":                  {all: "kube_netwrk_plugin: flannel", want: unread, says: "Did you mean kube_network_plugin?"},
+		"in upper case":             {all: "IP6: a", want: unread, says: "Did you mean ip6?"},
+		"a misspelt login":          {all: "ansible_usr: a", want: unread, says: "Did you mean ansible_user?"},
+		"other settings of Ansible": {all: "ansible_become: true, ansible_ssh_retries: 3, ansible_su_user: a, ansible_timeout: 9"},
 		"strays":                    {all: "zzz_a: 1, zzz_b: 2", want: unread, says: "zzz_a, zzz_b"},
 		"strays beside an addon":    {all: "zzz_a: 1", change: func(in *rules.Input) { in.Addons = []string{"own"} }},
 		"of an unknown release":     {all: "zzz_a: 1", change: unknownRelease},
