@@ -11,7 +11,7 @@ SCRIPTS = .ci/run $(shell find playbooks tests -name '*.sh')
 SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet --scope --property=Delegate=yes)
 RUN ?= .
 
-.PHONY: build lab test lint e2e demo demo-down clean
+.PHONY: build lab test lint e2e bench demo demo-down clean
 
 build:
 	go build -o bin/kud ./cmd/kud
@@ -26,6 +26,10 @@ test: build
 e2e: build
 	go test -c -tags lab -o bin/e2e.test ./tests/e2e
 	cd tests/e2e && $(SUDO) $(SCOPE) ../../bin/e2e.test -test.v -test.timeout=0 -test.run='$(value RUN)'
+
+bench: build
+	go build -o bin/bench ./tests/bench/install
+	$(SUDO) $(SCOPE) bin/bench $(BENCH)
 
 demo:
 	@bash tests/demo/demo.sh

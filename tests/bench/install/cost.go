@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type cost struct {
+	Seconds float64 `json:"seconds"`
+	// CPUSeconds counts the controller's children too, but not SSH's shared connections.
+	CPUSeconds float64 `json:"controller_cpu_seconds"`
+	// PeakMB is that of the first process alone: kud, or Ansible's main process.
+	PeakMB float64 `json:"peak_memory_mb"`
+}
+
+type failure struct {
+	error
+	log string
+}
+
+func (f failure) Error() string { return fmt.Sprintf("%v: see %s", f.error, f.log) }
+
+var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+func timed(cmd *exec.Cmd, path string) (spent cost, err error) {
+	log, err := os.Create(path)
+	if err != nil {
+		return spent, err
+	}
+	defer func() { _ = log.Close() }()
+	cmd.Stdout, cmd.Stderr = log, log
+	start := time.Now()
+	if err := cmd.Start(); err != nil {
+		return spent, err
+	}
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case <-time.After(100 * time.Millisecond):
+			// The kernel's own account at the end would be that of the largest child.
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+			if match := peakMemory.FindSubmatch(status); match != nil {
+				kilobytes, _ := strconv.ParseFloat(string(match[1]), 64)
+				spent.PeakMB = kilobytes / 1024
+			}
+		case err := <-ended:
+			spent.Seconds, spent.CPUSeconds = time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
+			fmt.Fprintf(os.Stderr, "bench: %s took %.1f s\n", strings.TrimSuffix(filepath.Base(path), ".log"), spent.Seconds)
+			if err != nil {
+				return spent, failure{err, path}
+			}
+			return spent, nil
+		}
+	}
+}
+
+// requireFailure makes sure that a side failed, and for the mistake rather than another cause.
+func requireFailure(err error, words ...string) error {
+	failed, ok := errors.AsType[failure](err)
+	if !ok {
+		return errors.Join(errors.New("a side did not report the mistake"), err)
+	}
+	said, err := os.ReadFile(failed.log)
+	for _, word := range words {
+		if !strings.Contains(string(said), word) {
+			err = errors.Join(err, fmt.Errorf("%s does not say %q", failed.log, word))
+		}
+	}
+	return err
+}

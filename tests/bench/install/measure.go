@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kud/tests/lab"
+)
+
+type bench struct {
+	options                             lab.Options
+	kud, kubespray, ansible, cache, dir string
+	kudFlags, parts                     []string
+	// release is as kud's plan names it.
+	release string
+}
+
+// pair is one job, done by both sides.
+type pair struct {
+	Plain cost `json:"plain"`
+	Kud   cost `json:"kud"`
+}
+
+// measurement holds the pairs of one run, by job.
+type measurement map[string]*pair
+
+const (
+	cold       = "cold"
+	noChange   = "no_change"
+	typo       = "typo"
+	nodeFaults = "node_faults"
+)
+
+func (b *bench) measure(ctx context.Context) (measurement, error) {
+	m := measurement{}
+	if slices.Contains(b.parts, "cold") || slices.Contains(b.parts, "no-change") {
+		if err := b.install(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(b.parts, "first-error") {
+		return m, b.fail(ctx, m)
+	}
+	return m, nil
+}
+
+func (b *bench) install(ctx context.Context, m measurement) error {
+	jobs := []string{cold}
+	if slices.Contains(b.parts, "no-change") {
+		jobs = append(jobs, noChange)
+	}
+	for _, plain := range []bool{true, false} {
+		s, err := b.newSite(ctx)
+		if err != nil {
+			return err
+		}
+		for _, job := range jobs {
+			if plain {
+				m[job] = &pair{}
+				m[job].Plain, err = s.plain(ctx, job)
+			} else {
+				m[job].Kud, err = s.runKud(ctx, job, "apply")
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// mistake is something that makes an install fail, and the words with which each side must report it.
+type mistake struct {
+	job, command string
+	variables    map[string]string
+	scripts      map[string]string
+	plainSays    string
+	kudSays      []string
+}
+
+var mistakes = []mistake{
+	{
+		job: typo, command: "apply",
+		variables: map[string]string{"group_vars/k8s_cluster.yml": "kube_proxy_mode: iptabels"},
+		plainSays: "iptabels", kudSays: []string{"iptabels"},
+	},
+	{
+		// kubespray stops at the first of them, in its earliest checks.
+		job: nodeFaults, command: "check",
+		variables: map[string]string{"host_vars/node2.yml": "ip: 10.77.0.99"},
+		scripts: map[string]string{
+			"node1": `systemd-run python3 -m http.server 10250; until ss -ltn | grep -q :10250; do sleep 0.1; done
+				mkdir -p /var/lib/etcd/member; iptables -I OUTPUT -p tcp --dport 8080 -j DROP; printf '%032d\n' 1 >/etc/machine-id`,
+			"node2": `printf '%032d\n' 1 >/etc/machine-id`,
+		},
+		plainSays: "does not match local ips", kudSays: []string{"[address]", "[ports]", "[etcd-data]", "[mirror]", "[machine-id]"},
+	},
+}
+
+func (b *bench) fail(ctx context.Context, m measurement) error {
+	for _, mistake := range mistakes {
+		s, err := b.newSite(ctx)
+		if err != nil {
+			return err
+		}
+		for file, content := range mistake.variables {
+			if err := s.write(file, []byte(content+"\n")); err != nil {
+				return err
+			}
+		}
+		for node, script := range mistake.scripts {
+			if said, err := s.NodeCommand(ctx, node, "sh", "-ec", script).CombinedOutput(); err != nil {
+				return fmt.Errorf("breaking %s: %w: %s", node, err, said)
+			}
+		}
+		// kud goes first: it changes nothing.
+		both := &pair{}
+		var kudErr, plainErr error
+		both.Kud, kudErr = s.runKud(ctx, mistake.job, mistake.command)
+		both.Plain, plainErr = s.plain(ctx, mistake.job)
+		if err := errors.Join(requireFailure(kudErr, mistake.kudSays...), requireFailure(plainErr, mistake.plainSays)); err != nil {
+			return fmt.Errorf("%s: %w", mistake.job, err)
+		}
+		m[mistake.job] = both
+	}
+	return nil
+}

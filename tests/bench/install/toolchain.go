@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// findToolchain has kud install kubespray's own requirements, which both sides then use.
+func (b *bench) findToolchain(ctx context.Context, release string) error {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	if b.kud, err = filepath.Abs(b.kud); err != nil {
+		return err
+	}
+	b.cache = cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud"))
+	if b.kubespray = os.Getenv("KUBESPRAY_DIR"); b.kubespray != "" {
+		if _, err := os.Stat(filepath.Join(b.kubespray, "roles", "download")); err != nil {
+			return fmt.Errorf("%s is not the real kubespray, and a stand-in's time says nothing: set KUBESPRAY_DIR to a release, or unset it", b.kubespray)
+		}
+	}
+	install := exec.CommandContext(ctx, b.kud, "--install_pkg")
+	install.Env = append(os.Environ(), "KUBESPRAY_VERSION="+release, "KUD_CACHE_DIR="+b.cache, "KUD_ANSIBLE_DIR=")
+	install.Stdout, install.Stderr = os.Stderr, os.Stderr
+	if err := install.Run(); err != nil {
+		return fmt.Errorf("kud --install_pkg: %w", err)
+	}
+	if b.kubespray == "" {
+		version, err := exec.CommandContext(ctx, b.kud, "--version").Output()
+		if err != nil {
+			return err
+		}
+		_, releases, _ := strings.Cut(string(version), "kubespray ")
+		release = cmp.Or(release, regexp.MustCompile(`[\d.]+`).FindString(releases))
+		b.kubespray = filepath.Join(b.cache, "kubespray", "v"+strings.TrimPrefix(release, "v"))
+	}
+	requirements, err := os.ReadFile(filepath.Join(b.kubespray, "requirements.txt"))
+	b.ansible = filepath.Join(b.cache, "ansible", fmt.Sprintf("%.6x", sha256.Sum256(requirements)), "bin")
+	return err
+}
