@@ -18,6 +18,13 @@ description: Writes JSON lines to the descriptor that KUD_EVENT_FD names.
 LONGEST_MESSAGE = 2000
 
 
+def tail(text: str) -> str:
+    """Cut between words: kud could not mask half of a secret."""
+    if len(text) <= LONGEST_MESSAGE:
+        return text
+    return " ".join(["...", *text[-LONGEST_MESSAGE:].split(None, 1)[1:]])
+
+
 def describe(result: dict[str, Any]) -> str:
     """Say why a task failed. Its arguments stay out: no_log does not hide them."""
     if "censored" in result:
@@ -30,7 +37,7 @@ def describe(result: dict[str, Any]) -> str:
         output = result.get("stdout") or result.get("module_stdout") or ""
     url = f"({result['url']})" if result.get("url") else ""
     parts = [f"{result.get('msg') or ''} {url}", str(output)]
-    return "\n".join(part.strip()[-LONGEST_MESSAGE:] for part in parts if part.strip())
+    return "\n".join(tail(part.strip()) for part in parts if part.strip())
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]

@@ -35,7 +35,7 @@ interpreter=
 for question in "$@"; do
     about=${question#*=}
     case "$question" in
-    spare-joined=*) if [ -n "$joined" ]; then dials=; fi ;;
+    spare-joined=*) if [ -n "$joined" ] || systemctl is-active --quiet etcd.service 2>/dev/null; then dials=; fi ;;
     reach=*) if [ -n "$dials" ]; then dial "$about" & fi ;;
     ping=*) if [ -n "$dials" ] && command -v ping >/dev/null; then { ping -c 1 -W 3 "$about" >/dev/null 2>&1 || fact no-ping "$about"; } & fi ;;
     disk=*) fact free-mb "$(df -Pk "$(existing_parent "$about")" | awk 'NR == 2 { print int($4 / 1024) }')" ;;

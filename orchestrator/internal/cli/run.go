@@ -67,11 +67,23 @@ func (c console) printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-// again returns the command that resumes this one, unless its -e could show a secret.
-func again(line []string, flags *pflag.FlagSet) string {
+// again gives the command that resumes this one, unless its -e could show a secret.
+// What was forced stays forced, but only from the step that failed.
+func again(line []string, flags *pflag.FlagSet) func(step string) string {
 	extra, _ := flags.GetStringArray("extra-vars")
-	if slices.ContainsFunc(extra, func(arg string) bool { return !strings.HasPrefix(arg, "@") }) {
-		return "the same command again: it goes on from this step"
+	return func(step string) string {
+		if slices.ContainsFunc(extra, func(arg string) bool { return !strings.HasPrefix(arg, "@") }) {
+			return "the same command again"
+		}
+		var kept []string
+		for i, arg := range line {
+			if name, _, _ := strings.Cut(arg, "="); name != "--force" && name != "--from" && (i == 0 || line[i-1] != "--from") {
+				kept = append(kept, arg)
+			}
+		}
+		if len(kept) == len(line) || flags.Changed("only") || !plan.Resumable(step) {
+			return shellescape.QuoteCommand(line)
+		}
+		return shellescape.QuoteCommand(append(kept, "--from", step))
 	}
-	return shellescape.QuoteCommand(slices.DeleteFunc(slices.Clone(line), func(arg string) bool { return arg == "--force" }))
 }

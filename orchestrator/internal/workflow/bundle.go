@@ -37,13 +37,14 @@ func SupportBundle(ctx context.Context, request Request, path, version string) (
 	}
 	bundle := support.New(file, s.Secrets, version)
 	// First, because reading the inventory is how kud learns the secrets.
-	if err := s.reachOut(ctx); err != nil {
+	err = s.reachOut(ctx)
+	s.learnCredentials()
+	if err != nil {
 		bundle.Lacks("nodes", err)
 	} else {
 		s.addInventory(bundle)
 		s.addNodes(ctx, bundle)
 	}
-	s.learnCredentials()
 	bundle.AddJSON("status.json", s.status(ctx))
 	bundle.AddJSON("state.json", s.input.Record)
 	if s.client != nil {

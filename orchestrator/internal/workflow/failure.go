@@ -32,7 +32,7 @@ func (s *session) withRetries(ctx context.Context, step plan.Step, out *engine.O
 		if !isTransient(err) {
 			break
 		}
-		out.Warnf("step %s is tried again in %s: %s", step.Name, pause, firstLine(err.Error()))
+		out.Warnf("step %s is tried again in %s: %s", step.Name, pause, s.gist(err.Error()))
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -51,15 +51,16 @@ func isTransient(err error) bool {
 	return err != nil && !skipped && diagnose.Transient(err.Error())
 }
 
-func firstLine(text string) string {
+// gist masks before it cuts, since half a secret would go unrecognised.
+func (s *session) gist(text string) string {
 	const longest = 200
-	line, _, _ := strings.Cut(text, "\n")
+	line, _, _ := strings.Cut(s.Secrets.Mask(text), "\n")
 	return fmt.Sprintf("%.*s", longest, line)
 }
 
 // explain gathers what a person needs to know of a failed step.
 func (s *session) explain(failed *engine.StepError) *event.Failure {
-	failure := &event.Failure{Step: failed.Step, Message: failed.Err.Error(), Log: failed.Log, Next: s.Again}
+	failure := &event.Failure{Step: failed.Step, Message: failed.Err.Error(), Log: failed.Log, Next: s.Again(failed.Step)}
 	if run, ok := errors.AsType[*ansible.Error](failed.Err); ok && len(run.Failures) > 0 {
 		failure.Task, failure.Message = run.Failures[0].Task, run.Failures[0].Message
 		for _, host := range run.Failures {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/process"
@@ -22,7 +23,7 @@ func (s *session) writeReports(run *report.Run) {
 		return tail.Lines(shown)
 	})
 	if s.JUnit != "" {
-		err = errors.Join(err, os.WriteFile(s.JUnit, junit, 0o644))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(s.JUnit), 0o755), os.WriteFile(s.JUnit, junit, 0o644))
 	}
 	if run.HasTests() {
 		err = errors.Join(err, state.Replace(s.input.Folder.Path("log", "junit.xml"), junit, 0o644))

@@ -99,7 +99,7 @@ func (s *session) recordIntent(ctx context.Context, step plan.Step) (state.Entry
 func (s *session) recordResult(entry state.Entry, err error, out *engine.Output) {
 	entry.Status, entry.Seconds = state.Passed, time.Since(entry.Time).Round(time.Millisecond).Seconds()
 	if err != nil {
-		entry.Status, entry.Message = state.Failed, s.Secrets.Mask(firstLine(err.Error()))
+		entry.Status, entry.Message = state.Failed, s.gist(err.Error())
 		if _, skipped := errors.AsType[engine.Skip](err); skipped {
 			entry.Status = state.Skipped
 		}
@@ -116,6 +116,7 @@ func (s *session) beginRun() {
 		s.journal.Run.Step = "test"
 	}
 	s.running = true
+	_ = s.input.Folder.SaveJournal(s.journal) // only `kud status` reads this part
 }
 
 func (s *session) endRun(ended event.Event) {
@@ -125,7 +126,7 @@ func (s *session) endRun(ended event.Event) {
 	run := &s.journal.Run
 	run.Status, run.Seconds = state.Passed, time.Since(run.Time).Round(time.Millisecond).Seconds()
 	if ended.Status != event.Passed {
-		run.Status, run.Message = state.Failed, s.Secrets.Mask(firstLine(ended.Message))
+		run.Status, run.Message = state.Failed, s.gist(ended.Message)
 	}
 	_ = s.input.Folder.SaveJournal(s.journal) // only `kud status` reads this part
 }

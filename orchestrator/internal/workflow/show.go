@@ -88,7 +88,7 @@ func Kubeconfig(request Request, merge bool, out io.Writer) error {
 		return err
 	}
 	name := "kud-" + s.input.Config.Name
-	path, err := mergeKubeconfig(published, name)
+	path, err := mergeKubeconfig(published, name, s.input.Folder.Kubeconfig())
 	if err != nil {
 		return fmt.Errorf("%s is left as it is: %w", path, err)
 	}
@@ -97,8 +97,9 @@ func Kubeconfig(request Request, merge bool, out io.Writer) error {
 }
 
 // mergeKubeconfig changes the file that kubectl would: the first in KUBECONFIG, or ~/.kube/config.
-func mergeKubeconfig(published []byte, name string) (path string, err error) {
-	path = append(slices.DeleteFunc(filepath.SplitList(os.Getenv("KUBECONFIG")), func(path string) bool { return path == "" }), userKubeconfig())[0]
+// It passes over the source, which kud suggests as KUBECONFIG after each run.
+func mergeKubeconfig(published []byte, name, source string) (path string, err error) {
+	path = append(slices.DeleteFunc(filepath.SplitList(os.Getenv("KUBECONFIG")), func(path string) bool { return path == "" || path == source }), userKubeconfig())[0]
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}

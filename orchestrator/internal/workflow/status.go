@@ -67,7 +67,7 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 	}
 	switch cluster.Nodes = append(cluster.Nodes, glance.Nodes...); {
 	case err != nil:
-		cluster.Health, cluster.Reason = status.Unknown, s.Secrets.Mask(firstLine(err.Error()))
+		cluster.Health, cluster.Reason = status.Unknown, s.gist(err.Error())
 	case glance.Fault != "":
 		cluster.Health, cluster.Reason = status.NotReady, glance.Fault
 	default:

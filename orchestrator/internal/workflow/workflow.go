@@ -28,8 +28,8 @@ type Request struct {
 	// Echo, when set, gets a copy of every log.
 	Echo      io.Writer
 	Selection plan.Selection
-	// Again is the command line that resumes this run.
-	Again string
+	// Again returns the command line that resumes this run at a step.
+	Again func(step string) string
 	// JUnit and Summary are files for CI systems. The summary is appended to.
 	JUnit, Summary string
 }
@@ -139,7 +139,12 @@ func (s *session) outcome(err error) event.Event {
 func (s *session) errorsRestOnRecord() bool {
 	bare := s.input
 	bare.Observed = &plan.Observed{}
-	return bare.Goal == plan.Apply && bare.Record.Installed && s.found.Err() == nil && plan.Make(bare).Findings.Err() == nil
+	if bare.Goal != plan.Apply || !bare.Record.Installed || s.found.Err() != nil {
+		return false
+	}
+	anew := plan.Make(bare)
+	anew.CheckSelection(s.Selection)
+	return anew.Findings.Err() == nil
 }
 
 // execute looks at the nodes first, and plans the rest again with what they showed.

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/require"
+)
+
+func TestNextCommandRepeatsNoFinishedStep(t *testing.T) {
+	for given, next := range map[string]string{
+		"--name a":                  "kud apply --name a",
+		"--force --name a":          "kud apply --name a --from addon/web",
+		"--force=true":              "kud apply --from addon/web",
+		"--from kubespray --name a": "kud apply --name a --from addon/web",
+		"--from=kubespray":          "kud apply --from addon/web",
+		"--only addon --force":      "kud apply --only addon --force",
+		"-e password=hush":          "the same command again",
+	} {
+		opts := newOptions(pflag.NewFlagSet("", pflag.ContinueOnError))
+		opts.addClusterFlags()
+		opts.addSelectionFlags()
+		require.NoError(t, opts.flags.Parse(strings.Fields(given)))
+		require.Equal(t, next, again(strings.Fields("kud apply "+given), opts.flags)("addon/web"), given)
+	}
+}
