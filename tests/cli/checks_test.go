@@ -96,3 +96,18 @@ kubelet_node_config_extra_args: {cpuManagerPolicy: static}}`)
 		require.NotContains(t, said, "hunter22")
 	}
 }
+
+func TestAMisplacedSecretIsLocatedButNotQuoted(t *testing.T) {
+	folder := newRoot(t)
+	for lines, code := range map[string]int{
+		"\nansible_password=hunter22":            2,
+		"\nn2 ansible_password=my hunter22":      2,
+		"[all:vars]\nansible_password: hunter22": 2,
+		"[all]\nansible_password=hunter22":       0,
+	} {
+		write(t, filepath.Join(folder, "hosts.ini"), oneHost+lines)
+		stdout, stderr := kud(t, code, "kud", "plan", "-o", "json", "--name", "edge")
+		require.Regexp(t, `hosts\.ini(:|",\s+"line": )8`, stdout)
+		require.NotContains(t, stdout+stderr, "hunter22")
+	}
+}

@@ -95,7 +95,7 @@ var (
 	messageStart = regexp.MustCompile(`(?m)^(\[WARNING\]:|\[ERROR\]:|ERROR!)`)
 	pluginPrefix = regexp.MustCompile(`^\*? ?Failed to parse .*? with '?(\w+)'? plugin[:.] `)
 	// Ansible goes on to quote the file, which may hold a secret.
-	quotedSource = regexp.MustCompile(`(?:, but may be elsewhere| The offending line|( Origin: /\S+)).*`)
+	quotedSource = regexp.MustCompile(`(?:, but may be elsewhere| The offending line|( Origin: /\S+)|(,? got: (?:\d+(?:\.\d+){3}|ansible_\w+))|,?(?: and)? got: ).*`)
 	preamble     = regexp.MustCompile(`^.*(<<< caused by >>> |line 1 column 1 \(char 0\) )| in "<unicode string>", line \d+, column \d+`)
 )
 
@@ -118,7 +118,7 @@ func firstComplaint(stderr string) string {
 }
 
 func essence(message string) string {
-	return quotedSource.ReplaceAllString(preamble.ReplaceAllString(message, ""), "$1")
+	return quotedSource.ReplaceAllString(preamble.ReplaceAllString(message, ""), "$1$2")
 }
 
 func refuseUnreadable(name, what string, err error) error {

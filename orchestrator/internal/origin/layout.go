@@ -23,6 +23,8 @@ type layout struct {
 	hosts     map[string][]hostEntry
 	// ranges are the entries that stand for several hosts, such as node[1:3].
 	ranges []hostEntry
+	// strayKeys are those of YAML groups that Ansible has no use for.
+	strayKeys []spot
 }
 
 type hostEntry struct {
@@ -47,7 +49,10 @@ func readLayout(path string) *layout {
 	text := readText(path)
 	if filepath.Ext(path) != ".ini" {
 		if groups := entries(parseYAML(text)); len(groups) > 0 {
-			l.addYAMLGroups(groups)
+			// A plugin's settings hold no groups.
+			if !slices.ContainsFunc(groups, func(e entry) bool { return e.key.Value == "plugin" && e.value.Kind == yaml.ScalarNode }) {
+				l.addYAMLGroups(groups)
+			}
 			return l
 		}
 	}
@@ -136,6 +141,11 @@ func (l *layout) addYAMLGroups(groups []entry) {
 				}
 				for _, host := range entries(part.value) {
 					l.addHost(host.key.Value, host.key.Line, blockOf(l.file, host.value))
+				}
+			default:
+				// With an anchor, it is no group but a piece to be used elsewhere.
+				if group.value.Anchor == "" {
+					l.strayKeys = append(l.strayKeys, spot{file: l.file, line: part.key.Line, text: part.key.Value})
 				}
 			}
 		}

@@ -52,17 +52,32 @@ func checkAddresses(h *host) {
 				"ip and access_ip take IPv4, and ip6 and access_ip6 take IPv6. For IPv6 alone, set ipv4_stack to false and ipv6_stack to true.")
 		}
 	}
+	if h.overSSH() {
+		checkLoginAddress(h)
+	}
+	if name, port := h.login("port"); port.filled() && !isPort(port) {
+		h.report(fatal, name, fmt.Sprintf("%s is %s, which is no port", name, port), portHint)
+	}
+}
+
+// unfitForAnAlias matches the signs that not even a name in SSH's configuration has.
+var unfitForAnAlias = regexp.MustCompile(`[^!-~]|[/,=:;"']`)
+
+func checkLoginAddress(h *host) {
 	name, target := h.login("host")
 	if !target.defined {
 		name, target = "", valueOf(h.Name)
 	}
-	text, _ := target.text()
-	if _, ok := target.address(); !ok && h.overSSH() && (nearlyAnAddress.MatchString(text) || strings.ContainsAny(text, " /,")) && !strings.Contains(text, "@") {
+	text, known := target.text()
+	// A host's name has a check of its own.
+	malformed := nearlyAnAddress.MatchString(text) || target.kind() == aNumber || (name != "" && unfitForAnAlias.MatchString(text))
+	switch _, ok := target.address(); {
+	case !known || ok || strings.Contains(text, "@"):
+	case text == "":
+		h.report(doubtful, name, fmt.Sprintf("%s of %s is empty", name, h.Name), "Give it the host's address, or remove it.")
+	case malformed:
 		h.report(broken, name, fmt.Sprintf("the address of %s is %s, which is neither an IP address nor a name", h.Name, target),
 			"Correct it. A port goes in ansible_port.")
-	}
-	if name, port := h.login("port"); port.filled() && !isPort(port) {
-		h.report(fatal, name, fmt.Sprintf("%s is %s, which is no port", name, port), portHint)
 	}
 }
 

@@ -95,7 +95,9 @@ func (c *cluster) hasOtherJob(name string) bool {
 }
 
 func checkIdleHosts(c *cluster) {
-	idle := slices.DeleteFunc(slices.Clone(c.Inventory.Groups["ungrouped"]), c.hasOtherJob)
+	idle := slices.DeleteFunc(slices.Clone(c.Inventory.Groups["ungrouped"]), func(name string) bool {
+		return c.hasOtherJob(name) || strings.Contains(name, "=") // a misplaced variable, perhaps a secret
+	})
 	if len(idle) > 0 {
 		c.faults.addWhole(check.Finding{
 			Check: c.check, Severity: check.Warning, Host: idle[0],

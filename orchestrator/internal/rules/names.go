@@ -109,3 +109,13 @@ func checkEtcdMembers(h *host) {
 			fmt.Sprintf("etcd runs on the control plane, which has an even number of hosts, %d: %s", len(planes), some(planes)), hint)
 	}
 }
+
+// checkGroupsAsHosts finds what Ansible takes for a host when a section's header lacks :children.
+func checkGroupsAsHosts(c *cluster) {
+	for _, listed := range slices.Concat(c.Inventory.Hosts, c.Outline.Others) {
+		h := &host{cluster: c, Host: listed}
+		if members := c.Inventory.Groups[h.Name]; len(members) > 0 && !slices.Contains(members, h.Name) && !addressed(listed) && !c.hasOtherJob(h.Name) {
+			h.report(broken, "", fmt.Sprintf("%s is a group, but is listed as a host", h.Name), "List groups in a section such as [NAME:children], or under the key children.")
+		}
+	}
+}

@@ -38,7 +38,11 @@ func (h *host) severity(g grade) check.Severity {
 
 // report records a fault in one of the host's variables or, without one, in the host itself.
 func (h *host) report(g grade, variable, message, hint string) {
-	h.faults.add(check.Finding{Check: h.check, Severity: h.severity(g), Message: message, Hint: hint, Variable: variable, Host: h.Name})
+	h.faults.add(h.finding(g, variable, message, hint))
+}
+
+func (h *host) finding(g grade, variable, message, hint string) check.Finding {
+	return check.Finding{Check: h.check, Severity: h.severity(g), Message: message, Hint: hint, Variable: variable, Host: h.Name}
 }
 
 // blame returns the first of the variables that the user has set: that one has a place in a file.

@@ -45,7 +45,7 @@ var hostRules = []struct {
 	{"address", everyHost, checkAddresses},
 	{"etcd-quorum", firstControlPlane, checkEtcdMembers},
 	{"type", everyHost, checkTypes},
-	{"comment", everyHost, checkComments},
+	{"stray-text", everyHost, checkStrayText},
 	{"choice", nodes, checkChoices},
 	{"choice", everyHost, checkEtcdType},
 	{"conflict", everyHost, checkConflicts},
@@ -76,6 +76,7 @@ var clusterRules = []struct {
 	apply func(*cluster)
 }{
 	{"group-name", checkGroupNames},
+	{"group-name", checkGroupsAsHosts},
 	{"misspelt-host", checkMisspeltHosts},
 	{"idle-host", checkIdleHosts},
 	{"duplicate-address", checkDuplicateAddresses},

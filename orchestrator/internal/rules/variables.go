@@ -37,7 +37,7 @@ func (c *cluster) writtenVariables() (written []variable) {
 
 // reportVariable records a fault that does not depend on the host.
 func (c *cluster) reportVariable(g grade, v variable, message, hint string) {
-	c.faults.addWhole(check.Finding{Check: c.check, Severity: v.host.severity(g), Message: message, Hint: hint, Variable: v.name, Host: v.host.Name})
+	c.faults.addWhole(v.host.finding(g, v.name, message, hint))
 }
 
 // eachText calls visit with the strings within a value, and with vaultKey for an encrypted one.

@@ -124,7 +124,9 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 	if s.input.Inventory, err = s.useHosts(ctx); err != nil {
 		return err
 	}
-	s.takeOutline()
+	if err := s.takeOutline(); err != nil {
+		return err
+	}
 	s.Secrets.AddVariables(s.input.Extra)
 	for _, host := range s.input.Inventory.Hosts {
 		s.Secrets.AddVariables(host.Vars)
