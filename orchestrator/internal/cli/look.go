@@ -47,13 +47,25 @@ func (c console) statusCommand() *cobra.Command {
 
 func (c console) logsCommand() *cobra.Command {
 	var cmd *cobra.Command
-	var follow bool
-	cmd = c.clusterCommand("logs", "Print a step's log: by default, that of the step that failed or ran last", func(ctx context.Context, request workflow.Request, _ bool) error {
+	var follow, timings bool
+	cmd = c.clusterCommand("logs", "Print a step's log: by default, that of the step that failed or ran last", func(ctx context.Context, request workflow.Request, asJSON bool) error {
 		request.Events = c.asides()
-		return workflow.Logs(ctx, request, cmd.Flags().Arg(0), follow, c.stdout)
-	}, showOnly(namingFlags))
+		if !timings {
+			return workflow.Logs(ctx, request, cmd.Flags().Arg(0), follow, c.stdout)
+		}
+		profile, err := workflow.Timings(request, cmd.Flags().Arg(0))
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return c.printJSON(profile)
+		default:
+			return ui.Timings(c.stdout, profile)
+		}
+	}, showOnly(namingFlags, []string{"output"}))
 	cmd.Use, cmd.Args = cmd.Use+" [STEP]", cobra.MaximumNArgs(1)
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on until the step ends")
+	cmd.Flags().BoolVar(&timings, "timings", false, "instead, show the time of each step, role and task")
 	return cmd
 }
 

@@ -34,7 +34,7 @@ func (s *session) prepare(ctx context.Context) error {
 	if err := s.lock(); err != nil {
 		return err
 	}
-	log, err := s.input.Folder.OpenLog("events.jsonl")
+	log, err := s.input.Folder.OpenLog(eventLog)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"kud/orchestrator/internal/engine"
 )
 
+const eventLog = "events.jsonl"
+
 type maskedLog struct {
 	io.WriteCloser
 	file *os.File

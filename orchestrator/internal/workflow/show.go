@@ -15,6 +15,7 @@ import (
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/timing"
 )
 
 // Logs copies the log of a step's last attempt. The default step is the last
@@ -46,6 +47,28 @@ func Logs(ctx context.Context, request Request, step string, follow bool, out io
 		}
 	}
 	return err
+}
+
+// Timings says where the time of the last run went, or that of one step's last attempt.
+func Timings(request Request, step string) (*timing.Profile, error) {
+	s, err := look(request)
+	defer s.close()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.entryToShow(step); err != nil {
+		return nil, err
+	}
+	events, err := os.Open(s.input.Folder.Path("log", eventLog))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = events.Close() }()
+	profile, err := timing.Read(events, step)
+	if profile == nil && err == nil {
+		return nil, check.Refuse("step", strings.TrimSpace(events.Name()+" holds no run "+step), "Run `kud apply` first.")
+	}
+	return profile, err
 }
 
 func (s *session) entryToShow(step string) (state.Entry, error) {
