@@ -44,6 +44,7 @@ func (c console) goal(goal plan.Goal) commandFunc {
 
 func (c console) preview(makePlan func(context.Context, workflow.Request) (*plan.Plan, error), show func(io.Writer, *plan.Plan) error) commandFunc {
 	return func(ctx context.Context, request workflow.Request, asJSON bool) error {
+		request.Events = c.asides() // stdout is for the result alone
 		result, err := makePlan(ctx, request)
 		if err != nil {
 			return err
