@@ -36,7 +36,7 @@ func testNodeFaults(t *testing.T, s *site) {
 		{"node1", "iptables -I OUTPUT -p tcp --dport 8080 -j DROP", "iptables -D OUTPUT -p tcp --dport 8080 -j DROP"},
 		// The nodes share one clock, and the lab has no ufw or docker, so these three are stand-ins.
 		{"node2", `printf '#!/bin/sh\nexec /bin/date -d "10 minutes" "$@"\n' >/usr/local/bin/date; chmod +x /usr/local/bin/date`, "rm /usr/local/bin/date"},
-		{"node2", "mkdir /etc/ufw; echo ENABLED=yes >/etc/ufw/ufw.conf", "rm -r /etc/ufw"},
+		{"node2", "mkdir -p /etc/ufw; echo ENABLED=yes >/etc/ufw/ufw.conf", "rm /etc/ufw/ufw.conf"},
 		{"node2", "systemd-run --unit docker sleep infinity", "systemctl stop docker"},
 	} {
 		s.on(t, fault.node, fault.cause)

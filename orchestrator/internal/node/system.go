@@ -54,6 +54,12 @@ func (v *verdict) system(m member) {
 				"Upgrade the kernel, or change "+need.variable+".")
 		}
 	}
+	plugin := m.setting("kube_network_plugin", "")
+	wireguard := (plugin == "flannel" && m.setting("flannel_backend_type", "") == "wireguard") ||
+		(plugin == "cilium" && m.may("cilium_encryption_enabled") && m.setting("cilium_encryption_type", "") == "wireguard")
+	if wireguard && m.runsKubelet() && older(m.text("kernel"), "5.6") {
+		v.add(m, m.asserted(), "kernel", fmt.Sprintf("the kernel is %s, and WireGuard needs 5.6", m.text("kernel")), "Upgrade the kernel, or turn "+plugin+"'s WireGuard off.")
+	}
 	upstream, isList := m.value("upstream_dns_servers").([]any)
 	noUpstream := m.value("upstream_dns_servers") == nil || (isList && len(upstream) == 0)
 	if m.text("nameserver") == "" && noUpstream && !m.may("disable_host_nameservers") && strings.HasPrefix(m.setting("dns_mode", "coredns"), "coredns") {

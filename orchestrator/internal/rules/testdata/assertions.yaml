@@ -260,7 +260,7 @@ roles/network_plugin/cilium/tasks/check.yml:
   assertions:
     k63a574: {check: cilium, vars: {cilium_encryption_enabled: true}}
     k74dbd5: {check: cilium, vars: {cilium_ipsec_enabled: true, cilium_encryption_type: wireguard}}
-    k5ed010: {reason: "It reads the node's kernel version."}
+    k5ed010: {node: kernel}
     keb4834: {check: cilium, vars: {cilium_identity_allocation_mode: etcd}}
     k345c1c: {check: cilium, vars: {cilium_cluster_id: 256}}
     k368842: {check: cilium, vars: {cilium_cluster_id: -1}}
@@ -273,7 +273,7 @@ roles/network_plugin/custom_cni/tasks/main.yml:
     k33ed75: {check: conflict, vars: {custom_cni_manifests: []}}
 roles/network_plugin/flannel/tasks/main.yml:
   assertions:
-    kdb5a0d: {reason: "It reads the node's kernel version."}
+    kdb5a0d: {node: kernel}
 roles/recover_control_plane/control-plane/tasks/main.yml:
   assertions:
     k174d9f: {reason: "It reads the result of a command."}
