@@ -63,7 +63,7 @@ func testOnlyWhatIsNeeded(t *testing.T, s *site) {
 func testRebuiltNode(t *testing.T, s *site) {
 	j := s.newJob(t, "KUD_KATA=false")
 	j.apply("--name", "lab", "--addons", "witness")
-	s.on(t, "node2", "kubeadm reset --force; rm /etc/machine-id; head -c16 /dev/urandom | od -An -tx1 | tr -d ' ' >/etc/machine-id")
+	s.on(t, "node2", "kubeadm reset --force; rm /etc/kubernetes/standin-joined /etc/machine-id; head -c16 /dev/urandom | od -An -tx1 | tr -d ' ' >/etc/machine-id")
 	s.kubectl(t, "delete node node2")
 
 	require.Equal(t, []string{"preconfigure", "kubespray", "health", "addon/witness"}, j.apply("--name", "lab").worked())
