@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/process"
 	"kud/orchestrator/internal/ssh"
 )
 
@@ -88,11 +86,9 @@ func (s *session) useLogin() error {
 			return err
 		}
 	}
-	sockets := s.workPath("ssh")
-	s.onClose(func() { closeConnections(sockets) })
 	s.ansible.Env = append(s.ansible.Env,
 		s.sshArguments(),
-		"ANSIBLE_SSH_CONTROL_PATH_DIR="+sockets,
+		"ANSIBLE_SSH_CONTROL_PATH_DIR="+s.workPath("ssh"),
 		"ANSIBLE_HOST_KEY_CHECKING=1")
 	for name, value := range map[string]string{
 		"ANSIBLE_REMOTE_USER": access.User, "ANSIBLE_PRIVATE_KEY_FILE": access.PrivateKey, "ANSIBLE_BECOME_PASSWORD_FILE": become,
@@ -118,15 +114,6 @@ func (s *session) sshOptions() []string {
 		return ssh.Options(s.workPath("known_hosts"))
 	}
 	return ssh.Options(s.input.Folder.KnownHosts())
-}
-
-// closeConnections ends the shared SSH connections, which would outlive the run.
-func closeConnections(dir string) {
-	sockets, _ := os.ReadDir(dir) // it is absent when Ansible made no connection
-	for _, socket := range sockets {
-		// One that does not answer ends by itself, after ControlPersist.
-		_, _ = process.Output(context.Background(), exec.Command("ssh", "-F", "/dev/null", "-O", "exit", "-S", filepath.Join(dir, socket.Name()), "node"))
-	}
 }
 
 // resolveLogins learns how to log in to the control plane and the bastion, and

@@ -74,6 +74,12 @@ func (s *session) close() {
 	}
 }
 
+// removeWorkDir first ends Ansible's shared SSH connections, which leave its process group.
+const removeWorkDir = `for socket in "$1"/ssh/*; do
+	if [ -S "$socket" ]; then PATH=$2 ssh -F /dev/null -O exit -S "$socket" node; fi
+done
+rm -rf -- "$1"`
+
 // makeWorkDir makes a private folder, and unpacks the embedded files there. It
 // holds passwords and credentials, so it goes even when kud is killed.
 func (s *session) makeWorkDir() error {
@@ -81,7 +87,7 @@ func (s *session) makeWorkDir() error {
 	if err != nil {
 		return fmt.Errorf("%w\nSet TMPDIR to a folder that you can write to", err)
 	}
-	remove, err := process.AtExit(`rm -rf -- "$1"`, dir)
+	remove, err := process.AtExit(removeWorkDir, dir, os.Getenv("PATH"))
 	if err != nil {
 		return err
 	}
