@@ -24,6 +24,8 @@ type Release struct {
 	KubeOldest, KubeDefault string
 	// BrokenNoProxy marks a release whose generated no_proxy is a list of characters.
 	BrokenNoProxy bool
+	// BalancerName is the default of apiserver_loadbalancer_domain_name, where that is not the address.
+	BalancerName string
 	// AssertsChecksums marks a release that refuses a kube_version outside its tables, even with checksums of the user's.
 	AssertsChecksums bool
 }
@@ -43,7 +45,7 @@ var Releases = []Release{
 	{
 		Tag: "v2.29.1", Commit: "0c6a29553f90c55cba5e0e359470321dc7cf7d29",
 		AnsibleFrom: "2.17.3", AnsibleBelow: "2.18.0", Pythons: []string{"3.12", "3.11", "3.10"},
-		KubeOldest: "1.31.0", KubeDefault: "1.33.7",
+		KubeOldest: "1.31.0", KubeDefault: "1.33.7", BalancerName: "lb-apiserver.kubernetes.local",
 	},
 }
 

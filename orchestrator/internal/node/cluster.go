@@ -23,6 +23,8 @@ type Cluster struct {
 	// OldestPython is the oldest minor version of Python 3 that Ansible's modules run on.
 	OldestPython int
 	Kata         bool
+	// BalancerName is the name by which the release reaches a load balancer, unless it takes the address.
+	BalancerName string
 	// Lenient leaves an error only what would surely fail.
 	Lenient bool
 	// Thorough also looks closely at machines that have joined.

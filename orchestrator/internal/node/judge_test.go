@@ -150,8 +150,12 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 		"a port not yet served":    {nil, changes{"work": {"reach=192.0.2.1:6443 refused"}}, ""},
 		"a login address only":     {nil, changes{"cp": {"-address=192", "default-address=198.51.100.1"}, "work": {"reach=192.0.2.1:6443 timeout"}}, ""},
 
-		"a dead load balancer":     {balancer, changes{"all": {"reach=192.0.2.9:8443 timeout"}}, "error load-balancer: cp, work: "},
-		"one with no server":       {balancer, changes{"work": {"reach=192.0.2.9:8443 refused"}}, "warning load-balancer: work"},
+		"a dead load balancer": {balancer, changes{"all": {"reach=192.0.2.9:8443 timeout"}}, "error load-balancer: cp, work: "},
+		"one with no server":   {balancer, changes{"work": {"reach=192.0.2.9:8443 refused"}}, "warning load-balancer: work"},
+		"a name that only kubespray knows": {
+			vars{"loadbalancer_apiserver": vars{"address": "192.0.2.1"}, "apiserver_loadbalancer_domain_name": "api.internal"},
+			changes{"all": {"reach=api.internal:6443 unresolved"}}, "error load-balancer: cp, work: ",
+		},
 		"kube-vip comes later":     {vars{"kube_vip_enabled": true, "loadbalancer_apiserver": vars{"address": "192.0.2.9"}}, changes{"all": {"reach=192.0.2.9:6443 timeout"}}, ""},
 		"the API server's own":     {vars{"loadbalancer_apiserver": vars{"address": "192.0.2.1"}}, changes{"all": {"reach=192.0.2.1:6443 refused"}}, ""},
 		"no way to the downloads":  {nil, changes{"work": {"reach=dl.k8s.io:443 unresolved"}}, "error mirror: work: dl.k8s.io:443"},

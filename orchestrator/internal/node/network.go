@@ -118,12 +118,14 @@ func (v *verdict) loadBalancer(m member) {
 			return
 		}
 	}
-	how := likely
-	if outcome == refused { // as some balancers do while no server behind them is up
+	how, hint := likely, "kubespray does not set it up. Start it first, or correct loadbalancer_apiserver."
+	switch outcome {
+	case refused: // as some balancers do while no server behind them is up
 		how = advisory
+	case "unresolved":
+		hint = "kubespray adds no such name to /etc/hosts. Add it to DNS, or set apiserver_loadbalancer_domain_name to the address."
 	}
-	v.add(m, how, "load-balancer", fmt.Sprintf("the API's load balancer %s %s", target, outcomes[outcome]),
-		"kubespray does not set it up. Start it first, or correct loadbalancer_apiserver.")
+	v.add(m, how, "load-balancer", fmt.Sprintf("the API's load balancer %s %s", target, outcomes[outcome]), hint)
 }
 
 func (v *verdict) downloads(m member) {

@@ -124,7 +124,7 @@ func (m member) loadBalancer() string {
 	if !defined || !m.runsKubelet() {
 		return ""
 	}
-	host := cmp.Or(m.expand(balancer["address"]), m.setting("apiserver_loadbalancer_domain_name", unknown))
+	host := cmp.Or(m.setting("apiserver_loadbalancer_domain_name", m.cluster.BalancerName), m.expand(balancer["address"]), unknown)
 	return host + ":" + cmp.Or(m.expand(balancer["port"]), m.setting("kube_apiserver_port", "6443"))
 }
 

@@ -66,7 +66,7 @@ func (p *planner) wantedCluster() *node.Cluster {
 	}
 	cluster := &node.Cluster{
 		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil,
-		OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
+		BalancerName: p.Release.BalancerName, OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
 		Value: func(host inventory.Host, name string) any {
 			v, isSet := set[name]
 			for _, own := range []map[string]any{p.Extra, host.Vars} {
