@@ -68,6 +68,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._emit("play", name=play.get_name())
+        if play.get_name() == os.environ.get("KUD_GATE_PLAY"):
+            os.read(int(os.environ["KUD_GATE_FD"]), 1)  # until kud closes it
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._emit("task", name=task.get_name())

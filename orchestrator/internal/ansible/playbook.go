@@ -23,6 +23,14 @@ type Playbook struct {
 	SkipTags []string
 	// Hosts must each have run a task. Without them, any one host must have.
 	Hosts []string
+	// Gate, when set, holds the run before one of its plays.
+	Gate *Gate
+}
+
+// Gate holds a run before a play, until the other end of a pipe is closed.
+type Gate struct {
+	Play string
+	Pipe *os.File
 }
 
 // Reporter takes a playbook's output and progress.
@@ -51,6 +59,9 @@ func (r *Runner) Run(ctx context.Context, playbook Playbook, out Reporter) (Repo
 	cmd.Stdout, cmd.Stderr = out, io.MultiWriter(out, &stderr)
 	cmd.ExtraFiles = []*os.File{feed}
 	cmd.Env = append(cmd.Env, "KUD_EVENT_FD=3")
+	if gate := playbook.Gate; gate != nil {
+		cmd.ExtraFiles, cmd.Env = append(cmd.ExtraFiles, gate.Pipe), append(cmd.Env, "KUD_GATE_FD=4", "KUD_GATE_PLAY="+gate.Play)
+	}
 
 	followed := make(chan *recap)
 	go func() { followed <- follow(events, out) }()

@@ -58,6 +58,7 @@ func newOptions(flags *pflag.FlagSet) *options {
 	flags.BoolVar(&o.askVault, "ask-vault-pass", false, "ask for the vault's password")
 	flags.StringVar(&cfg.Access.VaultPasswordFile, "vault-password-file", "", "`file` with the vault's password")
 	flags.StringArrayVar(&cfg.Access.VaultIDs, "vault-id", nil, "vault identity, as `LABEL@FILE`")
+	flags.BoolVar(&cfg.Plain, "plain", false, "run kubespray with nothing that speeds it up")
 	flags.BoolVar(&cfg.Debug, "debug", false, "run Ansible with -vvv and show its output; kube_log_level 5")
 
 	o.showVariables()

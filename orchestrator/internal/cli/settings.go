@@ -27,6 +27,7 @@ var settings = []setting{
 	{"", "KUBESPRAY_VERSION", "kubespray.version"},
 	{"", "KUBESPRAY_DIR", "kubespray.dir"},
 	{"", "KUBESPRAY_REPO", "kubespray.repo"},
+	{"plain", "KUD_PLAIN", "kubespray.plain"},
 	{"", "KUD_CACHE_DIR", "toolchain.cacheDir"},
 	{"", "KUD_ANSIBLE_DIR", "toolchain.ansibleDir"},
 	{"", "KUD_PYTHON", "toolchain.python"},

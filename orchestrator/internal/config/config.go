@@ -50,6 +50,8 @@ type Config struct {
 	HealthTimeout time.Duration
 	SkipChecks    []string
 	Debug         bool
+	// Plain turns off all that speeds kubespray up.
+	Plain bool
 }
 
 // Toolchain says where kubespray and Ansible come from.

@@ -58,6 +58,7 @@ type Plan struct {
 	Settings  []Setting        `json:"settings"`
 	Variables []Variable       `json:"variables"`
 	Findings  check.Findings   `json:"findings"`
+	Levers    []Lever          `json:"levers,omitempty"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
 	// Nodes describes the machines, once they have been looked at.
@@ -123,6 +124,7 @@ func Make(in Input) *Plan {
 	p.applyRules()
 	p.describeCluster()
 	p.checkNodes()
+	p.chooseLevers()
 	p.remember()
 	p.showFileVariables()
 	p.listSteps()

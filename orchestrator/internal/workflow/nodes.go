@@ -1,16 +1,11 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/state"
 )
 
 func (s *session) members() []string {
@@ -32,39 +27,4 @@ func (s *session) saveRecord() error {
 		record.Inventory = allInOne
 	}
 	return s.input.Folder.Save(record)
-}
-
-func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
-	defaults, extra := s.plan.AnsibleVariables()
-	if err := s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": defaults}}); err != nil {
-		return err
-	}
-	restore := guardUserKubeconfig()
-	_, err := s.ansible.Run(ctx, ansible.Playbook{
-		Path: filepath.Join(s.tools.Kubespray, "cluster.yml"), Vars: extra, Become: true, Hosts: s.members(),
-		// That role writes into kubespray's tree; kud has its own way through a bastion.
-		SkipTags: []string{"bastion"},
-	}, out)
-	if err := errors.Join(err, restore()); err != nil {
-		return err
-	}
-	// An earlier connection has the credentials from before this run.
-	s.client, s.publishedIsForeign = nil, false
-	s.plan.Record.Installed = true
-	return s.saveRecord()
-}
-
-// guardUserKubeconfig covers a controller that is itself a control-plane node:
-// there, kubespray copies the node's admin.conf over root's ~/.kube/config.
-func guardUserKubeconfig() (restore func() error) {
-	path := userKubeconfig()
-	before, _ := os.ReadFile(path) // without one, there is nothing to lose
-	return func() error {
-		after, _ := os.ReadFile(path)
-		admin, _ := os.ReadFile("/etc/kubernetes/admin.conf")
-		if len(before) == 0 || len(admin) == 0 || !bytes.Equal(after, admin) || bytes.Equal(after, before) {
-			return nil
-		}
-		return state.Replace(path, before, 0o600)
-	}
 }

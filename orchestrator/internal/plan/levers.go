@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/config"
+)
+
+// The levers that speed kubespray up.
+const (
+	WarmWorkers = "warm-workers"
+	Staging     = "staging"
+	Forks       = "forks"
+	DeadRoles   = "dead-roles"
+)
+
+// Lever is one way of speeding kubespray up. None changes the cluster that it builds.
+type Lever struct {
+	Name string `json:"name"`
+	// Off, when set, is why the lever steps aside.
+	Off string `json:"off,omitempty"`
+}
+
+// Pulls reports whether the run uses a lever.
+func (p *Plan) Pulls(lever string) bool { return slices.Contains(p.Levers, Lever{Name: lever}) }
+
+func (p *planner) chooseLevers() {
+	if p.Goal != Apply {
+		return
+	}
+	var plain, unverified string
+	if p.Config.Plain {
+		plain = "--plain"
+	}
+	if !p.Release.Known() {
+		unverified = "it is not verified on kubespray " + p.Release.Tag
+	}
+	p.plan.Levers = []Lever{
+		{WarmWorkers, cmp.Or(plain, unverified)},
+		{Staging, cmp.Or(plain, unverified, p.whyNotStage())},
+		{Forks, plain},
+		{DeadRoles, cmp.Or(plain, unverified, p.whyRuntimesNeedChecking())},
+	}
+}
+
+// differs reports whether a variable has, or could have, another value than this on some host.
+func (p *planner) differs(name, usual string) bool {
+	values := slices.Collect(maps.Values(p.ownByHost(name)))
+	if i := slices.IndexFunc(p.plan.Variables, func(v Variable) bool { return v.Name == name }); i >= 0 {
+		if !p.plan.Variables[i].Default {
+			values = nil
+		}
+		values = append(values, p.plan.Variables[i].Value)
+	}
+	return slices.ContainsFunc(values, func(value any) bool {
+		text, known := literal(value)
+		return !known || !sameValue(text, usual)
+	})
+}
+
+// whyNotStage names a setting under which kubespray fetches other files than its list says, or in another way.
+func (p *planner) whyNotStage() string {
+	if p.plan.Runtime != config.Containerd {
+		return "the runtime is not containerd"
+	}
+	for _, setting := range [][2]string{
+		{"etcd_deployment_type", "host"}, {"skip_downloads", "false"},
+		{"download_run_once", "false"}, {"download_localhost", "false"}, {"download_force_cache", "false"},
+	} {
+		if p.differs(setting[0], setting[1]) {
+			return fmt.Sprintf("%s is not %s", setting[0], setting[1])
+		}
+	}
+	for _, name := range []string{"downloads", "download_defaults", "deploy_container_engine"} {
+		if len(p.ownByHost(name)) > 0 {
+			return name + " is set"
+		}
+	}
+	for _, host := range p.Inventory.Hosts {
+		if p.Observed != nil && p.Observed.Machines[host.Name] != nil && !p.Observed.Machines[host.Name].ReadyForModules() {
+			return host.Name + " needs kubespray's bootstrap first"
+		}
+		if slices.Contains(p.Inventory.Groups["calico_rr"], host.Name) && !slices.Contains(host.Roles, inventory.Worker) {
+			return host.Name + " is only a route reflector"
+		}
+	}
+	return ""
+}
+
+// whyRuntimesNeedChecking is about kubespray's search for other runtimes to uninstall, which preflight has made already.
+func (p *planner) whyRuntimesNeedChecking() string {
+	if p.plan.Runtime != config.Containerd {
+		return "the runtime is not containerd"
+	}
+	if p.Observed != nil && len(p.Observed.running[config.Docker])+len(p.Observed.running[crio]) > 0 {
+		return "another runtime is to be uninstalled"
+	}
+	return ""
+}

@@ -1,0 +1,77 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
+)
+
+func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
+	defaults, extra := s.plan.AnsibleVariables()
+	if err := s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": defaults}}); err != nil {
+		return err
+	}
+	runner := s.tunedAnsible()
+	cluster := ansible.Playbook{
+		Path: filepath.Join(s.tools.Kubespray, "cluster.yml"), Vars: extra, Become: true, Hosts: s.members(),
+		// That role writes into kubespray's tree; kud has its own way through a bastion.
+		SkipTags: []string{"bastion"},
+	}
+	if s.plan.Pulls(plan.DeadRoles) {
+		cluster.SkipTags = append(cluster.SkipTags, "validate-container-engine")
+	}
+	pulls, err := s.stage(ctx, runner, extra, out)
+	if err != nil {
+		return err
+	}
+	restore := guardUserKubeconfig()
+	if pulls == nil {
+		_, err = runner.Run(ctx, cluster, out)
+	} else {
+		err = s.runStaged(ctx, runner, cluster, pulls, out)
+	}
+	if err := errors.Join(err, restore()); err != nil {
+		return err
+	}
+	// An earlier connection has the credentials from before this run.
+	s.client, s.publishedIsForeign = nil, false
+	s.plan.Record.Installed = true
+	return s.saveRecord()
+}
+
+func (s *session) tunedAnsible() ansible.Runner {
+	runner := s.ansible
+	runner.Env = slices.Clone(runner.Env)
+	if s.plan.Pulls(plan.WarmWorkers) {
+		runner.Env = append(runner.Env, "KUD_WARM=1")
+	}
+	if s.plan.Pulls(plan.Forks) && os.Getenv("ANSIBLE_FORKS") == "" {
+		runner.Env = append(runner.Env, "ANSIBLE_FORKS="+strconv.Itoa(ansible.Forks(len(s.members()), runtime.GOMAXPROCS(0), ansible.Memory())))
+	}
+	return runner
+}
+
+// guardUserKubeconfig covers a controller that is itself a control-plane node:
+// there, kubespray copies the node's admin.conf over root's ~/.kube/config.
+func guardUserKubeconfig() (restore func() error) {
+	path := userKubeconfig()
+	before, _ := os.ReadFile(path) // without one, there is nothing to lose
+	return func() error {
+		after, _ := os.ReadFile(path)
+		admin, _ := os.ReadFile("/etc/kubernetes/admin.conf")
+		if len(before) == 0 || len(admin) == 0 || !bytes.Equal(after, admin) || bytes.Equal(after, before) {
+			return nil
+		}
+		return state.Replace(path, before, 0o600)
+	}
+}

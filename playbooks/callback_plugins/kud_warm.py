@@ -1,0 +1,119 @@
+"""Keeps what Ansible's short-lived workers would each work out again.
+
+Ansible forks a worker for every task on every host, and compiles every Jinja
+expression each time that it meets one. This keeps the compiled code, and hands
+it from the workers to the main process, whose later forks inherit it. No value
+is kept: every expression is still evaluated.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import struct
+import tempfile
+from types import CodeType
+from typing import Any
+
+from ansible.plugins.callback import CallbackBase
+from ansible.release import __version__ as ansible_version
+
+DOCUMENTATION = """
+name: kud_warm
+type: notification
+short_description: Keeps compiled templates across workers
+description: Does nothing unless KUD_WARM is set.
+"""
+
+VERIFIED = ("2.17.", "2.18.")
+LENGTH = struct.Struct("I")
+# All that Jinja's compiler reads of an environment, beside its class.
+SYNTAX = (
+    "block_start_string",
+    "block_end_string",
+    "variable_start_string",
+    "variable_end_string",
+    "comment_start_string",
+    "comment_end_string",
+    "line_statement_prefix",
+    "line_comment_prefix",
+    "trim_blocks",
+    "lstrip_blocks",
+    "newline_sequence",
+    "keep_trailing_newline",
+    "autoescape",
+)
+
+
+class SharedCode:
+    """Compiled templates, with a nameless file through which forks share them."""
+
+    def __init__(self) -> None:
+        self.known: dict[tuple[str, ...], CodeType] = {}
+        self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        self._read = 0
+
+    def add(self, key: tuple[str, ...], code: CodeType) -> None:
+        self.known[key] = code
+        record = marshal.dumps((key, code))
+        self._file.write(LENGTH.pack(len(record)) + record)
+
+    def catch_up(self) -> None:
+        descriptor = self._file.fileno()
+        news = os.pread(descriptor, os.fstat(descriptor).st_size - self._read, self._read)
+        at = 0
+        while at + LENGTH.size <= len(news):
+            end = at + LENGTH.size + LENGTH.unpack_from(news, at)[0]
+            if end > len(news):
+                break
+            key, code = marshal.loads(news[at + LENGTH.size : end])
+            self.known[key], at = code, end
+        self._read += at
+
+
+def keep_compiled(shared: SharedCode) -> None:
+    from ansible.template import AnsibleEnvironment
+    from jinja2 import nodes
+
+    compile_anew, fold = AnsibleEnvironment.compile, nodes._FilterTestCommon.as_const
+    folded = []
+
+    # Jinja runs a filter on constants while it compiles, even one like `60 | random`.
+    def note_folding(node: Any, *args: Any) -> Any:
+        value = fold(node, *args)
+        folded.append(True)
+        return value
+
+    def compile_once(env: Any, source: Any, *args: Any, **kwargs: Any) -> Any:
+        if args or kwargs or not isinstance(source, str):
+            return compile_anew(env, source, *args, **kwargs)
+        syntax = [getattr(env, name) for name in SYNTAX]
+        key = (type(env).__name__, repr((syntax, list(env.extensions))), "".join(source))
+        code = shared.known.get(key)
+        if code is None:
+            folded.clear()
+            code = compile_anew(env, source)
+            if not folded:
+                shared.add(key, code)
+        return code
+
+    nodes._FilterTestCommon.as_const = note_folding
+    AnsibleEnvironment.compile = compile_once
+
+
+class CallbackModule(CallbackBase):  # type: ignore[misc]
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "notification"
+    CALLBACK_NAME = "kud_warm"
+    CALLBACK_NEEDS_ENABLED = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        wanted = os.environ.pop("KUD_WARM", None)
+        self.disabled = not (wanted and ansible_version.startswith(VERIFIED))
+        if not self.disabled:
+            self._code = SharedCode()
+            keep_compiled(self._code)
+
+    def v2_runner_on_start(self, host: Any, task: Any) -> None:
+        self._code.catch_up()

@@ -1,0 +1,104 @@
+#!/usr/bin/python
+"""Puts kubespray's downloads in place on a node, several at a time.
+
+It runs on the node's Python, which may be 3.7. It never fails: its task hides
+its output, because a URL or a proxy may hold a password.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.error import HTTPError
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.urls import open_url
+
+AT_ONCE = 4
+CHUNK = 1 << 20
+
+
+class WrongSource(Exception):
+    """A fault that kubespray's own download would meet too."""
+
+
+def matches(path: str, checksum: str) -> bool:
+    algorithm, expected = checksum.split(":", 1)
+    wanted, digest = bytes.fromhex(expected), hashlib.new(algorithm)
+    if os.path.islink(path) or not os.path.exists(path):
+        return False
+    with open(path, "rb") as file:
+        for chunk in iter(lambda: file.read(CHUNK), b""):
+            digest.update(chunk)
+    return digest.digest() == wanted
+
+
+def download(item: dict[str, Any], validate_certs: bool) -> None:
+    try:
+        response = open_url(
+            item["url"],
+            validate_certs=validate_certs,
+            url_username=item.get("username"),
+            url_password=item.get("password"),
+            force_basic_auth=bool(item.get("force_basic_auth")),
+            timeout=int(item.get("timeout", 10)),
+        )
+    except HTTPError as error:
+        if error.code == 404:
+            raise WrongSource(str(error)) from error
+        raise
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(item["dest"])) as folder:
+        path = os.path.join(folder, "download")
+        with response, open(path, "wb") as file:
+            shutil.copyfileobj(response, file, CHUNK)
+            # A connection that breaks looks like the end of the file.
+            if file.tell() < int(response.headers.get("Content-Length", 0)):
+                raise OSError("the connection broke")
+        if not matches(path, item["checksum"]):
+            raise WrongSource(f"the checksum did not match {item['checksum']}")
+        os.replace(path, item["dest"])
+
+
+def stage(item: dict[str, Any], validate_certs: bool) -> dict[str, Any] | None:
+    path, folder = item["dest"], os.path.dirname(item["dest"])
+    try:
+        os.makedirs(folder, exist_ok=True)
+        shutil.chown(folder, item["owner"])
+        os.chmod(folder, 0o755)
+        if not matches(path, item["checksum"]):
+            download(item, validate_certs)
+        shutil.chown(path, item["owner"])
+        os.chmod(path, int(item["mode"], 8))
+        if item["unarchive"]:
+            options = item.get("unarchive_extra_opts", [])
+            tar = ["tar", "--no-same-owner", "-C", folder, "-xf", path, *options]
+            subprocess.run(tar, check=True, capture_output=True)
+    except Exception as error:  # kubespray's own download is the way out of any other
+        message = f"{item['url']}: {error}"
+        return {"message": message, "certain": isinstance(error, WrongSource)}
+    return None
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "files": {"type": "list", "elements": "dict", "required": True},
+            "proxies": {"type": "dict", "required": True},
+            "validate_certs": {"type": "bool", "required": True},
+        }
+    )
+    files, validate_certs = module.params["files"], module.params["validate_certs"]
+    os.umask(0o022)
+    os.environ.update({k: str(v) for k, v in module.params["proxies"].items()})
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        faults = list(pool.map(lambda item: stage(item, validate_certs), files))
+    module.exit_json(changed=True, faults=[fault for fault in faults if fault])
+
+
+if __name__ == "__main__":
+    main()
