@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/node"
+)
+
+func TestLeversStepAside(t *testing.T) {
+	machine := func(facts ...string) func(*Input) {
+		return func(in *Input) {
+			in.Observed = &Observed{Machines: map[string]*node.Facts{"n1": node.Parse(facts, time.Time{})}}
+		}
+	}
+	for name, c := range map[string]struct {
+		own    vars
+		change func(*Input)
+		off    []string
+	}{
+		"by default":                  {},
+		"a switch at its default":     {own: vars{"download_run_once": "False"}},
+		"an etcd that kud overrides":  {own: vars{"etcd_deployment_type": "kubeadm"}},
+		"a node with Python":          {change: machine("kud-node:python=3.11.2")},
+		"--plain":                     {change: func(in *Input) { in.Config.Plain = true }, off: []string{WarmWorkers, Staging, Forks, DeadRoles}},
+		"an unknown release":          {change: func(in *Input) { in.Release = kubespray.Lookup("2.99.0") }, off: []string{WarmWorkers, Staging, DeadRoles}},
+		"docker":                      {change: func(in *Input) { in.Config.Runtime = "docker" }, off: []string{Staging, DeadRoles}},
+		"cached downloads":            {own: vars{"download_run_once": true}, off: []string{Staging}},
+		"a switch that is a template": {own: vars{"skip_downloads": "{{ offline }}"}, off: []string{Staging}},
+		"a list of the user's":        {own: vars{"downloads": vars{}}, off: []string{Staging}},
+		"etcd in a pod":               {change: func(in *Input) { in.Extra = vars{"etcd_deployment_type": "kubeadm"} }, off: []string{Staging}},
+		"a node without Python":       {change: machine(), off: []string{Staging}},
+		"Flatcar":                     {change: machine("kud-node:python=3.11.2", "kud-node:os=flatcar"), off: []string{Staging}},
+		"a runtime to uninstall":      {change: func(in *Input) { in.Observed = observed("running=docker") }, off: []string{DeadRoles}},
+	} {
+		in := input(c.own)
+		if c.change != nil {
+			c.change(&in)
+		}
+		var off []string
+		for _, lever := range Make(in).Levers {
+			if lever.Off != "" {
+				off = append(off, lever.Name)
+			}
+		}
+		require.Equal(t, c.off, off, name)
+	}
+}

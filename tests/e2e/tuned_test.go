@@ -1,0 +1,112 @@
+//go:build lab
+
+package e2e
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kud/tests/lab"
+)
+
+// describeNode prints "NAME<tab>STATE" for each file, unit and image. Keys and tokens are new in every cluster, so they are blanked.
+const describeNode = `
+find /usr/local/bin /opt/cni /etc/kubernetes /etc/containerd /etc/systemd/system /etc/cni /etc/sysctl.d /etc/modules-load.d /etc/ssl/etcd \
+	/etc/nerdctl /etc/etcd.env /etc/crictl.yaml /etc/hosts /etc/sysctl.conf /var/lib/kubelet/config.yaml /var/lib/kubelet/kubeadm-flags.env 2>/dev/null |
+while read -r path; do
+	case $path in
+	*.key | *.crt | *.pem | *.pub | *.csr | *.srl) content= ;;
+	/usr/local/bin/* | /opt/cni/*) content=$(sha256sum 2>/dev/null <"$path" || true) ;;
+	*) content=$(sed -E '/-data:|token:|certificateKey:|sha256:/d' "$path" 2>/dev/null | sha256sum) ;;
+	esac
+	printf '%s\t%s %s\n' "$path" "$(stat -c '%A %U:%G %N' "$path")" "$content"
+done
+systemctl list-unit-files --no-legend --state enabled | awk '{ print "enabled " $1 "\tyes" }'
+for unit in kubelet containerd etcd; do printf 'active %s\t%s\n' $unit "$(systemctl is-active $unit || true)"; done
+crictl images | awk 'NR > 1 { print "image " $1 ":" $2 "\t" $3 }'
+dpkg-query -W -f 'package ${Package}\t${Version}\n'
+`
+
+var explainedDifferences = map[string]string{
+	`^node1 /etc/kubernetes/kubeadm-images.yaml$`:                         "the download role writes it only to ask kubeadm for the images' names",
+	`^node2 image .*/kube-(apiserver|controller-manager|scheduler):v\S+$`: "plain kubespray pulls the control plane's images on workers too",
+}
+
+func installAndDescribe(t *testing.T, flags ...string) (map[string]string, events) {
+	j := boot(t, realKubespray(t), lab.Options{}).newJob(t, "KUD_KATA=false")
+	seen := j.apply(append(flags, "--name", "lab")...)
+	found := map[string]string{}
+	backup := regexp.MustCompile(`\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
+	for _, node := range j.Nodes {
+		for line := range strings.Lines(backup.ReplaceAllString(j.on(t, node.Name, describeNode), ".backup")) {
+			name, state, _ := strings.Cut(strings.TrimSpace(line), "\t")
+			found[node.Name+" "+name] = state
+		}
+	}
+	for line := range strings.Lines(j.kubectl(t, "get -A deployments,daemonsets,services,configmaps,clusterroles,priorityclasses -o name")) {
+		found["cluster "+strings.TrimSpace(line)] = "exists"
+	}
+	return found, seen
+}
+
+func (all events) ranTask(prefix string) bool {
+	return slices.ContainsFunc(all, func(e event) bool { return e.Kind == "task" && strings.HasPrefix(e.Message, prefix) })
+}
+
+func TestTunedClusterIsTheSame(t *testing.T) {
+	plain, plainEvents := installAndDescribe(t, "--plain")
+	tuned, tunedEvents := installAndDescribe(t)
+	require.True(t, plainEvents.ranTask("download : "))
+	require.False(t, tunedEvents.ranTask("download : "))
+	require.Contains(t, plain, "node1 /etc/kubernetes/manifests/kube-apiserver.yaml")
+
+	all := maps.Clone(plain)
+	maps.Copy(all, tuned)
+	t.Logf("compared %d files, units, images, packages and objects", len(all))
+next:
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for pattern, reason := range explainedDifferences {
+			if plain[name] != tuned[name] && regexp.MustCompile(pattern).MatchString(name) {
+				t.Logf("%s differs: %s", name, reason)
+				continue next
+			}
+		}
+		assert.Equal(t, plain[name], tuned[name], name)
+	}
+}
+
+func TestStagingFaults(t *testing.T) {
+	s := boot(t, realKubespray(t), lab.Options{})
+	failWith := func(t *testing.T, variables string, said ...string) events {
+		r, seen := s.newJob(t, "KUD_KATA=false").follow(func(*run, event) {}, "--name", "lab", "-e", variables)
+		r.requireExit(1).requireSaid(said...)
+		return seen
+	}
+	t.Run("a missing file", func(t *testing.T) {
+		seen := failWith(t, "kubelet_download_url=http://10.77.0.1:8080/absent", "/absent: HTTP Error 404", "The mirror or registry lacks the file")
+		require.False(t, seen.ranTask("bootstrap_os : "))
+	})
+	t.Run("a wrong checksum", func(t *testing.T) {
+		failWith(t, "runc_binary_checksum=sha256:"+strings.Repeat("0", 64), "runc", "The mirror holds another file")
+	})
+	t.Run("a missing image", func(t *testing.T) {
+		seen := failWith(t, "coredns_image_tag=absent", "coredns:absent", "The mirror or registry lacks the file")
+		require.False(t, seen.ranTask("kubernetes/control-plane : "))
+	})
+	t.Run("a fault that kubespray may not meet", func(t *testing.T) {
+		j := s.newJob(t, "KUD_KATA=false")
+		s.on(t, "node2", `printf '#!/bin/sh\nexit 1\n' >/usr/local/bin/tar; chmod +x /usr/local/bin/tar; ln -s /usr/local/bin/tar /usr/local/sbin/tar`)
+		r, _ := j.follow(func(r *run, e event) {
+			if strings.Contains(e.Message, "Download_file | ") {
+				_ = r.Process.Kill()
+			}
+		}, "--name", "lab")
+		r.requireExit(-1).requireSaid("kubespray downloads for itself, which is slower: node2")
+	})
+}
