@@ -8,10 +8,12 @@ is kept: every expression is still evaluated.
 
 from __future__ import annotations
 
+import contextlib
 import marshal
 import os
 import struct
 import tempfile
+import zlib
 from types import CodeType
 from typing import Any
 
@@ -26,7 +28,8 @@ description: Does nothing unless KUD_WARM is set.
 """
 
 VERIFIED = ("2.17.", "2.18.")
-LENGTH = struct.Struct("I")
+HEADER = struct.Struct("II")  # a record's length and CRC
+LONGEST = 1 << 24
 # All that Jinja's compiler reads of an environment, beside its class.
 SYNTAX = (
     "block_start_string",
@@ -55,20 +58,21 @@ class SharedCode:
 
     def add(self, key: tuple[str, ...], code: CodeType) -> None:
         self.known[key] = code
-        record = marshal.dumps((key, code))
-        self._file.write(LENGTH.pack(len(record)) + record)
+        # Ansible takes an error here for text that is no template, so none may escape.
+        with contextlib.suppress(OSError, ValueError):
+            record = marshal.dumps((key, code))
+            self._file.write(HEADER.pack(len(record), zlib.crc32(record)) + record)
 
     def catch_up(self) -> None:
-        descriptor = self._file.fileno()
-        news = os.pread(descriptor, os.fstat(descriptor).st_size - self._read, self._read)
-        at = 0
-        while at + LENGTH.size <= len(news):
-            end = at + LENGTH.size + LENGTH.unpack_from(news, at)[0]
-            if end > len(news):
-                break
-            key, code = marshal.loads(news[at + LENGTH.size : end])
-            self.known[key], at = code, end
-        self._read += at
+        file = self._file.fileno()
+        while len(header := os.pread(file, HEADER.size, self._read)) == HEADER.size:
+            length, crc = HEADER.unpack(header)
+            record = os.pread(file, min(length, LONGEST), self._read + HEADER.size)
+            if zlib.crc32(record) != crc:  # still being written, or cut by a full disk
+                return
+            key, code = marshal.loads(record)
+            self.known[key] = code
+            self._read += HEADER.size + length
 
 
 def keep_compiled(shared: SharedCode) -> None:
@@ -79,8 +83,8 @@ def keep_compiled(shared: SharedCode) -> None:
     folded = []
 
     # Jinja runs a filter on constants while it compiles, even one like `60 | random`.
-    def note_folding(node: Any, *args: Any) -> Any:
-        value = fold(node, *args)
+    def note_folding(node: Any, *args: Any, **kwargs: Any) -> Any:
+        value = fold(node, *args, **kwargs)
         folded.append(True)
         return value
 

@@ -8,8 +8,8 @@ import (
 	"kud/orchestrator/internal/plan"
 )
 
-// typicalTasks is about how many tasks kubespray's cluster.yml starts.
-const typicalTasks = 1200
+// typicalTasks is about how many tasks kubespray's cluster.yml starts once its downloads are staged.
+const typicalTasks = 800
 
 // weight is a step's rough share of a run's time.
 func weight(step string) float64 {
