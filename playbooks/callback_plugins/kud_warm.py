@@ -17,7 +17,9 @@ import zlib
 from types import CodeType
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.plugins.callback import CallbackBase
+from ansible.plugins.loader import filter_loader, test_loader
 from ansible.release import __version__ as ansible_version
 
 DOCUMENTATION = """
@@ -118,6 +120,13 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         if not self.disabled:
             self._code = SharedCode()
             keep_compiled(self._code)
+
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
+        # Otherwise each worker imports all filters and tests. A name of Jinja's own
+        # makes the loaders go through them all. Loading a role empties their caches.
+        for loader, name in ((filter_loader, "length"), (test_loader, "defined")):
+            with contextlib.suppress(KeyError, AnsibleError):
+                loader.get(name)
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         self._code.catch_up()

@@ -37,6 +37,14 @@ func Plan(out io.Writer, p *plan.Plan) error {
 			}
 			t.row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
 		}
+		t.row("\nLevers that speed kubespray up")
+		for _, lever := range p.Levers {
+			if lever.Off == "" {
+				t.row("  %s\ton", lever.Name)
+			} else {
+				t.row("  %s\toff: %s", lever.Name, lever.Off)
+			}
+		}
 		t.row("\nThe nodes were not looked at. A cluster that is on them already keeps its settings.")
 	}
 	t.findings(p.Findings)
