@@ -8,6 +8,7 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/kubespray"
 )
 
 // The levers that speed kubespray up.
@@ -25,8 +26,8 @@ type Lever struct {
 	Off string `json:"off,omitempty"`
 }
 
-// Pulls reports whether the run uses a lever.
-func (p *Plan) Pulls(lever string) bool { return slices.Contains(p.Levers, Lever{Name: lever}) }
+// Uses reports whether the run uses a lever.
+func (p *Plan) Uses(lever string) bool { return slices.Contains(p.Levers, Lever{Name: lever}) }
 
 func (p *planner) chooseLevers() {
 	if p.Goal != Apply {
@@ -43,7 +44,10 @@ func (p *planner) chooseLevers() {
 		{WarmWorkers, cmp.Or(plain, unverified)},
 		{Staging, cmp.Or(plain, unverified, p.whyNotStage())},
 		{Forks, plain},
-		{DeadRoles, cmp.Or(plain, unverified, p.whyRuntimesNeedChecking())},
+		{DeadRoles, cmp.Or(plain, unverified)},
+	}
+	if p.plan.Uses(DeadRoles) {
+		p.plan.DeadTags = p.deadTags()
 	}
 }
 
@@ -91,13 +95,11 @@ func (p *planner) whyNotStage() string {
 	return ""
 }
 
-// whyRuntimesNeedChecking is about kubespray's search for other runtimes to uninstall, which preflight has made already.
-func (p *planner) whyRuntimesNeedChecking() string {
-	if p.plan.Runtime != config.Containerd {
-		return "the runtime is not containerd"
+func (p *planner) deadTags() (tags []string) {
+	for _, feature := range kubespray.Features {
+		if !slices.ContainsFunc(feature.Switches, func(name string) bool { return p.differs(name, feature.Off) }) {
+			tags = append(tags, feature.Tag)
+		}
 	}
-	if p.Observed != nil && len(p.Observed.running[config.Docker])+len(p.Observed.running[crio]) > 0 {
-		return "another runtime is to be uninstalled"
-	}
-	return ""
+	return tags
 }

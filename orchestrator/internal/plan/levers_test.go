@@ -27,14 +27,13 @@ func TestLeversStepAside(t *testing.T) {
 		"a node with Python":          {change: machine("kud-node:python=3.11.2")},
 		"--plain":                     {change: func(in *Input) { in.Config.Plain = true }, off: []string{WarmWorkers, Staging, Forks, DeadRoles}},
 		"an unknown release":          {change: func(in *Input) { in.Release = kubespray.Lookup("2.99.0") }, off: []string{WarmWorkers, Staging, DeadRoles}},
-		"docker":                      {change: func(in *Input) { in.Config.Runtime = "docker" }, off: []string{Staging, DeadRoles}},
+		"docker":                      {change: func(in *Input) { in.Config.Runtime = "docker" }, off: []string{Staging}},
 		"cached downloads":            {own: vars{"download_run_once": true}, off: []string{Staging}},
 		"a switch that is a template": {own: vars{"skip_downloads": "{{ offline }}"}, off: []string{Staging}},
 		"a list of the user's":        {own: vars{"downloads": vars{}}, off: []string{Staging}},
 		"etcd in a pod":               {change: func(in *Input) { in.Extra = vars{"etcd_deployment_type": "kubeadm"} }, off: []string{Staging}},
 		"a node without Python":       {change: machine(), off: []string{Staging}},
 		"Flatcar":                     {change: machine("kud-node:python=3.11.2", "kud-node:os=flatcar"), off: []string{Staging}},
-		"a runtime to uninstall":      {change: func(in *Input) { in.Observed = observed("running=docker") }, off: []string{DeadRoles}},
 	} {
 		in := input(c.own)
 		if c.change != nil {
@@ -48,4 +47,12 @@ func TestLeversStepAside(t *testing.T) {
 		}
 		require.Equal(t, c.off, off, name)
 	}
+}
+
+func TestOnlyFeaturesThatAreOffAreSkipped(t *testing.T) {
+	in := input(vars{"metallb_enabled": "yes", "cinder_csi_enabled": "{{ on_openstack }}", "cloud_provider": "external", "argocd_enabled": false})
+	in.Extra = vars{"registry_enabled": true}
+	require.Equal(t, []string{"argocd", "container_engine_accelerator", "metrics_server", "node_feature_discovery", "scheduler_plugins"}, Make(in).DeadTags)
+	in.Config.Plain = true
+	require.Empty(t, Make(in).DeadTags)
 }

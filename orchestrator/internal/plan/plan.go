@@ -69,6 +69,9 @@ type Plan struct {
 	// Live is what the nodes show of the earlier runs' work.
 	Live Live `json:"-"`
 
+	// DeadTags are those of kubespray's features that are off.
+	DeadTags []string `json:"-"`
+
 	// Kata is nil when the run leaves Kata alone.
 	Kata *state.Kata `json:"-"`
 	// WebhookClass is the RuntimeClass that the webhook gives to pods.

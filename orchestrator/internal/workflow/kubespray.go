@@ -25,10 +25,7 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 	cluster := ansible.Playbook{
 		Path: filepath.Join(s.tools.Kubespray, "cluster.yml"), Vars: extra, Become: true, Hosts: s.members(),
 		// That role writes into kubespray's tree; kud has its own way through a bastion.
-		SkipTags: []string{"bastion"},
-	}
-	if s.plan.Pulls(plan.DeadRoles) {
-		cluster.SkipTags = append(cluster.SkipTags, "validate-container-engine")
+		SkipTags: append([]string{"bastion"}, s.plan.DeadTags...),
 	}
 	pulls, err := s.stage(ctx, runner, extra, out)
 	if err != nil {
@@ -52,10 +49,10 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 func (s *session) tunedAnsible() ansible.Runner {
 	runner := s.ansible
 	runner.Env = slices.Clone(runner.Env)
-	if s.plan.Pulls(plan.WarmWorkers) {
+	if s.plan.Uses(plan.WarmWorkers) {
 		runner.Env = append(runner.Env, "KUD_WARM=1")
 	}
-	if s.plan.Pulls(plan.Forks) && os.Getenv("ANSIBLE_FORKS") == "" {
+	if s.plan.Uses(plan.Forks) && os.Getenv("ANSIBLE_FORKS") == "" {
 		runner.Env = append(runner.Env, "ANSIBLE_FORKS="+strconv.Itoa(ansible.Forks(len(s.members()), runtime.GOMAXPROCS(0), ansible.Memory())))
 	}
 	return runner

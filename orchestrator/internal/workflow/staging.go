@@ -32,7 +32,7 @@ type staged struct {
 // stage puts kubespray's files on the nodes, and returns the images to pull, by host.
 // It returns nil where kubespray is to download for itself.
 func (s *session) stage(ctx context.Context, runner ansible.Runner, extra map[string]any, out *engine.Output) (map[string]any, error) {
-	if !s.plan.Pulls(plan.Staging) {
+	if !s.plan.Uses(plan.Staging) {
 		return nil, nil
 	}
 	if fingerprint.Path(filepath.Join(s.tools.Kubespray, kubespray.DownloadTasks)) != kubespray.VerifiedDownloadTasks {
