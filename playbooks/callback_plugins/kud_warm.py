@@ -81,7 +81,8 @@ def keep_compiled(shared: SharedCode) -> None:
     from ansible.template import AnsibleEnvironment
     from jinja2 import nodes
 
-    compile_anew, fold = AnsibleEnvironment.compile, nodes._FilterTestCommon.as_const
+    filters_and_tests: Any = nodes._FilterTestCommon
+    compile_anew, fold = AnsibleEnvironment.compile, filters_and_tests.as_const
     folded = []
 
     # Jinja runs a filter on constants while it compiles, even one like `60 | random`.
@@ -94,7 +95,11 @@ def keep_compiled(shared: SharedCode) -> None:
         if args or kwargs or not isinstance(source, str):
             return compile_anew(env, source, *args, **kwargs)
         syntax = [getattr(env, name) for name in SYNTAX]
-        key = (type(env).__name__, repr((syntax, list(env.extensions))), "".join(source))
+        key = (
+            type(env).__name__,
+            repr((syntax, list(env.extensions))),
+            "".join(source),
+        )
         code = shared.known.get(key)
         if code is None:
             folded.clear()
@@ -103,7 +108,7 @@ def keep_compiled(shared: SharedCode) -> None:
                 shared.add(key, code)
         return code
 
-    nodes._FilterTestCommon.as_const = note_folding
+    filters_and_tests.as_const = note_folding
     AnsibleEnvironment.compile = compile_once
 
 

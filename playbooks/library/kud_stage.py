@@ -1,4 +1,3 @@
-#!/usr/bin/python
 """Puts kubespray's downloads in place on a node, several at a time.
 
 It runs on the node's Python, which may be 3.7. It never fails: its task hides
@@ -78,7 +77,8 @@ def stage(item: dict[str, Any], validate_certs: bool) -> dict[str, Any] | None:
             options = item.get("unarchive_extra_opts", [])
             tar = ["tar", "--no-same-owner", "-C", folder, "-xf", path, *options]
             subprocess.run(tar, check=True, capture_output=True)
-    except Exception as error:  # kubespray's own download is the way out of any other
+    # Whatever else goes wrong, kubespray can still download for itself.
+    except Exception as error:  # noqa: BLE001
         message = f"{item['url']}: {error}"
         return {"message": message, "certain": isinstance(error, WrongSource)}
     return None
