@@ -6,25 +6,23 @@
   become: true
   tasks:
     # The script comes on stdin, so that a proxy's password is on no command line.
-    - name: Pull the images
+    - name: Run the script
       ansible.builtin.command:
         cmd: sh -s
         stdin: |
-          {% for name, value in kud_pull.proxies.items() %}
+          {% for name, value in kud_pull.items() %}
           export {{ name }}={{ value | quote }}
           {% endfor %}
-          printf '%s\n' {{ kud_pull.images | map('quote') | join(' ') }} | xargs -n 1 -P 3 {{ kud_pull.command }}
+          {{ lookup('ansible.builtin.file', 'pull.sh') }}
       register: kud_pulled
       until: kud_pulled is succeeded
-      retries: 3
+      retries: "{{ kud_pull.retries | int }}"
       delay: 4
       changed_when: true
-      failed_when: kud_pulled.rc != 0
       ignore_errors: true
       no_log: true
-      when: kud_pull.images | length > 0
 
-    - name: Require the images
+    - name: Pull the images
       ansible.builtin.assert:
         that: kud_pulled is not failed
         fail_msg: "{{ kud_pulled.stderr | default(kud_pulled.msg) | default('') }}"

@@ -15,10 +15,15 @@
       ansible.builtin.set_fact:
         kud_downloads: >-
           {%- set wanted = [] -%}
-          {%- for item in downloads.values() if item.enabled and item.groups | intersect(group_names) -%}
+          {%- for name, item in downloads.items() if (item.enabled or (name == 'helm' and kud_has_charts)) and item.groups | intersect(group_names) -%}
           {{ wanted.append(download_defaults | combine(item)) or '' }}
           {%- endfor -%}
           {{ wanted }}
+      vars:
+        # The roles that install a chart fetch helm whatever helm_enabled says.
+        kud_has_charts: >-
+          {{ true if kubelet_csr_approver_enabled | default(kubelet_rotate_server_certificates)
+             or (kube_network_plugin == 'custom_cni' and custom_cni_chart_release_name | default('')) else false }}
       no_log: true
 
     - name: Fetch, verify and unpack the files
@@ -29,15 +34,6 @@
       register: kud_staged
       no_log: true
 
-    # On the control plane, nothing but the download role does this.
-    - name: Install kubeadm
-      ansible.builtin.copy:
-        src: "{{ kud_downloads | map(attribute='dest') | select('search', '/kubeadm-[^/]*$') | first }}"
-        dest: "{{ bin_dir }}/kubeadm"
-        mode: "0755"
-        remote_src: true
-      when: "'kube_control_plane' in group_names and not kud_staged.faults"
-
     - name: Report to kud
       ansible.builtin.set_stats:
         per_host: true
@@ -45,11 +41,15 @@
         data:
           kud_report:
             faults: "{{ kud_staged.faults }}"
-            pull:
-              command: "{{ image_pull_command }}"
-              proxies: "{{ proxy_env }}"
-              images: "{{ (kud_own_images + kud_kubeadm_images) if download_container | bool else [] }}"
+            pull: "{{ proxy_env | combine(kud_settings) }}"
       vars:
+        kud_settings:
+          kubeadm_from: "{{ downloads.kubeadm.dest if 'kube_control_plane' in group_names else '' }}"
+          kubeadm_to: "{{ bin_dir }}/kubeadm"
+          list_command: "{{ '' if download_always_pull else image_info_command }}"
+          pull_command: "{{ image_pull_command }}"
+          images: "{{ (kud_own_images + kud_kubeadm_images) | join(' ') if download_container else '' }}"
+          retries: "{{ download_retries }}"
         kud_own_images: >-
           {%- set names = [] -%}
           {%- for item in kud_downloads | selectattr('container') -%}
@@ -60,6 +60,6 @@
           {{ (['apiserver', 'controller-manager', 'scheduler'] if 'kube_control_plane' in group_names else [])
              + (['proxy'] if 'k8s_cluster' in group_names else []) }}
         kud_kubeadm_images: >-
-          {{ [] if skip_kubeadm_images | default(false) | bool
-             else kud_kubeadm_programs | map('regex_replace', '^(.+)$', kube_image_repo ~ '/kube-\1:v' ~ kube_version) }}
+          {{ [] if skip_kubeadm_images | default(false)
+             else kud_kubeadm_programs | map('regex_replace', '^(.+)$', kubeadm_image_repo ~ '/kube-\1:v' ~ kube_version) }}
       no_log: true

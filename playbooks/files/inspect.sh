@@ -75,7 +75,7 @@ for module in vhost_vsock vhost_net; do
     if [ -e "/dev/$(echo "$module" | tr _ -)" ] || modprobe -n "$module" >/dev/null 2>&1; then fact has "$module"; fi
 done
 for path in /run/systemd/system /dev/kvm /etc/etcd.env /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/kube-apiserver.yaml \
-    /etc/kud/installer-defaults /usr/bin/python /usr/bin/python3; do
+    /etc/kud/installer-defaults /run/ostree-booted /usr/bin/python /usr/bin/python3; do
     if [ -e "$path" ]; then fact has "$path"; fi
 done
 if [ -w /usr/bin ]; then fact has writable-usr; fi

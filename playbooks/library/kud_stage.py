@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.error import HTTPError
@@ -20,6 +21,8 @@ from ansible.module_utils.urls import open_url
 
 AT_ONCE = 4
 CHUNK = 1 << 20
+# open_url installs a global opener, with the credentials of its URL.
+OPENING = threading.Lock()
 
 
 class WrongSource(Exception):
@@ -39,14 +42,15 @@ def matches(path: str, checksum: str) -> bool:
 
 def download(item: dict[str, Any], validate_certs: bool) -> None:
     try:
-        response = open_url(
-            item["url"],
-            validate_certs=validate_certs,
-            url_username=item.get("username"),
-            url_password=item.get("password"),
-            force_basic_auth=bool(item.get("force_basic_auth")),
-            timeout=int(item.get("timeout", 10)),
-        )
+        with OPENING:
+            response = open_url(
+                item["url"],
+                validate_certs=validate_certs,
+                url_username=item.get("username"),
+                url_password=item.get("password"),
+                force_basic_auth=bool(item.get("force_basic_auth")),
+                timeout=int(item.get("timeout", 10)),
+            )
     except HTTPError as error:
         if error.code == 404:
             raise WrongSource(str(error)) from error
@@ -72,7 +76,7 @@ def stage(item: dict[str, Any], validate_certs: bool) -> dict[str, Any] | None:
         if not matches(path, item["checksum"]):
             download(item, validate_certs)
         shutil.chown(path, item["owner"])
-        os.chmod(path, int(item["mode"], 8))
+        os.chmod(path, int(str(item["mode"]), 8))
         if item["unarchive"]:
             options = item.get("unarchive_extra_opts", [])
             tar = ["tar", "--no-same-owner", "-C", folder, "-xf", path, *options]

@@ -96,12 +96,18 @@ func TestStagingFaults(t *testing.T) {
 		failWith(t, "runc_binary_checksum=sha256:"+strings.Repeat("0", 64), "runc", "The mirror holds another file")
 	})
 	t.Run("a missing image", func(t *testing.T) {
-		seen := failWith(t, "coredns_image_tag=absent", "coredns:absent", "The mirror or registry lacks the file")
+		// nerdctl is kubespray's default, and its command for listing images holds braces. The lab's cannot pull.
+		const variables = `{"coredns_image_tag": "absent", "image_command_tool": "nerdctl", "nerdctl_image_pull_command": "/usr/local/bin/crictl pull"}`
+		seen := failWith(t, variables, "coredns:absent", "The mirror or registry lacks the file")
+		require.False(t, seen.ranTask("download : "))
 		require.False(t, seen.ranTask("kubernetes/control-plane : "))
+	})
+	t.Run("helm for a role that installs a chart", func(t *testing.T) {
+		failWith(t, `{"kubelet_rotate_server_certificates": true, "helm_download_url": "http://10.77.0.1:8080/no-helm"}`, "/no-helm: HTTP Error 404")
 	})
 	t.Run("a fault that kubespray may not meet", func(t *testing.T) {
 		j := s.newJob(t, "KUD_KATA=false")
-		s.on(t, "node2", `printf '#!/bin/sh\nexit 1\n' >/usr/local/bin/tar; chmod +x /usr/local/bin/tar; ln -s /usr/local/bin/tar /usr/local/sbin/tar`)
+		s.on(t, "node2", `printf '#!/bin/sh\nexit 1\n' >/usr/local/bin/tar; chmod +x /usr/local/bin/tar`)
 		r, _ := j.follow(func(r *run, e event) {
 			if strings.Contains(e.Message, "Download_file | ") {
 				_ = r.Process.Kill()

@@ -12,7 +12,8 @@ const (
 
 // Feature is a tag of cluster.yml whose tasks all wait for one of these variables, which are Off by default.
 type Feature struct {
-	Tag, Off string
+	Tag      string
+	Off      any
 	Switches []string
 }
 
@@ -20,16 +21,16 @@ type Feature struct {
 // The runtimes and the network plugins cannot: their tags are on shared tasks too. Nor can
 // validate-container-engine, whose results other roles' handlers read.
 var Features = []Feature{
-	{"argocd", "false", []string{"argocd_enabled"}},
-	{"container_engine_accelerator", "false", []string{"nvidia_accelerator_enabled"}},
-	{"csi-driver", "false", []string{
+	{"argocd", false, []string{"argocd_enabled"}},
+	{"container_engine_accelerator", false, []string{"nvidia_accelerator_enabled"}},
+	{"csi-driver", false, []string{
 		"aws_ebs_csi_enabled", "azure_csi_enabled", "cinder_csi_enabled", "csi_snapshot_controller_enabled",
 		"gcp_pd_csi_enabled", "upcloud_csi_enabled", "vsphere_csi_enabled",
 	}},
 	{"external-cloud-controller", "", []string{"cloud_provider"}},
-	{"metallb", "false", []string{"metallb_enabled"}},
-	{"metrics_server", "false", []string{"metrics_server_enabled"}},
-	{"node_feature_discovery", "false", []string{"node_feature_discovery_enabled"}},
-	{"registry", "false", []string{"registry_enabled"}},
-	{"scheduler_plugins", "false", []string{"scheduler_plugins_enabled"}},
+	{"metallb", false, []string{"metallb_enabled"}},
+	{"metrics_server", false, []string{"metrics_server_enabled"}},
+	{"node_feature_discovery", false, []string{"node_feature_discovery_enabled"}},
+	{"registry", false, []string{"registry_enabled"}},
+	{"scheduler_plugins", false, []string{"scheduler_plugins_enabled"}},
 }

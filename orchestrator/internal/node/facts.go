@@ -64,8 +64,11 @@ func (f *Facts) Joined() bool { return f.text("joined") != "" }
 // MachineID changes when a machine is rebuilt.
 func (f *Facts) MachineID() string { return f.text("machine-id") }
 
-// ReadyForModules reports whether Ansible's modules run before kubespray's bootstrap, with the paths that they will have after it.
-func (f *Facts) ReadyForModules() bool { return f.text("python") != "" && f.text("os") != "flatcar" }
+// ReadyForModules reports whether Ansible's modules run before kubespray's bootstrap, and what they
+// leave in /tmp outlasts it: on CoreOS it may reboot, and on Flatcar it moves bin_dir.
+func (f *Facts) ReadyForModules() bool {
+	return f.text("python") != "" && f.text("os") != "flatcar" && !f.Has("/run/ostree-booted")
+}
 
 // RunsEtcd reports whether etcd is set up, as a service that is active or as a static pod.
 func (f *Facts) RunsEtcd() bool { return f.Runs("etcd") || f.Has(etcdPod) }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -52,7 +51,7 @@ func (p *planner) chooseLevers() {
 }
 
 // differs reports whether a variable has, or could have, another value than this on some host.
-func (p *planner) differs(name, usual string) bool {
+func (p *planner) differs(name string, usual any) bool {
 	values := slices.Collect(maps.Values(p.ownByHost(name)))
 	if i := slices.IndexFunc(p.plan.Variables, func(v Variable) bool { return v.Name == name }); i >= 0 {
 		if !p.plan.Variables[i].Default {
@@ -60,10 +59,8 @@ func (p *planner) differs(name, usual string) bool {
 		}
 		values = append(values, p.plan.Variables[i].Value)
 	}
-	return slices.ContainsFunc(values, func(value any) bool {
-		text, known := literal(value)
-		return !known || !sameValue(text, usual)
-	})
+	// The text "false" differs from false: most of kubespray's conditions take it for true.
+	return slices.ContainsFunc(values, func(value any) bool { return value != usual })
 }
 
 // whyNotStage names a setting under which kubespray fetches other files than its list says, or in another way.
@@ -71,12 +68,12 @@ func (p *planner) whyNotStage() string {
 	if p.plan.Runtime != config.Containerd {
 		return "the runtime is not containerd"
 	}
-	for _, setting := range [][2]string{
-		{"etcd_deployment_type", "host"}, {"skip_downloads", "false"},
-		{"download_run_once", "false"}, {"download_localhost", "false"}, {"download_force_cache", "false"},
-	} {
-		if p.differs(setting[0], setting[1]) {
-			return fmt.Sprintf("%s is not %s", setting[0], setting[1])
+	if p.differs("etcd_deployment_type", "host") {
+		return "etcd_deployment_type is not host"
+	}
+	for _, name := range []string{"skip_downloads", "download_run_once", "download_localhost", "download_force_cache"} {
+		if p.differs(name, false) {
+			return name + " is on"
 		}
 	}
 	for _, name := range []string{"downloads", "download_defaults", "deploy_container_engine"} {

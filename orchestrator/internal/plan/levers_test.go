@@ -22,7 +22,8 @@ func TestLeversStepAside(t *testing.T) {
 		off    []string
 	}{
 		"by default":                  {},
-		"a switch at its default":     {own: vars{"download_run_once": "False"}},
+		"a switch at its default":     {own: vars{"download_run_once": false}},
+		"text that counts as true":    {own: vars{"skip_downloads": "false"}, off: []string{Staging}},
 		"an etcd that kud overrides":  {own: vars{"etcd_deployment_type": "kubeadm"}},
 		"a node with Python":          {change: machine("kud-node:python=3.11.2")},
 		"--plain":                     {change: func(in *Input) { in.Config.Plain = true }, off: []string{WarmWorkers, Staging, Forks, DeadRoles}},

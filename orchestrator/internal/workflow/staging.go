@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
@@ -26,7 +27,8 @@ type staged struct {
 		// Certain marks a fault that kubespray's own download would meet too.
 		Certain bool
 	}
-	Pull json.RawMessage
+	// Pull holds the variables of pull.sh.
+	Pull map[string]any
 }
 
 // stage puts kubespray's files on the nodes, and returns the images to pull, by host.
@@ -50,6 +52,9 @@ func (s *session) stage(ctx context.Context, runner ansible.Runner, extra map[st
 		var report staged
 		if err := json.Unmarshal(reports[host], &report); err != nil {
 			return nil, fmt.Errorf("the report of host %s: %w", host, err)
+		}
+		for name, value := range report.Pull {
+			report.Pull[name] = ansible.Text(fmt.Sprint(value))
 		}
 		pulls[host] = map[string]any{"kud_pull": report.Pull}
 		for _, fault := range report.Faults {
@@ -83,8 +88,9 @@ func (w watcher) Progress(kind event.Kind, name string) {
 	}
 }
 
-// runStaged runs cluster.yml without its downloads. The images are pulled beside it, from when
-// there is a runtime, and kubeadm does not start without them: its time limit is not for pulling.
+// runStaged runs cluster.yml without its downloads. The images are pulled beside it, from when there
+// is a runtime. kubespray waits at a gate until they are there, and is stopped there if they are
+// not: anywhere else, it could be between a service's new configuration and its restart.
 func (s *session) runStaged(ctx context.Context, runner ansible.Runner, cluster ansible.Playbook, pulls map[string]any, out *engine.Output) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -92,39 +98,31 @@ func (s *session) runStaged(ctx context.Context, runner ansible.Runner, cluster 
 	if err != nil {
 		return err
 	}
-	defer func() { _ = held.Close() }()
+	defer func() { _, _ = held.Close(), gate.Close() }()
 	cluster.SkipTags, cluster.Gate = append(cluster.SkipTags, "download"), &ansible.Gate{Play: kubespray.PlayThatNeedsImages, Pipe: held}
+	if !s.plan.Live.NoCluster {
+		cluster.Gate.Play = kubespray.PlayAfterRuntime // no living pod is changed before its image is there
+	}
 
-	runtimeIsUp, pulled := make(chan struct{}, 1), make(chan struct{})
-	go func() {
-		defer close(pulled)
-		defer func() { _ = gate.Close() }()
-		select {
-		case <-ctx.Done():
-		case <-runtimeIsUp:
-			if err := s.pullImages(ctx, runner, pulls, out); err != nil {
-				stop(err)
-			}
-		}
-	}()
+	var background sync.WaitGroup
+	pull := sync.OnceValue(func() error { return s.pullImages(ctx, runner, pulls, out) })
 	_, err = runner.Run(ctx, cluster, watcher{out, func(play string) {
-		select {
-		case <-pulled:
-			return
-		default:
-		}
-		if play == kubespray.PlayThatNeedsImages {
+		switch play {
+		case cluster.Gate.Play:
 			out.Progress(event.Task, "Wait for the images")
-		}
-		if play == kubespray.PlayAfterRuntime || play == kubespray.PlayThatNeedsImages {
-			select {
-			case runtimeIsUp <- struct{}{}:
-			default:
-			}
+			background.Go(func() {
+				if err := pull(); err != nil {
+					stop(err)
+				} else {
+					_ = gate.Close()
+				}
+			})
+		case kubespray.PlayAfterRuntime:
+			background.Go(func() { _ = pull() }) // the gate reports it
 		}
 	}})
 	stop(nil)
-	<-pulled
+	background.Wait()
 	return err
 }
 

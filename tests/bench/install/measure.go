@@ -14,7 +14,8 @@ type bench struct {
 	kud, kubespray, ansible, cache, dir string
 	kudFlags, parts                     []string
 	// release is as kud's plan names it.
-	release string
+	release  string
+	kudFirst bool
 }
 
 // pair is one job, done by both sides.
@@ -51,14 +52,18 @@ func (b *bench) install(ctx context.Context, m measurement) error {
 	if slices.Contains(b.parts, "no-change") {
 		jobs = append(jobs, noChange)
 	}
-	for _, plain := range []bool{true, false} {
+	for _, job := range jobs {
+		m[job] = &pair{}
+	}
+	// In turns, so that neither side always meets the colder page cache.
+	b.kudFirst = !b.kudFirst
+	for _, plain := range []bool{!b.kudFirst, b.kudFirst} {
 		s, err := b.newSite(ctx)
 		if err != nil {
 			return err
 		}
 		for _, job := range jobs {
 			if plain {
-				m[job] = &pair{}
 				m[job].Plain, err = s.plain(ctx, job)
 			} else {
 				m[job].Kud, err = s.runKud(ctx, job, "apply")

@@ -21,6 +21,9 @@ type report struct {
 	ColdRatio       float64 `json:"cold_ratio,omitempty"`
 	NoChangeRatio   float64 `json:"no_change_ratio,omitempty"`
 	FirstErrorRatio float64 `json:"first_error_ratio,omitempty"`
+	// The parts of FirstErrorRatio. Plain kubespray meets the typo late, and the nodes' faults early.
+	TypoRatio       float64 `json:"typo_ratio,omitempty"`
+	NodeFaultsRatio float64 `json:"node_faults_ratio,omitempty"`
 	// CheckRatio divides `kud check` on the faulty nodes by kud's own cold install.
 	CheckRatio float64       `json:"check_ratio,omitempty"`
 	Runs       []measurement `json:"runs"`
@@ -51,6 +54,7 @@ func (r *report) ratio(jobs ...string) float64 {
 
 func (r *report) write(path string, out io.Writer) error {
 	r.Cores, r.ColdRatio, r.NoChangeRatio, r.FirstErrorRatio = runtime.NumCPU(), r.ratio(cold), r.ratio(noChange), r.ratio(typo, nodeFaults)
+	r.TypoRatio, r.NodeFaultsRatio = r.ratio(typo), r.ratio(nodeFaults)
 	if r.ColdRatio > 0 && r.FirstErrorRatio > 0 {
 		r.CheckRatio = r.median(func(run measurement) float64 { return run[nodeFaults].Kud.Seconds / run[cold].Kud.Seconds })
 	}
