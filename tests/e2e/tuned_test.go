@@ -23,7 +23,7 @@ while read -r path; do
 	case $path in
 	*.key | *.crt | *.pem | *.pub | *.csr | *.srl) content= ;;
 	/usr/local/bin/* | /opt/cni/*) content=$(sha256sum 2>/dev/null <"$path" || true) ;;
-	*) content=$(sed -E '/-data:|token:|certificateKey:|sha256:/d' "$path" 2>/dev/null | sha256sum) ;;
+	*) content=$(sed -E '/-data:|[tT]oken:|certificateKey:|sha256:/d' "$path" 2>/dev/null | sha256sum) ;;
 	esac
 	printf '%s\t%s %s\n' "$path" "$(stat -c '%A %U:%G %N' "$path")" "$content"
 done
