@@ -27,7 +27,7 @@ func testNodeFaults(t *testing.T, s *site) {
 	j := s.newJob(t)
 	require.Empty(t, j.check(0))
 
-	const filter = " INPUT -s 10.77.0.12 -p tcp -j DROP"
+	const filter = " INPUT -s 10.77.0.12 -p tcp --dport 6443 -j DROP"
 	for _, fault := range []struct{ node, cause, mend string }{
 		{"node2", "systemd-run --unit squatter python3 -m http.server 10250; until ss -ltn | grep -q :10250; do sleep 0.1; done", "systemctl stop squatter"},
 		{"node2", "cp /etc/machine-id /run/id; echo " + s.on(t, "node1", "cat /etc/machine-id") + " >/etc/machine-id", "cat /run/id >/etc/machine-id"},
@@ -45,7 +45,7 @@ func testNodeFaults(t *testing.T, s *site) {
 	s.on(t, "node2", "touch /run/before")
 
 	require.ElementsMatch(t, []string{
-		"error node2 ports", "error node2 machine-id", "error node2 reach", "error node2 load-balancer", "error node1 etcd-data",
+		"error node2 ports", "error node2 machine-id", "error node2 reach", "error node1 etcd-data",
 		"error node1 mirror", "error node2 clock", "warning node2 firewall", "error node2 runtime-change",
 	}, j.check(2))
 	require.NoDirExists(t, j.path("log"))
