@@ -87,9 +87,10 @@ type mistake struct {
 
 var mistakes = []mistake{
 	{
+		// kubespray has no check for it, and kubeadm refuses it.
 		job: typo, command: "apply",
-		variables: map[string]string{"group_vars/k8s_cluster.yml": "kube_proxy_mode: iptabels"},
-		plainSays: "iptabels", kudSays: []string{"iptabels"},
+		variables: map[string]string{"group_vars/k8s_cluster.yml": "cluster_name: edge_1.local"},
+		plainSays: "edge_1", kudSays: []string{"cluster_name"},
 	},
 	{
 		// kubespray stops at the first of them, in its earliest checks.
