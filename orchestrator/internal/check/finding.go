@@ -106,3 +106,9 @@ func (r Refusal) Error() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// AddOnHost adds a finding that is about a host, or about several of which it is the first.
+func (fs *Findings) AddOnHost(host string, severity Severity, check, message, hint string) {
+	fs.Add(severity, check, message, hint)
+	(*fs)[len(*fs)-1].Host = host
+}

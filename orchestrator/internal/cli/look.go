@@ -34,14 +34,10 @@ func (c console) statusCommand() *cobra.Command {
 		// stdout is for the status alone.
 		request.Events = c.asides()
 		status, err := workflow.ReadStatus(ctx, request)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case asJSON:
-			return c.printJSON(status)
-		default:
-			return ui.Status(c.stdout, status)
 		}
+		return printResult(c, status, asJSON, ui.Status)
 	}, showOnly(namingFlags, loginFlags, []string{"output"}))
 }
 
@@ -54,14 +50,10 @@ func (c console) logsCommand() *cobra.Command {
 			return workflow.Logs(ctx, request, cmd.Flags().Arg(0), follow, c.stdout)
 		}
 		profile, err := workflow.Timings(request, cmd.Flags().Arg(0))
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case asJSON:
-			return c.printJSON(profile)
-		default:
-			return ui.Timings(c.stdout, profile)
 		}
+		return printResult(c, profile, asJSON, ui.Timings)
 	}, showOnly(namingFlags, []string{"output"}))
 	cmd.Use, cmd.Args = cmd.Use+" [STEP]", cobra.MaximumNArgs(1)
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on until the step ends")

@@ -50,16 +50,19 @@ func (c console) preview(makePlan func(context.Context, workflow.Request) (*plan
 			return err
 		}
 		result.Findings = result.Findings.Masked(c.secrets.Mask)
-		if asJSON {
-			err = c.printJSON(result)
-		} else {
-			err = show(c.stdout, result)
-		}
+		err = printResult(c, result, asJSON, show)
 		if err == nil && result.Findings.Err() != nil {
 			return errPlanRefused
 		}
 		return err
 	}
+}
+
+func printResult[T any](c console, result T, asJSON bool, show func(io.Writer, T) error) error {
+	if asJSON {
+		return c.printJSON(result)
+	}
+	return show(c.stdout, result)
 }
 
 func (c console) printJSON(value any) error {

@@ -54,8 +54,7 @@ func (c *Cluster) Judge(facts map[string]*Facts) check.Findings {
 
 	var found check.Findings
 	for _, f := range v.order {
-		found.Add(f.severity, f.check, List(v.hosts[f])+": "+f.message, f.hint)
-		found[len(found)-1].Host = v.hosts[f][0]
+		found.AddOnHost(v.hosts[f][0], f.severity, f.check, List(v.hosts[f])+": "+f.message, f.hint)
 	}
 	return found
 }

@@ -53,11 +53,11 @@ func (p *planner) chooseLevers() {
 // differs reports whether a variable has, or could have, another value than this on some host.
 func (p *planner) differs(name string, usual any) bool {
 	values := slices.Collect(maps.Values(p.ownByHost(name)))
-	if i := slices.IndexFunc(p.plan.Variables, func(v Variable) bool { return v.Name == name }); i >= 0 {
-		if !p.plan.Variables[i].Default {
+	if set, isSet := p.setByKud(name); isSet {
+		if !set.Default {
 			values = nil
 		}
-		values = append(values, p.plan.Variables[i].Value)
+		values = append(values, set.Value)
 	}
 	// The text "false" differs from false: most of kubespray's conditions take it for true.
 	return slices.ContainsFunc(values, func(value any) bool { return value != usual })

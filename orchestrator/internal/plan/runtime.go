@@ -73,9 +73,8 @@ func (p *planner) guardOtherRuntimes() {
 			hosts = slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !slices.Contains(members, host) })
 		}
 		if other != p.plan.Runtime && len(hosts) > 0 {
-			p.found.Add(check.Error, name, fmt.Sprintf("%s runs on %s, and kubespray would uninstall it to make way for %s",
+			p.found.AddOnHost(hosts[0], check.Error, name, fmt.Sprintf("%s runs on %s, and kubespray would uninstall it to make way for %s",
 				other, strings.Join(hosts, ", "), p.plan.Runtime), hint)
-			(*p.found)[len(*p.found)-1].Host = hosts[0]
 		}
 	}
 }

@@ -156,9 +156,16 @@ func (p *planner) ownByHost(name string) map[string]any {
 
 // effective returns the value that kubespray will see, or nil for its own default.
 func (p *planner) effective(name string) any {
-	i := slices.IndexFunc(p.plan.Variables, func(v Variable) bool { return v.Name == name })
-	if own, source := p.own(name); i < 0 || (source != "" && p.plan.Variables[i].Default) {
+	set, isSet := p.setByKud(name)
+	if own, source := p.own(name); !isSet || (source != "" && set.Default) {
 		return own
 	}
-	return p.plan.Variables[i].Value
+	return set.Value
+}
+
+func (p *planner) setByKud(name string) (Variable, bool) {
+	if i := slices.IndexFunc(p.plan.Variables, func(v Variable) bool { return v.Name == name }); i >= 0 {
+		return p.plan.Variables[i], true
+	}
+	return Variable{}, false
 }
