@@ -43,7 +43,7 @@ lint: $(GOLANGCI) $(LINTERS)/done
 	shellcheck --external-sources $(SCRIPTS)
 	$(LINTERS)/bin/ruff check playbooks
 	$(LINTERS)/bin/ruff format --check playbooks
-	$(LINTERS)/bin/mypy --strict --ignore-missing-imports playbooks/callback_plugins playbooks/library
+	$(LINTERS)/bin/mypy --strict --ignore-missing-imports playbooks/*_plugins playbooks/library
 	PATH="$(LINTERS)/bin:$$PATH" ansible-lint --offline
 
 $(GOLANGCI):

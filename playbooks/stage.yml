@@ -16,7 +16,7 @@
         kud_downloads: >-
           {%- set wanted = [] -%}
           {%- for name, item in downloads.items() if (item.enabled or (name == 'helm' and kud_has_charts)) and item.groups | intersect(group_names) -%}
-          {{ wanted.append(download_defaults | combine(item)) or '' }}
+          {{ wanted.append(download_defaults | combine(item, {'name': name})) or '' }}
           {%- endfor -%}
           {{ wanted }}
       vars:
@@ -44,7 +44,8 @@
             pull: "{{ proxy_env | combine(kud_settings) }}"
       vars:
         kud_settings:
-          kubeadm_from: "{{ downloads.kubeadm.dest if 'kube_control_plane' in group_names else '' }}"
+          kubeadm_from: >-
+            {{ kud_downloads | selectattr('name', 'eq', 'kubeadm') | map(attribute='dest') | join if 'kube_control_plane' in group_names else '' }}
           kubeadm_to: "{{ bin_dir }}/kubeadm"
           list_command: "{{ '' if download_always_pull else image_info_command }}"
           pull_command: "{{ image_pull_command }}"

@@ -2,8 +2,9 @@
 
 Ansible forks a worker for every task on every host, and compiles every Jinja
 expression each time that it meets one. This keeps the compiled code, and hands
-it from the workers to the main process, whose later forks inherit it. No value
-is kept: every expression is still evaluated.
+it from the workers to the main process, whose later forks inherit it. Every
+expression is still evaluated. It also keeps the cleaned copies of a host's
+facts, which Ansible makes anew for every task, until any fact changes.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import os
 import struct
 import tempfile
 import zlib
+from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
@@ -32,6 +34,7 @@ description: Does nothing unless KUD_WARM is set.
 VERIFIED = ("2.17.", "2.18.")
 HEADER = struct.Struct("II")  # a record's length and CRC
 LONGEST = 1 << 24
+MOST_COPIES = 256  # four for each host, of some 200 kB each
 # All that Jinja's compiler reads of an environment, beside its class.
 SYNTAX = (
     "block_start_string",
@@ -112,6 +115,40 @@ def keep_compiled(shared: SharedCode) -> None:
     AnsibleEnvironment.compile = compile_once
 
 
+def keep_facts() -> None:
+    from ansible.vars import manager
+    from ansible.vars.fact_cache import FactCache
+
+    # The argument is kept beside its result, so that no other object gets its id.
+    copies: dict[tuple[str, int], tuple[Any, Any]] = {}
+
+    def copy_once(name: str) -> Callable[[Any], Any]:
+        copy = getattr(manager, name)
+
+        def kept(facts: Any) -> Any:
+            key = name, id(facts)
+            if key in copies:
+                return copies[key][1]
+            result = copy(facts)
+            if facts and len(copies) < MOST_COPIES:
+                copies[key] = facts, result
+            return result
+
+        return kept
+
+    def forgetting(change: Callable[..., None]) -> Callable[..., None]:
+        def changed(*args: Any) -> None:
+            copies.clear()
+            change(*args)
+
+        return changed
+
+    for name in ("wrap_var", "namespace_facts", "clean_facts"):
+        setattr(manager, name, copy_once(name))
+    for name in ("__setitem__", "__delitem__", "flush"):
+        setattr(FactCache, name, forgetting(getattr(FactCache, name)))
+
+
 class CallbackModule(CallbackBase):  # type: ignore[misc]
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "notification"
@@ -125,6 +162,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         if not self.disabled:
             self._code = SharedCode()
             keep_compiled(self._code)
+            keep_facts()
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         # Otherwise each worker imports all filters and tests. A name of Jinja's own

@@ -44,6 +44,7 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 		cfg.Addons = words(cfg.Addons)
 	}
 	cfg.Tests.Skip, cfg.SkipChecks, cfg.Kata.Shims = words(cfg.Tests.Skip), words(cfg.SkipChecks), words(cfg.Kata.Shims)
+	cfg.SkipLevers = words(cfg.SkipLevers)
 	cfg.Root = root(cfg.Installer)
 	cache, _ := os.UserCacheDir()
 	cfg.Toolchain = config.Toolchain{

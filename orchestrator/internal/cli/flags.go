@@ -59,6 +59,7 @@ func newOptions(flags *pflag.FlagSet) *options {
 	flags.StringVar(&cfg.Access.VaultPasswordFile, "vault-password-file", "", "`file` with the vault's password")
 	flags.StringArrayVar(&cfg.Access.VaultIDs, "vault-id", nil, "vault identity, as `LABEL@FILE`")
 	flags.BoolVar(&cfg.Plain, "plain", false, "run kubespray with nothing that speeds it up")
+	flags.StringSliceVar(&cfg.SkipLevers, "skip-lever", nil, "`levers` to speed kubespray up without, as kud plan names them")
 	flags.BoolVar(&cfg.Debug, "debug", false, "run Ansible with -vvv and show its output; kube_log_level 5")
 
 	o.showVariables()

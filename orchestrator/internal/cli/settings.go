@@ -28,6 +28,7 @@ var settings = []setting{
 	{"", "KUBESPRAY_DIR", "kubespray.dir"},
 	{"", "KUBESPRAY_REPO", "kubespray.repo"},
 	{"plain", "KUD_PLAIN", "kubespray.plain"},
+	{"skip-lever", "KUD_SKIP_LEVERS", "kubespray.skipLevers"},
 	{"", "KUD_CACHE_DIR", "toolchain.cacheDir"},
 	{"", "KUD_ANSIBLE_DIR", "toolchain.ansibleDir"},
 	{"", "KUD_PYTHON", "toolchain.python"},

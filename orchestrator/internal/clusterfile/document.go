@@ -92,11 +92,12 @@ type vault struct {
 }
 
 type kubespray struct {
-	Version string    `json:"version,omitempty" jsonschema_description:"The release. An installed cluster defaults to its own."`
-	Dir     path      `json:"dir,omitempty" jsonschema_description:"A checkout to use in place of a release."`
-	Repo    string    `json:"repo,omitempty" jsonschema_description:"A git mirror to clone the release from."`
-	Plain   bool      `json:"plain,omitempty" jsonschema_description:"Run kubespray with nothing that speeds it up."`
-	Vars    variables `json:"vars,omitempty" jsonschema_description:"Any kubespray variable. These beat the inventory, and -e beats them."`
+	Version    string    `json:"version,omitempty" jsonschema_description:"The release. An installed cluster defaults to its own."`
+	Dir        path      `json:"dir,omitempty" jsonschema_description:"A checkout to use in place of a release."`
+	Repo       string    `json:"repo,omitempty" jsonschema_description:"A git mirror to clone the release from."`
+	Plain      bool      `json:"plain,omitempty" jsonschema_description:"Run kubespray with nothing that speeds it up."`
+	SkipLevers []string  `json:"skipLevers,omitempty" jsonschema_description:"Ways of speeding kubespray up to do without, as kud plan names them."`
+	Vars       variables `json:"vars,omitempty" jsonschema_description:"Any kubespray variable. These beat the inventory, and -e beats them."`
 }
 
 type toolchain struct {

@@ -35,6 +35,7 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 		"kubespray.version":    func() { cfg.Toolchain.KubesprayVersion = doc.Kubespray.Version },
 		"kubespray.dir":        func() { cfg.Toolchain.KubesprayDir = string(doc.Kubespray.Dir) },
 		"kubespray.plain":      func() { cfg.Plain = doc.Kubespray.Plain },
+		"kubespray.skipLevers": func() { cfg.SkipLevers = doc.Kubespray.SkipLevers },
 		"kubespray.repo":       func() { cfg.Toolchain.KubesprayRepo = r.repository(doc.Kubespray.Repo) },
 		"toolchain.cacheDir":   func() { cfg.Toolchain.CacheDir = string(doc.Toolchain.CacheDir) },
 		"toolchain.ansibleDir": func() { cfg.Toolchain.AnsibleDir = string(doc.Toolchain.AnsibleDir) },

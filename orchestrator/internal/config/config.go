@@ -51,7 +51,8 @@ type Config struct {
 	SkipChecks    []string
 	Debug         bool
 	// Plain turns off all that speeds kubespray up.
-	Plain bool
+	Plain      bool
+	SkipLevers []string
 }
 
 // Toolchain says where kubespray and Ansible come from.

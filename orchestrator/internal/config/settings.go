@@ -8,7 +8,8 @@ func (c *Config) Settings() map[string]any {
 		"ssh.user": c.Access.User, "ssh.key": c.Access.PrivateKey, "ssh.becomePasswordFile": c.Access.BecomePasswordFile,
 		"vault.passwordFile": c.Access.VaultPasswordFile, "vault.ids": c.Access.VaultIDs,
 
-		"kubespray.version": c.Toolchain.KubesprayVersion, "kubespray.dir": c.Toolchain.KubesprayDir, "kubespray.repo": c.Toolchain.KubesprayRepo, "kubespray.plain": c.Plain,
+		"kubespray.version": c.Toolchain.KubesprayVersion, "kubespray.dir": c.Toolchain.KubesprayDir, "kubespray.repo": c.Toolchain.KubesprayRepo,
+		"kubespray.plain": c.Plain, "kubespray.skipLevers": c.SkipLevers,
 		"toolchain.cacheDir": c.Toolchain.CacheDir, "toolchain.ansibleDir": c.Toolchain.AnsibleDir, "toolchain.python": c.Toolchain.Python,
 
 		"runtime": c.Runtime, "kata.enabled": c.Kata.Enabled != nil && *c.Kata.Enabled,

@@ -2,8 +2,10 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/config"
@@ -12,8 +14,10 @@ import (
 
 // The levers that speed kubespray up.
 const (
-	WarmWorkers = "warm-workers"
 	Staging     = "staging"
+	Mitogen     = "mitogen"
+	WarmWorkers = "warm-workers"
+	QuickSkips  = "quick-skips"
 	Forks       = "forks"
 	DeadRoles   = "dead-roles"
 )
@@ -32,26 +36,39 @@ func (p *planner) chooseLevers() {
 	if p.Goal != Apply {
 		return
 	}
-	var plain, unverified string
-	if p.Config.Plain {
-		plain = "--plain"
-	}
+	var unverified string
 	if !p.Release.Known() {
 		unverified = "it is not verified on kubespray " + p.Release.Tag
 	}
 	p.plan.Levers = []Lever{
-		{WarmWorkers, cmp.Or(plain, unverified)},
-		{Staging, cmp.Or(plain, unverified, p.whyNotStage())},
-		{Forks, plain},
-		{DeadRoles, cmp.Or(plain, unverified)},
+		{Staging, cmp.Or(unverified, p.whyNotStage())},
+		{Mitogen, cmp.Or(unverified, p.whyNotMitogen())},
+		{WarmWorkers, unverified},
+		{QuickSkips, unverified},
+		{Forks, ""},
+		{DeadRoles, unverified},
+	}
+	var names []string
+	for i, lever := range p.plan.Levers {
+		names = append(names, lever.Name)
+		if p.Config.Plain {
+			p.plan.Levers[i].Off = "--plain"
+		} else if slices.Contains(p.Config.SkipLevers, lever.Name) {
+			p.plan.Levers[i].Off = "--skip-lever"
+		}
+	}
+	for _, name := range p.Config.SkipLevers {
+		if !slices.Contains(names, name) {
+			p.plan.Findings.Refuse("lever", fmt.Sprintf("--skip-lever: there is no lever %q", name), "The levers are "+strings.Join(names, ", ")+".")
+		}
 	}
 	if p.plan.Uses(DeadRoles) {
 		p.plan.DeadTags = p.deadTags()
 	}
 }
 
-// differs reports whether a variable has, or could have, another value than this on some host.
-func (p *planner) differs(name string, usual any) bool {
+// differs reports whether a variable has, or could have, another value than these on some host.
+func (p *planner) differs(name string, usual ...any) bool {
 	values := slices.Collect(maps.Values(p.ownByHost(name)))
 	if set, isSet := p.setByKud(name); isSet {
 		if !set.Default {
@@ -60,7 +77,7 @@ func (p *planner) differs(name string, usual any) bool {
 		values = append(values, set.Value)
 	}
 	// The text "false" differs from false: most of kubespray's conditions take it for true.
-	return slices.ContainsFunc(values, func(value any) bool { return value != usual })
+	return slices.ContainsFunc(values, func(value any) bool { return !slices.Contains(usual, value) })
 }
 
 // whyNotStage names a setting under which kubespray fetches other files than its list says, or in another way.
@@ -82,14 +99,31 @@ func (p *planner) whyNotStage() string {
 		}
 	}
 	for _, host := range p.Inventory.Hosts {
-		if p.Observed != nil && p.Observed.Machines[host.Name] != nil && !p.Observed.Machines[host.Name].ReadyForModules() {
-			return host.Name + " needs kubespray's bootstrap first"
-		}
 		if slices.Contains(p.Inventory.Groups["calico_rr"], host.Name) && !slices.Contains(host.Roles, inventory.Worker) {
 			return host.Name + " is only a route reflector"
 		}
 	}
+	return p.whoNeedsBootstrap()
+}
+
+func (p *planner) whoNeedsBootstrap() string {
+	for _, host := range p.Inventory.Hosts {
+		if p.Observed != nil && p.Observed.Machines[host.Name] != nil && !p.Observed.Machines[host.Name].ReadyForModules() {
+			return host.Name + " needs kubespray's bootstrap first"
+		}
+	}
 	return ""
+}
+
+// whyNotMitogen names a way to log in that Mitogen was not verified with.
+func (p *planner) whyNotMitogen() string {
+	switch {
+	case p.differs("ansible_connection", "ssh", "local"):
+		return "ansible_connection is neither ssh nor local"
+	case p.differs("ansible_become_method", "sudo"):
+		return "ansible_become_method is not sudo"
+	}
+	return p.whoNeedsBootstrap()
 }
 
 func (p *planner) deadTags() (tags []string) {

@@ -26,6 +26,12 @@ var jumpOption = regexp.MustCompile(`(?i:ProxyCommand|ProxyJump)|(^|\s)-J`)
 // Jumps reports whether the login goes through another host.
 func (l Login) Jumps() bool { return jumpOption.MatchString(l.Args) }
 
+// A connection is given up after this many probes, this many seconds apart.
+const (
+	AliveCount    = "5"
+	AliveInterval = "10"
+)
+
 // Options returns the options of every connection. New host keys are accepted
 // into knownHosts; a key that differs from one there, or in the user's own
 // file, is refused. An empty knownHosts turns the checking off.
@@ -33,7 +39,7 @@ func Options(knownHosts string) []string {
 	options := []string{
 		// A dead link shows within two minutes: first the shared connection gives up, then a new one.
 		"-o", "ConnectTimeout=15", "-o", "ConnectionAttempts=2",
-		"-o", "ServerAliveInterval=10", "-o", "ServerAliveCountMax=5",
+		"-o", "ServerAliveInterval=" + AliveInterval, "-o", "ServerAliveCountMax=" + AliveCount,
 	}
 	if knownHosts == "" {
 		return append(options, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")

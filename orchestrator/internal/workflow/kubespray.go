@@ -6,13 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strconv"
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
 
@@ -31,6 +27,10 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 	if err != nil {
 		return err
 	}
+	// Only now: it takes longer to start than it saves in a short playbook.
+	if err := s.useMitogen(ctx, &runner, out); err != nil {
+		return err
+	}
 	restore := guardUserKubeconfig()
 	if pulls == nil {
 		_, err = runner.Run(ctx, cluster, out)
@@ -44,18 +44,6 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 	s.client, s.publishedIsForeign = nil, false
 	s.plan.Record.Installed = true
 	return s.saveRecord()
-}
-
-func (s *session) tunedAnsible() ansible.Runner {
-	runner := s.ansible
-	runner.Env = slices.Clone(runner.Env)
-	if s.plan.Uses(plan.WarmWorkers) {
-		runner.Env = append(runner.Env, "KUD_WARM=1")
-	}
-	if s.plan.Uses(plan.Forks) && os.Getenv("ANSIBLE_FORKS") == "" {
-		runner.Env = append(runner.Env, "ANSIBLE_FORKS="+strconv.Itoa(ansible.Forks(len(s.members()), runtime.GOMAXPROCS(0), ansible.Memory())))
-	}
-	return runner
 }
 
 // guardUserKubeconfig covers a controller that is itself a control-plane node:

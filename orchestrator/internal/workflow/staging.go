@@ -105,7 +105,7 @@ func (s *session) runStaged(ctx context.Context, runner ansible.Runner, cluster 
 	}
 
 	var background sync.WaitGroup
-	pull := sync.OnceValue(func() error { return s.pullImages(ctx, runner, pulls, out) })
+	pull := sync.OnceValue(func() error { return s.pullImages(ctx, pulls, out) })
 	_, err = runner.Run(ctx, cluster, watcher{out, func(play string) {
 		switch play {
 		case cluster.Gate.Play:
@@ -131,7 +131,8 @@ type quiet struct{ io.Writer }
 
 func (quiet) Progress(event.Kind, string) {}
 
-func (s *session) pullImages(ctx context.Context, runner ansible.Runner, pulls map[string]any, out *engine.Output) error {
+func (s *session) pullImages(ctx context.Context, pulls map[string]any, out *engine.Output) error {
+	runner := s.tunedAnsible()
 	path, err := runner.WriteJSON("pulls", map[string]any{"all": map[string]any{"hosts": pulls}})
 	if err != nil {
 		return err

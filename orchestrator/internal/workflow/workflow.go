@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
@@ -15,7 +16,6 @@ import (
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/report"
-	"kud/orchestrator/internal/toolchain"
 )
 
 // Request is a command's settings, and where it reports.
@@ -56,8 +56,13 @@ func InstallToolchain(ctx context.Context, request Request) error {
 	if err := s.report(s.found); err != nil {
 		return err
 	}
-	_, err := toolchain.Ensure(ctx, request.Config.Toolchain, s.input.Release, s.note)
-	return err
+	if err := s.ensureToolchain(ctx); err != nil || request.Config.Plain || slices.Contains(request.Config.SkipLevers, plan.Mitogen) {
+		return err
+	}
+	if _, err := s.tools.Mitogen(ctx, request.Config.Toolchain); err != nil {
+		s.Events.Emit(event.Event{Kind: event.Warning, Message: s.withoutMitogen(err)})
+	}
+	return context.Cause(ctx)
 }
 
 // Check plans an apply with what the nodes show. It changes nothing, on them or under KUD_ROOT.
