@@ -112,3 +112,18 @@ func TestDeadLink(t *testing.T) {
 	r = j.kud(2, "apply", "--name", "lab").requireSaid("node2", "[ssh]")
 	require.NotContains(t, r.stdout.String(), "==> kubespray")
 }
+
+// Mitogen has connections of its own.
+func TestDeadLinkInKubespray(t *testing.T) {
+	s := boot(t, standIn(t), lab.Options{})
+	j := s.newJob(t, quick, "KUD_KATA=false")
+	cut := false
+	r, _ := j.follow(func(r *run, e event) {
+		if !cut && e.Step == "kubespray" && e.Kind == "task" && strings.Contains(s.on(t, "node1", "ps -eo args"), "(mitogen:") {
+			cut = true
+			s.on(t, "node1", "iptables -I INPUT -p tcp --dport 22 -j DROP")
+			time.AfterFunc(3*time.Minute, func() { _ = r.Process.Kill() })
+		}
+	}, "--name", "lab")
+	r.requireExit(1).requireSaid("node1", "The host is down, or the link to it is")
+}

@@ -40,7 +40,14 @@ var explainedDifferences = map[string]string{
 
 func installAndDescribe(t *testing.T, flags ...string) (map[string]string, events) {
 	j := boot(t, realKubespray(t), lab.Options{}).newJob(t, "KUD_KATA=false")
-	seen := j.apply(append(flags, "--name", "lab")...)
+	var withMitogen bool
+	r, seen := j.follow(func(_ *run, e event) {
+		if strings.HasPrefix(e.Message, "etcd : Restart etcd") {
+			withMitogen = strings.Contains(j.on(t, "node1", "ps -eo args"), "(mitogen:")
+		}
+	}, append(flags, "--name", "lab")...)
+	r.requireExit(0)
+	require.Equal(t, len(flags) == 0, withMitogen, "whether Mitogen's Python ran on the node")
 	found := map[string]string{}
 	backup := regexp.MustCompile(`\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
 	for _, node := range j.Nodes {

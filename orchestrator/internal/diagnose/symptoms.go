@@ -13,7 +13,7 @@ var controllerSymptoms = []symptom{
 }
 
 var loginSymptoms = []symptom{
-	{`Host key verification failed`, "The host's SSH key is not the one on record.",
+	{`Host key verification failed|unrecognized or mismatching host key`, "The host's SSH key is not the one on record.",
 		"If it was rebuilt, remove the old key with ssh-keygen -R from known_hosts in the cluster's folder, or in ~/.ssh. --skip-check host-keys turns the check off."},
 	{`Permission denied \((publickey|password|keyboard|gssapi|hostbased)|Invalid/incorrect password|Too many authentication failures`, "The host refuses the login.", "Check ansible_user and the key, or give --user and --private-key. A key with a passphrase must be in ssh-agent."},
 	{`Could not resolve hostname`, "The host's name does not resolve here.", "Give it an ansible_host in the inventory."},
@@ -21,7 +21,8 @@ var loginSymptoms = []symptom{
 	{`sudo: (command )?not found|not in the sudoers|not allowed to (run|execute)|waiting for privilege escalation`, "The user cannot become root.",
 		"Install sudo and allow the user all commands, or log in as root."},
 	// Not ssh's "Shared connection closed" or mux_client alone: it prints those after commands that ran, too.
-	{`Failed to connect to the host via ssh|Data could not be sent to remote host|ssh: connect to host|Timeout, server \S+ not responding|timed out during banner|kex_exchange_identification`,
+	{`Failed to connect to the host via ssh|Data could not be sent to remote host|ssh: connect to host|Timeout, server \S+ not responding|timed out during banner|kex_exchange_identification` +
+		`|Mitogen was disconnected|Channel was disconnected|Context has disconnected|EOF on stream`,
 		"The host is down, or the link to it is.", "Check the host, and its ansible_host and ansible_port."},
 }
 

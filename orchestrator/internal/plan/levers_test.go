@@ -26,15 +26,18 @@ func TestLeversStepAside(t *testing.T) {
 		"text that counts as true":    {own: vars{"skip_downloads": "false"}, off: []string{Staging}},
 		"an etcd that kud overrides":  {own: vars{"etcd_deployment_type": "kubeadm"}},
 		"a node with Python":          {change: machine("kud-node:python=3.11.2")},
-		"--plain":                     {change: func(in *Input) { in.Config.Plain = true }, off: []string{WarmWorkers, Staging, Forks, DeadRoles}},
-		"an unknown release":          {change: func(in *Input) { in.Release = kubespray.Lookup("2.99.0") }, off: []string{WarmWorkers, Staging, DeadRoles}},
+		"--plain":                     {change: func(in *Input) { in.Config.Plain = true }, off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles}},
+		"--skip-lever":                {change: func(in *Input) { in.Config.SkipLevers = []string{Mitogen} }, off: []string{Mitogen}},
+		"another connection":          {own: vars{"ansible_connection": "paramiko"}, off: []string{Mitogen}},
+		"su":                          {own: vars{"ansible_become_method": "su"}, off: []string{Mitogen}},
+		"an unknown release":          {change: func(in *Input) { in.Release = kubespray.Lookup("2.99.0") }, off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, DeadRoles}},
 		"docker":                      {change: func(in *Input) { in.Config.Runtime = "docker" }, off: []string{Staging}},
 		"cached downloads":            {own: vars{"download_run_once": true}, off: []string{Staging}},
 		"a switch that is a template": {own: vars{"skip_downloads": "{{ offline }}"}, off: []string{Staging}},
 		"a list of the user's":        {own: vars{"downloads": vars{}}, off: []string{Staging}},
 		"etcd in a pod":               {change: func(in *Input) { in.Extra = vars{"etcd_deployment_type": "kubeadm"} }, off: []string{Staging}},
-		"a node without Python":       {change: machine(), off: []string{Staging}},
-		"Flatcar":                     {change: machine("kud-node:python=3.11.2", "kud-node:os=flatcar"), off: []string{Staging}},
+		"a node without Python":       {change: machine(), off: []string{Staging, Mitogen}},
+		"Flatcar":                     {change: machine("kud-node:python=3.11.2", "kud-node:os=flatcar"), off: []string{Staging, Mitogen}},
 	} {
 		in := input(c.own)
 		if c.change != nil {
@@ -48,6 +51,12 @@ func TestLeversStepAside(t *testing.T) {
 		}
 		require.Equal(t, c.off, off, name)
 	}
+}
+
+func TestAnUnknownLeverIsRefused(t *testing.T) {
+	in := input(nil)
+	in.Config.SkipLevers = []string{"mitogn"}
+	require.ErrorContains(t, Make(in).Findings.Err(), `no lever "mitogn"`)
 }
 
 func TestOnlyFeaturesThatAreOffAreSkipped(t *testing.T) {

@@ -2,7 +2,10 @@ package workflow
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -43,4 +46,52 @@ func TestWarmWorkersKeepCodeAndNoValue(t *testing.T) {
 		}
 	}
 	require.Len(t, throws, 4, "a random number was compiled into the code")
+}
+
+// Skips of every shape, and facts that change between tasks. A lookup notes each process that evaluates the last condition.
+const skipsAndFacts = `
+- hosts: k8s_cluster
+  gather_facts: false
+  tasks:
+  - {set_fact: {n: 1, cacheable: true}}
+  - {set_fact: {first: "{{ ansible_facts.n }}"}}
+  - {set_fact: {n: 2, cacheable: true}}
+  - {set_fact: {second: "{{ ansible_facts.n }}"}}
+  - {meta: clear_facts}
+  - {debug: {}, when: "ansible_facts.n is defined", register: plain}
+  - {debug: {}, when: "item > 5", loop: [1, 2], register: none}
+  - {debug: {msg: "{{ item }}"}, when: "item > 1", loop: [1, 2], register: some}
+  - {debug: {}, when: false, loop: "{{ undefined_list }}", register: no_list}
+  - {debug: {}, when: "inventory_hostname == 'n2'", delegate_to: n1, no_log: true, register: delegated}
+  - {debug: {}, when: "undefined_thing > 1", ignore_errors: true, register: broken}
+  - {set_stats: {per_host: true, data: {kud_report: "{{ [first, second, plain, none, some, no_list, delegated, broken.failed] }}"}}}
+  - {debug: {}, when: "lookup('pipe', 'echo $PPID >>' ~ (playbook_dir | quote) ~ '/pids') == 'never'"}
+`
+
+func TestLeversChangeNoResult(t *testing.T) {
+	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	run := func(runner ansible.Runner) (ansible.Reports, []string) {
+		dir := t.TempDir()
+		reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(dir, "skips.yml"), skipsAndFacts)}, silent{})
+		require.NoError(t, err)
+		pids, err := os.ReadFile(filepath.Join(dir, "pids"))
+		require.NoError(t, err)
+		return reports, slices.Compact(strings.Fields(string(pids)))
+	}
+	plain, forked := run(s.ansible)
+	tuned, unforked := run(s.tunedAnsible())
+	require.Len(t, plain, 2)
+	for host, report := range plain {
+		require.JSONEq(t, string(report), string(tuned[host]), host)
+	}
+	require.Len(t, forked, 2)
+	require.Len(t, unforked, 1, "each host's skip had a process of its own")
+}
+
+func TestARunGoesOnWithoutMitogen(t *testing.T) {
+	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	s.Config.Toolchain.CacheDir, s.tools.AnsibleBin = t.TempDir(), t.TempDir()
+	runner := s.ansible
+	require.NoError(t, s.useMitogen(t.Context(), &runner, s.output()))
+	require.Equal(t, s.ansible, runner)
 }

@@ -33,9 +33,11 @@ func run() (err error) {
 	flag.StringVar(&b.kud, "kud", "bin/kud", "the `program` to measure")
 	flag.Parse()
 	b.kudFlags, b.parts = flag.Args(), strings.Split(*parts, ",")
-	unknown := func(part string) bool { return !slices.Contains([]string{"cold", "no-change", "first-error"}, part) }
+	unknown := func(part string) bool {
+		return !slices.Contains([]string{"cold", "no-change", "first-error", "levers"}, part)
+	}
 	if slices.ContainsFunc(b.parts, unknown) || *runs < 1 || b.options.Nodes < 2 {
-		return errors.New("give -parts from cold, no-change and first-error, -runs of 1 or more, and -nodes of 2 or more")
+		return errors.New("give -parts from cold, no-change, first-error and levers, -runs of 1 or more, and -nodes of 2 or more")
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

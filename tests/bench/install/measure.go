@@ -15,6 +15,7 @@ type bench struct {
 	kudFlags, parts                     []string
 	// release is as kud's plan names it.
 	release  string
+	levers   []string
 	kudFirst bool
 }
 
@@ -38,6 +39,11 @@ func (b *bench) measure(ctx context.Context) (measurement, error) {
 	m := measurement{}
 	if slices.Contains(b.parts, "cold") || slices.Contains(b.parts, "no-change") {
 		if err := b.install(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(b.parts, "levers") {
+		if err := b.weighLevers(ctx, m); err != nil {
 			return nil, err
 		}
 	}
@@ -74,6 +80,26 @@ func (b *bench) install(ctx context.Context, m measurement) error {
 		}
 	}
 	return nil
+}
+
+// weighLevers installs with all levers, and then without each. The run without one stands in plain's place.
+func (b *bench) weighLevers(ctx context.Context, m measurement) error {
+	install := func(job string, flags ...string) (cost, error) {
+		s, err := b.newSite(ctx)
+		if err != nil {
+			return cost{}, err
+		}
+		return s.runKud(ctx, job, "apply", flags...)
+	}
+	all, err := install("all-levers")
+	for _, lever := range b.levers {
+		// Ansible's own five forks reach that many nodes at once.
+		if job := "without-" + lever; err == nil && (lever != "forks" || b.options.Nodes > 5) {
+			m[job] = &pair{Kud: all}
+			m[job].Plain, err = install(job, "--skip-lever", lever)
+		}
+	}
+	return err
 }
 
 // mistake is something that makes an install fail, and the words with which each side must report it.

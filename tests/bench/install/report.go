@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -61,11 +62,10 @@ func (r *report) write(path string, out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "RUN\tJOB\tPLAIN s\tKUD s\tRATIO\tPLAIN CPU s\tKUD CPU s\tKUD MB")
 	for i, run := range r.Runs {
-		for _, job := range []string{cold, noChange, typo, nodeFaults} {
-			if p := run[job]; p != nil {
-				_, _ = fmt.Fprintf(table, "%d\t%s\t%.1f\t%.1f\t%.3f\t%.1f\t%.1f\t%.0f\n",
-					i+1, job, p.Plain.Seconds, p.Kud.Seconds, p.Kud.Seconds/p.Plain.Seconds, p.Plain.CPUSeconds, p.Kud.CPUSeconds, p.Kud.PeakMB)
-			}
+		for _, job := range slices.Sorted(maps.Keys(run)) {
+			p := run[job]
+			_, _ = fmt.Fprintf(table, "%d\t%s\t%.1f\t%.1f\t%.3f\t%.1f\t%.1f\t%.0f\n",
+				i+1, job, p.Plain.Seconds, p.Kud.Seconds, p.Kud.Seconds/p.Plain.Seconds, p.Plain.CPUSeconds, p.Kud.CPUSeconds, p.Kud.PeakMB)
 		}
 	}
 	for i, ratio := range []float64{r.ColdRatio, r.NoChangeRatio, r.FirstErrorRatio, r.CheckRatio} {

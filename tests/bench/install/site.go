@@ -53,6 +53,7 @@ func (s *site) shareVariables(ctx context.Context) error {
 	}
 	var plan struct {
 		Kubespray string
+		Levers    []struct{ Name, Off string }
 		Variables []struct {
 			Name    string
 			Value   any
@@ -62,7 +63,12 @@ func (s *site) shareVariables(ctx context.Context) error {
 	if err := json.Unmarshal(said, &plan); err != nil {
 		return err
 	}
-	s.bench.release = plan.Kubespray
+	s.bench.release, s.bench.levers = plan.Kubespray, nil
+	for _, lever := range plan.Levers {
+		if lever.Off == "" {
+			s.bench.levers = append(s.bench.levers, lever.Name)
+		}
+	}
 	defaults, extra := map[string]any{}, map[string]any{}
 	for _, v := range plan.Variables {
 		if v.Default {
@@ -94,8 +100,8 @@ func (s *site) kudCommand(ctx context.Context, args ...string) *exec.Cmd {
 	return s.command(ctx, env, s.bench.kud, slices.Concat(args, []string{"--name", "lab", "--kata=false"}, s.bench.kudFlags)...)
 }
 
-func (s *site) runKud(ctx context.Context, job, command string) (cost, error) {
-	return timed(s.kudCommand(ctx, command), s.path("kud-"+job+".log"))
+func (s *site) runKud(ctx context.Context, job string, command string, flags ...string) (cost, error) {
+	return timed(s.kudCommand(ctx, append([]string{command}, flags...)...), s.path("kud-"+job+".log"))
 }
 
 // plain runs kubespray as its own manual says. Only its caches are moved: an earlier lab's facts would be wrong.
