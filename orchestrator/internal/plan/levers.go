@@ -98,18 +98,17 @@ func (p *planner) whyNotStage() string {
 			return name + " is set"
 		}
 	}
-	for _, host := range p.Inventory.Hosts {
-		if slices.Contains(p.Inventory.Groups["calico_rr"], host.Name) && !slices.Contains(host.Roles, inventory.Worker) {
-			return host.Name + " is only a route reflector"
-		}
-	}
-	return p.whoNeedsBootstrap()
+	return p.whoIsNotReady()
 }
 
-func (p *planner) whoNeedsBootstrap() string {
+// whoIsNotReady names a host that preflight has not seen to be fit for Ansible's modules.
+func (p *planner) whoIsNotReady() string {
 	for _, host := range p.Inventory.Hosts {
 		if p.Observed != nil && p.Observed.Machines[host.Name] != nil && !p.Observed.Machines[host.Name].ReadyForModules() {
 			return host.Name + " needs kubespray's bootstrap first"
+		}
+		if slices.Contains(p.Inventory.Groups["calico_rr"], host.Name) && !slices.Contains(host.Roles, inventory.Worker) {
+			return host.Name + " is only a route reflector"
 		}
 	}
 	return ""
@@ -123,7 +122,18 @@ func (p *planner) whyNotMitogen() string {
 	case p.differs("ansible_become_method", "sudo"):
 		return "ansible_become_method is not sudo"
 	}
-	return p.whoNeedsBootstrap()
+	// Mitogen insists on a recorded host key, which the user's own arguments may keep preflight from recording.
+	for _, name := range []string{"ansible_ssh_args", "ansible_become_flags", "ansible_become_exe"} {
+		if len(p.ownByHost(name)) > 0 {
+			return name + " is set"
+		}
+	}
+	for _, name := range []string{"ANSIBLE_SSH_ARGS", "ANSIBLE_BECOME_FLAGS", "ANSIBLE_BECOME_EXE", "ANSIBLE_BECOME_METHOD", "ANSIBLE_STRATEGY", "ANSIBLE_TRANSPORT"} {
+		if slices.Contains(p.Environment, name) {
+			return name + " is set"
+		}
+	}
+	return p.whoIsNotReady()
 }
 
 func (p *planner) deadTags() (tags []string) {

@@ -29,6 +29,8 @@ func TestLeversStepAside(t *testing.T) {
 		"--plain":                     {change: func(in *Input) { in.Config.Plain = true }, off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles}},
 		"--skip-lever":                {change: func(in *Input) { in.Config.SkipLevers = []string{Mitogen} }, off: []string{Mitogen}},
 		"another connection":          {own: vars{"ansible_connection": "paramiko"}, off: []string{Mitogen}},
+		"the user's ssh arguments":    {own: vars{"ansible_ssh_args": "-o UserKnownHostsFile=/dev/null"}, off: []string{Mitogen}},
+		"the same in the environment": {change: func(in *Input) { in.Environment = []string{"ANSIBLE_SSH_ARGS"} }, off: []string{Mitogen}},
 		"su":                          {own: vars{"ansible_become_method": "su"}, off: []string{Mitogen}},
 		"an unknown release":          {change: func(in *Input) { in.Release = kubespray.Lookup("2.99.0") }, off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, DeadRoles}},
 		"docker":                      {change: func(in *Input) { in.Config.Runtime = "docker" }, off: []string{Staging}},

@@ -37,6 +37,8 @@ type Input struct {
 	KataTest     addon.Test
 	// OwnCredentials is set when plain kubespray left credentials beside the inventory.
 	OwnCredentials bool
+	// Environment names the variables that are set in it.
+	Environment []string
 	// ImageTools are the programs of the controller that can pull an image.
 	ImageTools []string
 	// Observed is nil until the nodes have been looked at.

@@ -30,7 +30,7 @@ func (s *session) tunedAnsible() ansible.Runner {
 
 // useMitogen keeps one Python running on each node. Mitogen accepts no new host key, but preflight has recorded them all.
 func (s *session) useMitogen(ctx context.Context, runner *ansible.Runner, out *engine.Output) error {
-	if !s.plan.Uses(plan.Mitogen) || os.Getenv("ANSIBLE_STRATEGY") != "" {
+	if !s.plan.Uses(plan.Mitogen) {
 		return nil
 	}
 	dir, err := s.tools.Mitogen(ctx, s.Config.Toolchain)

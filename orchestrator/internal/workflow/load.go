@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
@@ -132,6 +133,11 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 		s.Secrets.AddVariables(host.Vars)
 	}
 	s.input.ImageTools = slices.DeleteFunc([]string{"docker", "nerdctl", "crictl"}, func(tool string) bool { return !onPath(tool) })
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value != "" {
+			s.input.Environment = append(s.input.Environment, name)
+		}
+	}
 	credentials := filepath.Join(filepath.Dir(s.input.Config.Inventory), "credentials")
 	s.input.OwnCredentials = exists(credentials) && credentials != s.input.Folder.Path("credentials")
 	return nil
