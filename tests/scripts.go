@@ -3,7 +3,7 @@ package tests
 
 import "embed"
 
-// Scripts holds kata.sh and the tests of the built-in addons. Their names and
+// Scripts holds kata.sh and what all tests share. Their names and
 // contents are no stable interface.
 //
 //go:embed *.sh

@@ -40,6 +40,7 @@ for question in "$@"; do
     ping=*) if [ -n "$dials" ] && command -v ping >/dev/null; then { ping -c 1 -W 3 "$about" >/dev/null 2>&1 || fact no-ping "$about"; } & fi ;;
     disk=*) fact free-mb "$(df -Pk "$(existing_parent "$about")" | awk 'NR == 2 { print int($4 / 1024) }')" ;;
     etcd-data=*) for entry in "$about"/*; do if [ -e "$entry" ]; then fact etcd-data "${entry##*/}"; fi; done ;;
+    path=*) for entry in $about; do if [ -e "$entry" ]; then fact has "$about" && break; fi; done ;;
     python=*) interpreter=$about ;;
     esac
 done
@@ -59,6 +60,7 @@ fact kernel "$(uname -r)"
 fact cpus "$(nproc 2>/dev/null)"
 fact memory-mb "$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)"
 fact cgroup "$(stat -fc %T /sys/fs/cgroup 2>/dev/null)"
+fact cpu-policy "$(sed -n 's/.*"policyName":"\([a-z]*\)".*/\1/p' /var/lib/kubelet/cpu_manager_state 2>/dev/null)"
 fact selinux "$(cat /sys/fs/selinux/enforce 2>/dev/null)"
 fact nameserver "$(awk '$1 == "nameserver" { print $2; exit }' /etc/resolv.conf 2>/dev/null)"
 ip -o address show 2>/dev/null | awk '{ sub("/.*", "", $4); print "kud-node:address=" $4 }'

@@ -105,7 +105,7 @@ addons: [{name: nfd, values: {login: "${TOKEN}", beaten: file}}]
 		"tests.image": "mirror/busybox from the installed cluster", "addons.nfd.values.login": "${TOKEN} from cluster.yaml",
 		"kubespray.repo": "https://***@git.example.com/kubespray from environment",
 	})
-	require.NotContains(t, shown, "addons.nfd.values.beaten")
+	require.Contains(t, shown, "addons.nfd.values.beaten", "-e is for Ansible, and not for a chart")
 	require.NotContains(t, shown, "debug")
 	stdout, _ := kud(t, 0, append([]string{"kud", "plan"}, args...)...)
 	require.Contains(t, stdout, `tests.timeout: "2m0s"  (environment)`)

@@ -52,7 +52,7 @@ func TestBadInputIsRefusedBeforeAnyNodeIsTouched(t *testing.T) {
 		said      string
 	}{
 		"runtime":              {env: map[string]string{"CONTAINER_RUNTIME": "rkt"}, said: `unknown container runtime "rkt"`},
-		"addon":                {env: map[string]string{"KUD_ADDONS": "nfd virtlet"}, said: `unknown addon "virtlet"`},
+		"addon":                {env: map[string]string{"KUD_ADDONS": "nfd virtlet"}, said: "Its successor is kubevirt"},
 		"addon as a path":      {env: map[string]string{"KUD_ADDONS": "x/../configure-nfd"}, said: "unknown addon"},
 		"webhook on docker":    {env: map[string]string{"CONTAINER_RUNTIME": "docker", "ENABLE_KATA_WEBHOOK": "true"}, said: "without Kata"},
 		"webhook without Kata": {env: map[string]string{"CONTAINER_RUNTIME": "containerd", "KUD_KATA": "false", "ENABLE_KATA_WEBHOOK": "true"}, said: "without Kata"},

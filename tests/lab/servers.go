@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 
-	"kud/tests/lab/internal/artifact"
 	"kud/tests/lab/internal/host"
 	"kud/tests/standin"
 )
@@ -42,9 +40,7 @@ func (b builder) fillRegistry(ctx context.Context) error {
 	if err := b.awaitServer(ctx, "registry", registryAddress); err != nil {
 		return err
 	}
-	transport := &http.Transport{DialContext: b.dir.controller().DialContext}
-	defer transport.CloseIdleConnections()
-	registry := artifact.Registry{Address: registryAddress, Transport: transport}
+	registry := b.dir.registry()
 	if err := registry.PushImages(ctx, b.artifacts.Images); err != nil {
 		return err
 	}

@@ -51,8 +51,10 @@ func Prepare(ctx context.Context, opts Options) error {
 	return err
 }
 
+func cacheFolder() (string, error) { return folderFromEnv("LAB_CACHE", "/var/cache/kud-lab") }
+
 func prepare(ctx context.Context, opts Options) (*artifact.Set, error) {
-	cache, err := folderFromEnv("LAB_CACHE", "/var/cache/kud-lab")
+	cache, err := cacheFolder()
 	if err != nil {
 		return nil, err
 	}

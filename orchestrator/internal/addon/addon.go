@@ -1,24 +1,105 @@
-// Package addon finds addons and runs test scripts.
+// Package addon finds addons, puts them in order, and runs test scripts.
 package addon
 
 import (
-	"cmp"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/config"
+	"time"
 )
 
-// Addon is a playbook and the scripts that test it.
+// Addon is something to install after the cluster is built, and the scripts that test it.
 type Addon struct {
-	Name     string
+	Name string
+	Descriptor
+	// File is the descriptor's. It is empty for a playbook of KUD's time, and for an entry of cluster.yaml alone.
+	File     string
+	BuiltIn  bool
 	Playbook string
 	Tests    []Test
+	// NeededBy names the addon that pulled this one in, unless the user listed it.
+	NeededBy string
+	// Values are the user's, for the charts. ValuesFile lies beneath them.
+	Values     map[string]any
+	ValuesFile string
+}
+
+// Descriptor is the file addon.yaml, in the format kud/v1. docs/addons.md describes it.
+type Descriptor struct {
+	APIVersion  string   `yaml:"apiVersion"`
+	Kind        string   `yaml:"kind"`
+	Description string   `yaml:"description"`
+	Version     string   `yaml:"version"`
+	Kubernetes  string   `yaml:"kubernetes"`
+	Requires    []string `yaml:"requires"`
+
+	Kubespray map[string]any `yaml:"kubespray"`
+	// Conflicts holds values of kubespray's variables with which it installs the same thing.
+	Conflicts map[string]string `yaml:"conflicts"`
+	Hosts     []HostCheck       `yaml:"hosts"`
+	Images    []string          `yaml:"images"`
+
+	Namespace  string `yaml:"namespace"`
+	Privileged bool   `yaml:"privileged"`
+	// NodeLabels holds labels by role.
+	NodeLabels map[string]map[string]string `yaml:"nodeLabels"`
+	Install    []Part                       `yaml:"install"`
+	Ready      []Signal                     `yaml:"ready"`
+	Timeout    time.Duration                `yaml:"timeout"`
+}
+
+// HostCheck is something that the workers should have.
+type HostCheck struct {
+	// Path may hold a shell's wildcards.
+	Path     string `yaml:"path"`
+	CPUs     int    `yaml:"cpus"`
+	Required bool   `yaml:"required"`
+	Hint     string `yaml:"hint"`
+}
+
+// Part is a chart or a manifest.
+type Part struct {
+	Chart     string         `yaml:"chart"`
+	Repo      string         `yaml:"repo"`
+	Version   string         `yaml:"version"`
+	Release   string         `yaml:"release"`
+	Values    map[string]any `yaml:"values"`
+	PlainHTTP bool           `yaml:"plainHTTP"`
+
+	Manifest string `yaml:"manifest"`
+	// Images maps an image that the manifest names to the one to use.
+	Images map[string]string `yaml:"images"`
+	// ValuesInto is the kind whose spec takes the user's values.
+	ValuesInto string `yaml:"valuesInto"`
+
+	SHA256 string `yaml:"sha256"`
+	// Login comes from cluster.yaml, and has no bearing on what is installed.
+	Login Login `yaml:"-" json:"-"`
+}
+
+// Login opens a registry, a repository or a web server.
+type Login struct{ Username, Password string }
+
+// Source returns where the part comes from.
+func (p Part) Source() string { return p.Chart + p.Manifest }
+
+// Local reports whether the source is a path.
+func (p Part) Local() bool { return p.Repo == "" && !strings.Contains(p.Source(), "://") }
+
+// IsURL reports whether the source is a single download.
+func (p Part) IsURL() bool {
+	return strings.HasPrefix(p.Source(), "http://") || strings.HasPrefix(p.Source(), "https://")
+}
+
+// Signal is a sign of readiness that the API server shows. With no name, it is about every object of its kind, and there must be one.
+type Signal struct {
+	APIVersion string `yaml:"apiVersion"`
+	Kind       string `yaml:"kind"`
+	Name       string `yaml:"name"`
+	// Label, when set, is a selector.
+	Label     string `yaml:"label"`
+	Condition string `yaml:"condition"`
+	// Field is a path with dots, whose value must be Equals.
+	Field  string `yaml:"field"`
+	Equals string `yaml:"equals"`
 }
 
 // Test is a bash script. Script is empty when the addon brings none.
@@ -26,90 +107,4 @@ type Test struct {
 	Name   string
 	Script string
 	Args   []string
-}
-
-// Folders says where addons are. The user's folder beats the built-in ones.
-type Folders struct {
-	User         string
-	BuiltIn      string
-	BuiltInTests string
-}
-
-// reserved names would share a step or a log with kud's own.
-var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud"}
-
-// Find returns the named addons in order, each once.
-func (f Folders) Find(names []string, found *check.Findings) []Addon {
-	if f.User != "" && len(names) > 0 {
-		if _, err := os.ReadDir(f.User); err != nil {
-			found.Refuse("addons-dir", fmt.Sprintf("cannot read the folder of addons: %v", err), "Correct --addons-dir or KUD_ADDONS_DIR.")
-			return nil
-		}
-	}
-	var addons []Addon
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			continue
-		}
-		if slices.Contains(reserved, name) {
-			found.Refuse("addon", fmt.Sprintf("%q is a step of kud, not an addon", name),
-				"Leave it out. Kata comes with containerd, and its webhook with ENABLE_KATA_WEBHOOK=true.")
-		} else if addon, ok := f.find(name); ok {
-			addons = append(addons, addon)
-		} else {
-			found.Refuse("addon", fmt.Sprintf("unknown addon %q", name),
-				fmt.Sprintf("Choose from: %s. For your own, put configure-NAME.yml into the folder that KUD_ADDONS_DIR names.",
-					strings.Join(f.available(), ", ")))
-		}
-	}
-	return addons
-}
-
-func (f Folders) find(name string) (Addon, bool) {
-	if !config.SafeName(name) {
-		return Addon{}, false
-	}
-	addon := Addon{Name: name, Playbook: fileIn(f.User, "configure-"+name+".yml")}
-	script := fileIn(f.User, name+".sh")
-	if addon.Playbook == "" {
-		addon.Playbook = fileIn(f.BuiltIn, "configure-"+name+".yml")
-		script = cmp.Or(script, fileIn(f.BuiltInTests, name+".sh"))
-	}
-	addon.Tests = []Test{{Name: name, Script: script}}
-	if name == "onap4k8s" {
-		for _, extra := range []string{"plugin_edgex", "plugin_eaa"} {
-			addon.Tests = append(addon.Tests, Test{Name: extra, Script: fileIn(f.User, extra+".sh"), Args: []string{"--external"}})
-		}
-	}
-	return addon, addon.Playbook != ""
-}
-
-// Requirements returns the Galaxy requirements of the user's folder, if any.
-func (f Folders) Requirements() string {
-	return cmp.Or(fileIn(f.User, "galaxy-requirements.yml"), fileIn(f.User, "requirements.yml"))
-}
-
-func (f Folders) available() []string {
-	var names []string
-	for _, dir := range []string{f.User, f.BuiltIn} {
-		if dir == "" {
-			continue
-		}
-		files, _ := fs.Glob(os.DirFS(dir), "configure-*.yml") // only a bad pattern fails
-		for _, file := range files {
-			if name := strings.TrimSuffix(strings.TrimPrefix(file, "configure-"), ".yml"); !slices.Contains(reserved, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func fileIn(dir, name string) string {
-	path := filepath.Join(dir, name)
-	if info, err := os.Stat(path); dir == "" || err != nil || info.IsDir() {
-		return ""
-	}
-	return path
 }

@@ -38,7 +38,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands())...)
-	root.AddCommand(c.initCommand(), c.schemaCommand())
+	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

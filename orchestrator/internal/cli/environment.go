@@ -63,7 +63,7 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 
 	// Children run in other folders, and the record outlives this one.
 	for _, path := range []*string{
-		&cfg.Inventory, &cfg.AddonsDir, &cfg.Kata.ValuesFile, &cfg.Access.PrivateKey, &cfg.Access.BecomePasswordFile, &cfg.Access.VaultPasswordFile,
+		&cfg.Inventory, &cfg.Kubeconfig, &cfg.AddonsDir, &cfg.Kata.ValuesFile, &cfg.Access.PrivateKey, &cfg.Access.BecomePasswordFile, &cfg.Access.VaultPasswordFile,
 		&cfg.Toolchain.CacheDir, &cfg.Toolchain.KubesprayDir, &cfg.Toolchain.AnsibleDir, &cfg.CSARDir,
 	} {
 		*path = absolute(*path)

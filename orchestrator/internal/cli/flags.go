@@ -32,6 +32,7 @@ func newOptions(flags *pflag.FlagSet) *options {
 	flags.StringVar(&cfg.Runtime, "runtime", "", "container `runtime`: containerd or docker")
 	flags.StringSliceVar(&cfg.Addons, "addons", nil, "`addons` to install, in order")
 	flags.StringVar(&cfg.AddonsDir, "addons-dir", "", "`folder` of your own addons")
+	flags.DurationVar(&cfg.AddonTimeout, "addon-timeout", 10*time.Minute, "time limit of each wait for an addon")
 	flags.StringArrayVarP(&cfg.ExtraVars, "extra-vars", "e", nil, "Ansible `variables`: NAME=VALUE, JSON or @FILE")
 
 	flags.BoolVar(&cfg.Tests.Enabled, "tests", false, "run the test scripts")
@@ -72,6 +73,7 @@ func (o *options) addClusterFlags() {
 	o.flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
 	o.flags.StringVarP(&cfg.Inventory, "inventory", "i", "", "Ansible inventory `file`")
 	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: that of the file's or the inventory's folder)")
+	o.flags.StringVar(&cfg.Kubeconfig, "kubeconfig", "", "`file` of a cluster that exists, for only Kata, addons and tests")
 	o.flags.BoolVar(&cfg.AllInOne, "all-in-one", false, "make this machine the cluster's only node")
 	o.flags.StringVar(&cfg.NodeAddress, "address", "", "this machine's `address`, with --all-in-one")
 	o.showVariables()

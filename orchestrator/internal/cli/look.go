@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	namingFlags = []string{"file", "inventory", "name", "all-in-one"}
+	namingFlags = []string{"file", "inventory", "name", "all-in-one", "kubeconfig"}
 	loginFlags  = []string{"user", "private-key", "ask-become-pass", "become-password-file", "ask-vault-pass", "vault-password-file", "vault-id", "extra-vars"}
 )
 

@@ -15,6 +15,7 @@ type setting struct{ flag, variable, key string }
 var settings = []setting{
 	{"name", "", "name"},
 	{"inventory", "", "inventory"},
+	{"kubeconfig", "", "kubeconfig"},
 	{"all-in-one", "", "allInOne.enabled"},
 	{"address", "OVN_CENTRAL_IP_ADDRESS", "allInOne.address"},
 
@@ -46,6 +47,7 @@ var settings = []setting{
 
 	{"addons", "KUD_ADDONS", "addons"},
 	{"addons-dir", "KUD_ADDONS_DIR", "addonsDir"},
+	{"addon-timeout", "KUD_ADDON_TIMEOUT", "addonTimeout"},
 	{"", "OVN_CENTRAL_INTERFACE", "ovnCentralInterface"},
 
 	{"tests", "KUD_ENABLE_TESTS", "tests.enabled"},
@@ -71,7 +73,7 @@ func (o *options) resolve() (config.Config, check.Findings) {
 
 // recordedFile returns the file of the last apply, for a cluster that has only its name given.
 func recordedFile(cfg config.Config) string {
-	if !config.SafeName(cfg.Name) || cfg.Inventory != "" || cfg.AllInOne {
+	if !config.SafeName(cfg.Name) || cfg.Inventory != "" || cfg.Kubeconfig != "" || cfg.AllInOne {
 		return ""
 	}
 	record, _ := state.Folder(filepath.Join(cfg.Root, cfg.Name)).Load() // the workflow reports one that cannot be read

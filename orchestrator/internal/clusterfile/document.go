@@ -24,12 +24,13 @@ type document struct {
 	Kind       string `json:"kind" jsonschema:"enum=Cluster" jsonschema_description:"What this file describes."`
 	Name       string `json:"name,omitempty" jsonschema_description:"The cluster's name. The default is that of this file's folder."`
 
-	Inventory path     `json:"inventory,omitempty" jsonschema_description:"An Ansible inventory with the hosts. Its group_vars and host_vars apply."`
-	Hosts     []host   `json:"hosts,omitempty" jsonschema_description:"The machines, in place of an inventory. group_vars and host_vars beside this file apply."`
-	AllInOne  allInOne `json:"allInOne,omitempty" jsonschema_description:"This machine as the only node."`
-	Bastion   *bastion `json:"bastion,omitempty" jsonschema_description:"The machine that SSH goes through."`
-	SSH       ssh      `json:"ssh,omitempty" jsonschema_description:"How to log in to the hosts that say nothing else."`
-	Vault     vault    `json:"vault,omitempty" jsonschema_description:"How to open Ansible's vault."`
+	Inventory  path     `json:"inventory,omitempty" jsonschema_description:"An Ansible inventory with the hosts. Its group_vars and host_vars apply."`
+	Hosts      []host   `json:"hosts,omitempty" jsonschema_description:"The machines, in place of an inventory. group_vars and host_vars beside this file apply."`
+	AllInOne   allInOne `json:"allInOne,omitempty" jsonschema_description:"This machine as the only node."`
+	Kubeconfig path     `json:"kubeconfig,omitempty" jsonschema_description:"The kubeconfig of a cluster that exists. It gets only Kata, addons and tests."`
+	Bastion    *bastion `json:"bastion,omitempty" jsonschema_description:"The machine that SSH goes through."`
+	SSH        ssh      `json:"ssh,omitempty" jsonschema_description:"How to log in to the hosts that say nothing else."`
+	Vault      vault    `json:"vault,omitempty" jsonschema_description:"How to open Ansible's vault."`
 
 	Kubespray  kubespray  `json:"kubespray,omitempty" jsonschema_description:"The kubespray that builds the cluster."`
 	Toolchain  toolchain  `json:"toolchain,omitempty" jsonschema_description:"Where Ansible comes from."`
@@ -39,9 +40,10 @@ type document struct {
 	Runtime    string     `json:"runtime,omitempty" jsonschema:"enum=containerd,enum=docker" jsonschema_description:"The container runtime: containerd or docker."`
 	Kata       kata       `json:"kata,omitempty" jsonschema_description:"Kata Containers, which needs containerd."`
 
-	Addons       []addon `json:"addons,omitempty" jsonschema_description:"The addons to install, in order."`
-	AddonsDir    path    `json:"addonsDir,omitempty" jsonschema_description:"The folder of your own addons."`
-	OVNInterface string  `json:"ovnCentralInterface,omitempty" jsonschema_description:"What addons and tests get as OVN_CENTRAL_INTERFACE."`
+	Addons       []addon       `json:"addons,omitempty" jsonschema_description:"The addons to install, in order."`
+	AddonsDir    path          `json:"addonsDir,omitempty" jsonschema_description:"The folder of your own addons."`
+	AddonTimeout time.Duration `json:"addonTimeout,omitempty" jsonschema_description:"The time limit of each wait for an addon, such as 10m."`
+	OVNInterface string        `json:"ovnCentralInterface,omitempty" jsonschema_description:"What addons and tests get as OVN_CENTRAL_INTERFACE."`
 
 	Tests      tests    `json:"tests,omitempty" jsonschema_description:"The test scripts of Kata and the addons."`
 	Health     health   `json:"health,omitempty" jsonschema_description:"The proof that nodes, pods and DNS work."`
@@ -141,7 +143,21 @@ type webhook struct {
 // addon may also be written as its name alone.
 type addon struct {
 	Name   string    `json:"name" jsonschema_description:"The addon's name."`
-	Values variables `json:"values,omitempty" jsonschema_description:"Variables for the addon's playbook."`
+	Values variables `json:"values,omitempty" jsonschema_description:"Values for the addon's charts, and variables for its playbook."`
+
+	ValuesFile path          `json:"valuesFile,omitempty" jsonschema_description:"A file of chart values, which values is laid over."`
+	Version    string        `json:"version,omitempty" jsonschema_description:"The version of a chart, or another than a built-in addon's own."`
+	Chart      secret        `json:"chart,omitempty" jsonschema_description:"A chart: an OCI reference, the URL of an archive, a path, or a name in repo."`
+	Repo       string        `json:"repo,omitempty" jsonschema_description:"The URL of the chart's repository."`
+	Manifest   secret        `json:"manifest,omitempty" jsonschema_description:"A file, a folder or a URL of Kubernetes objects."`
+	SHA256     string        `json:"sha256,omitempty" jsonschema_description:"The checksum of a URL."`
+	Username   string        `json:"username,omitempty" jsonschema_description:"The user of the registry, repository or URL."`
+	Password   secret        `json:"password,omitempty" jsonschema_description:"That user's password, best as ${VAR}."`
+	PlainHTTP  bool          `json:"plainHTTP,omitempty" jsonschema_description:"Fetch an OCI chart without TLS."`
+	Namespace  string        `json:"namespace,omitempty" jsonschema_description:"Where it goes. A chart's default is the addon's name."`
+	Requires   []string      `json:"requires,omitempty" jsonschema_description:"The addons to install before it."`
+	Test       path          `json:"test,omitempty" jsonschema_description:"A bash script that tests it."`
+	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of each wait for it."`
 }
 
 type tests struct {

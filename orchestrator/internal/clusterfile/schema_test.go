@@ -46,8 +46,10 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 func TestTheManualHasEveryKey(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/cluster-yaml.md")
 	require.NoError(t, err)
+	addons, err := os.ReadFile("../../../docs/addons.md")
+	require.NoError(t, err)
 	for _, key := range Keys() {
-		require.Regexp(t, "`"+regexp.QuoteMeta(key)+"[`.]", strings.ReplaceAll(string(manual), "[]", ""))
+		require.Regexp(t, "`"+regexp.QuoteMeta(key)+"[`.]", strings.ReplaceAll(string(manual)+string(addons), "[]", ""))
 	}
 }
 

@@ -19,6 +19,8 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 		"runtime":             func() { cfg.Runtime = doc.Runtime },
 		"addons":              func() { cfg.Addons = r.addonNames(doc.Addons, cfg.File.Lines) },
 		"addonsDir":           func() { cfg.AddonsDir = string(doc.AddonsDir) },
+		"addonTimeout":        func() { cfg.AddonTimeout = doc.AddonTimeout },
+		"kubeconfig":          func() { cfg.Kubeconfig = string(doc.Kubeconfig) },
 		"ovnCentralInterface": func() { cfg.OVNInterface = doc.OVNInterface },
 		"health.timeout":      func() { cfg.HealthTimeout = doc.Health.Timeout },
 		"skipChecks":          func() { cfg.SkipChecks = doc.SkipChecks },
@@ -65,10 +67,7 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 	}
 	r.refuseTogether("ssh.becomePassword", "ssh.becomePasswordFile")
 	r.refuseTogether("vault.password", "vault.passwordFile")
-	cfg.File.AddonValues, cfg.AddonValues = r.addonValues(doc.Addons), map[string]map[string]any{}
-	for name, values := range cfg.File.AddonValues {
-		cfg.AddonValues[name] = config.Values(values)
-	}
+	r.applyAddons(doc.Addons, cfg)
 }
 
 // rivals are other ways to give a key's setting. One from a flag or the environment beats the key.
@@ -95,32 +94,6 @@ func (r *reader) refuseTogether(first, second string) {
 	if r.lines[first] > 0 && r.lines[second] > 0 {
 		r.refuseKey(second, fmt.Sprintf("cannot stand together with %s in line %d", label(first), r.lines[first]), "Keep one of them.")
 	}
-}
-
-func (r *reader) addonNames(addons []addon, lines map[string]int) []string {
-	names := []string{}
-	for i, a := range addons {
-		if a.Name != "" {
-			names, lines["addons/"+a.Name] = append(names, a.Name), r.lines[indexed("addons", i)]
-		}
-	}
-	return names
-}
-
-// addonValues apply also where --addons chooses the addons.
-func (r *reader) addonValues(addons []addon) map[string]map[string]config.Variable {
-	values, lines := map[string]map[string]config.Variable{}, map[string]int{}
-	for i, a := range addons {
-		line := r.lines[indexed("addons", i)]
-		if first := lines[a.Name]; first > 0 && a.Name != "" {
-			r.refuse(line, fmt.Sprintf("the addon %q is listed twice, first in line %d", a.Name, first), "Keep one of them.")
-			continue
-		}
-		if lines[a.Name] = line; len(a.Values) > 0 {
-			values[a.Name] = a.Values
-		}
-	}
-	return values
 }
 
 func (r *reader) vaultIDs(ids []string) []string {

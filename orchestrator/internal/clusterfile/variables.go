@@ -23,7 +23,8 @@ var exactNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.(0|\d*[1-9]))?$`)
 func (r *reader) variables(node *yaml.Node, parent string) variables {
 	vars := variables{}
 	for _, e := range r.entries(node) {
-		if !ansible.IsVariableName(e.key) {
+		// A chart's values take any key. The addon's own check is for a playbook's.
+		if !ansible.IsVariableName(e.key) && label(parent) != "addons.values" {
 			r.refuse(e.line, fmt.Sprintf("%s in %s is no name of an Ansible variable", describeKey(e.key), label(parent)),
 				"Write NAME: VALUE, with letters, digits and underscores in the name.")
 			continue

@@ -26,13 +26,18 @@ type Config struct {
 	Root      string
 	Inventory string
 	AllInOne  bool
+	// Kubeconfig, when set, names a cluster that gets only Kata, addons and tests.
+	Kubeconfig string
 	// NodeAddress is this machine's address in an all-in-one cluster.
 	NodeAddress string
 
 	Runtime string
 	// Addons is nil when none were named, and empty when none are wanted.
-	Addons    []string
-	AddonsDir string
+	Addons       []string
+	AddonsDir    string
+	AddonTimeout time.Duration
+	// Prune removes the addons that are no longer listed.
+	Prune bool
 	// AddonValues holds each addon's own variables, in the form that Ansible is given.
 	AddonValues map[string]map[string]any
 	ExtraVars   []string

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,7 @@ type File struct {
 	Variables map[string]Variable
 	// Beaten names those that -e has taken out of Variables.
 	Beaten []string
+	Addons map[string]Addon
 	// AddonValues holds each addon's variables, also those that -e beats.
 	AddonValues map[string]map[string]Variable
 	// Hosts is empty when the hosts come from elsewhere.
@@ -73,7 +75,7 @@ var keysOfChecks = map[string][]string{
 	"kubespray-version": {"kubespray.version", "kubespray.dir"}, "kubespray-dir": {"kubespray.dir"},
 	"kata": {"kata.enabled"}, "kata-webhook": {"kata.webhook.enabled"}, "kata-runtime-class": {"kata.webhook.runtimeClass"},
 	"kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
-	"addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"},
+	"addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"}, "lever": {"kubespray.skipLevers"}, "kubeconfig": {"kubeconfig"},
 }
 
 // Place gives the findings about the file's values their file and line.
@@ -83,7 +85,7 @@ func (f File) Place(findings []check.Finding) {
 		hosts[host.Name] = host
 	}
 	for i, finding := range findings {
-		if line := f.lineOf(finding, hosts[finding.Host]); line > 0 && finding.Line == 0 {
+		if line := f.lineOf(finding, hosts[finding.Host]); line > 0 && finding.Line == 0 && (finding.File == "" || finding.Check != "addon") {
 			findings[i].File, findings[i].Line = f.Path, line
 			findings[i].Message = strings.TrimPrefix(finding.Message, f.Path+": ")
 		}
@@ -100,7 +102,7 @@ func (f File) lineOf(finding check.Finding, host Host) int {
 		return host.Line
 	case finding.Check == "kube-version":
 		return f.Variables["kube_version"].Line
-	case finding.Check == "addon":
+	case slices.Contains([]string{"addon", "addon-kubernetes", "addon-kubespray"}, finding.Check):
 		for key, line := range f.Lines {
 			if name, ok := strings.CutPrefix(key, "addons/"); ok && strings.Contains(finding.Message, strconv.Quote(name)) {
 				return line

@@ -3,7 +3,7 @@ package config
 // Settings returns the value of each setting that a flag or the environment can give too, by its key in cluster.yaml.
 func (c *Config) Settings() map[string]any {
 	return map[string]any{
-		"name": c.Name, "inventory": c.Inventory, "allInOne.enabled": c.AllInOne, "allInOne.address": c.NodeAddress,
+		"name": c.Name, "inventory": c.Inventory, "kubeconfig": c.Kubeconfig, "allInOne.enabled": c.AllInOne, "allInOne.address": c.NodeAddress,
 
 		"ssh.user": c.Access.User, "ssh.key": c.Access.PrivateKey, "ssh.becomePasswordFile": c.Access.BecomePasswordFile,
 		"vault.passwordFile": c.Access.VaultPasswordFile, "vault.ids": c.Access.VaultIDs,
@@ -17,7 +17,7 @@ func (c *Config) Settings() map[string]any {
 		"kata.shims": c.Kata.Shims, "kata.valuesFile": c.Kata.ValuesFile, "kata.timeout": c.Kata.Timeout.String(),
 		"kata.webhook.enabled": c.Webhook.Permanent, "kata.webhook.runtimeClass": c.Webhook.RuntimeClass,
 
-		"addons": c.Addons, "addonsDir": c.AddonsDir, "ovnCentralInterface": c.OVNInterface,
+		"addons": c.Addons, "addonsDir": c.AddonsDir, "addonTimeout": c.AddonTimeout.String(), "ovnCentralInterface": c.OVNInterface,
 
 		"tests.enabled": c.Tests.Enabled, "tests.skip": c.Tests.Skip, "tests.timeout": c.Tests.Timeout.String(),
 		"tests.image": c.Tests.Image, "tests.csarDir": c.CSARDir,

@@ -61,7 +61,7 @@ func (c *Config) Validate() check.Findings {
 	for _, limit := range []struct {
 		flag  string
 		value time.Duration
-	}{{"--health-timeout", c.HealthTimeout}, {"--kata-timeout", c.Kata.Timeout}, {"--test-timeout", c.Tests.Timeout}} {
+	}{{"--health-timeout", c.HealthTimeout}, {"--addon-timeout", c.AddonTimeout}, {"--kata-timeout", c.Kata.Timeout}, {"--test-timeout", c.Tests.Timeout}} {
 		if limit.value <= 0 {
 			found.Refuse("timeout", fmt.Sprintf("%s is %s", limit.flag, limit.value), "Give a positive time, such as 90s or 10m.")
 		}

@@ -4,38 +4,31 @@ package helm
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/cli"
-	helmkube "helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/registry"
-	"helm.sh/helm/v4/pkg/release/common"
-	release "helm.sh/helm/v4/pkg/release/v1"
-	"helm.sh/helm/v4/pkg/storage/driver"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/manifest"
 )
-
-const revisionsKept = 10
 
 // Chart is a loaded chart.
 type Chart = chart.Chart
 
-// Source says where a chart is: an OCI reference, the URL of an archive, or a path.
+// Source says where a chart is: an OCI reference, the URL of an archive, a path, or a name in Repo.
 type Source struct {
-	Chart     string
-	Version   string
-	PlainHTTP bool
+	Chart              string
+	Version            string
+	PlainHTTP          bool
+	Repo               string
+	Username, Password string
 }
 
 // Pull loads a chart. It uses the registry logins of helm and docker.
@@ -65,6 +58,9 @@ func pull(source Source, cache string) (*Chart, error) {
 	if source.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
 	}
+	if source.Username != "" || source.Password != "" {
+		options = append(options, registry.ClientOptBasicAuth(source.Username, source.Password))
+	}
 	client, err := registry.NewClient(options...)
 	if err != nil {
 		return nil, err
@@ -72,6 +68,7 @@ func pull(source Source, cache string) (*Chart, error) {
 	locator := action.NewInstall(action.NewConfiguration())
 	locator.SetRegistryClient(client)
 	locator.Version, locator.PlainHTTP = source.Version, source.PlainHTTP
+	locator.RepoURL, locator.Username, locator.Password = source.Repo, source.Username, source.Password
 	path, err := locator.LocateChart(source.Chart, settings)
 	if err != nil {
 		return nil, err
@@ -95,64 +92,29 @@ func ReadValues(path string) (map[string]any, error) {
 // Merge returns base with the values of over laid on it.
 func Merge(base, over map[string]any) map[string]any { return loader.MergeMaps(base, over) }
 
-// Release is a Helm release that may or may not exist yet.
-type Release struct {
-	name, namespace string
-	config          *action.Configuration
-	last            *release.Release
-}
+// Unpack loads a chart from its archive.
+func Unpack(archive []byte) (*Chart, error) { return loader.LoadArchive(bytes.NewReader(archive)) }
 
-// Find looks a release up.
-func Find(client *kube.Client, namespace, name string, log io.Writer) (*Release, error) {
-	flags := genericclioptions.NewConfigFlags(false)
-	flags.KubeConfig, flags.Namespace, flags.WrapConfigFn = &client.Kubeconfig, &namespace, kube.Direct
-	// Helm's own cache would be ~/.kube/cache.
-	flags.CacheDir = new(filepath.Join(filepath.Dir(client.Kubeconfig), "discovery"))
-	r := &Release{name: name, namespace: namespace, config: action.NewConfiguration(action.ConfigurationSetLogger(slog.NewTextHandler(log, nil)))}
-	if err := r.config.Init(flags, namespace, "secret"); err != nil {
-		return nil, err
-	}
-	last, err := r.config.Releases.Last(name)
-	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil, fmt.Errorf("looking up the Helm release %s: %w", name, err)
-	}
-	r.last, _ = last.(*release.Release)
-	return r, nil
-}
-
-// Last returns the chart and the values that the release was last given, or nil.
-func (r *Release) Last() (*Chart, map[string]any) {
-	if r.last == nil {
-		return nil, nil
-	}
-	return r.last.Chart, r.last.Config
-}
-
-// Deployed reports whether the release's last change went through.
-func (r *Release) Deployed() bool {
-	return r.last != nil && r.last.Info.Status == common.StatusDeployed
-}
-
-// Apply installs or upgrades the release. It waits for hooks only: the caller
-// knows best what ready means.
-func (r *Release) Apply(ctx context.Context, loaded *Chart, values map[string]any, limit time.Duration) error {
-	if r.last == nil || r.last.Info.Status == common.StatusUninstalled {
-		install := action.NewInstall(r.config)
-		install.ReleaseName, install.Namespace, install.Replace = r.name, r.namespace, r.last != nil
-		install.WaitStrategy, install.Timeout = helmkube.HookOnlyStrategy, limit
-		_, err := install.RunWithContext(ctx, loaded, values)
+// CheckValues holds values against the chart's own schema. Its subcharts may be turned off, so Helm checks those.
+func CheckValues(loaded *Chart, values map[string]any) error {
+	all, err := util.CoalesceValues(loaded, values)
+	if err != nil || loaded.Schema == nil {
 		return err
 	}
-	// Helm would refuse for ever to touch a release that a killed run left pending.
-	if r.last.Info.Status.IsPending() {
-		r.last.SetStatus(common.StatusFailed, "interrupted")
-		if err := r.config.Releases.Update(r.last); err != nil {
-			return err
+	return util.ValidateAgainstSingleSchema(all, loaded.Schema)
+}
+
+// Definitions returns the objects in the chart's own folder crds.
+func Definitions(loaded *Chart) (objects []manifest.Object, err error) {
+	for _, crd := range loaded.CRDObjects() {
+		if !strings.HasPrefix(crd.Filename, filepath.Join(loaded.Name(), "crds")) {
+			continue
 		}
+		more, err := manifest.Parse(crd.Filename, bytes.NewReader(crd.File.Data))
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
 	}
-	upgrade := action.NewUpgrade(r.config)
-	upgrade.Namespace, upgrade.MaxHistory, upgrade.ResetValues = r.namespace, revisionsKept, true
-	upgrade.WaitStrategy, upgrade.Timeout = helmkube.HookOnlyStrategy, limit
-	_, err := upgrade.RunWithContext(ctx, r.name, loaded, values)
-	return err
+	return objects, nil
 }

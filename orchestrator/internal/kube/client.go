@@ -11,10 +11,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/klog/v2"
@@ -36,6 +38,7 @@ type Client struct {
 	// Kubeconfig is the file that children get.
 	Kubeconfig string
 	config     *rest.Config
+	mapper     *restmapper.DeferredDiscoveryRESTMapper
 }
 
 // Open prepares a connection from a kubeconfig file.
@@ -46,18 +49,21 @@ func Open(kubeconfig string) (*Client, error) {
 		return nil, fmt.Errorf("reading %s: %w", kubeconfig, err)
 	}
 	config = Direct(config)
-	config.Timeout = requestLimit
+	config.Timeout, config.WarningHandler = requestLimit, rest.NoWarnings{}
 	client := &Client{Kubeconfig: kubeconfig, config: config}
 	if client.Interface, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", kubeconfig, err)
 	}
+	client.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
 	client.Dynamic, err = dynamic.NewForConfig(config)
 	return client, err
 }
 
-// Direct keeps a connection away from https_proxy, which is there for downloads.
+// Direct keeps a connection away from https_proxy, which is there for downloads. A kubeconfig's own proxy-url stays.
 func Direct(config *rest.Config) *rest.Config {
-	config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	if config.Proxy == nil {
+		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	}
 	config.QPS, config.Burst = 50, 100
 	return config
 }

@@ -23,6 +23,7 @@ type Cluster struct {
 	// OldestPython is the oldest minor version of Python 3 that Ansible's modules run on.
 	OldestPython int
 	Kata         bool
+	Needs        []Need
 	// BalancerName is the name by which the release reaches a load balancer, unless it takes the address.
 	BalancerName string
 	// Lenient leaves an error only what would surely fail.

@@ -81,6 +81,13 @@ func requireFindings(t *testing.T, found check.Findings, want ...string) {
 	}
 }
 
+func TestWhatAddonsNeedOfTheWorkers(t *testing.T) {
+	cluster := trio(nil)
+	cluster.Needs = []Need{{By: "a", Path: "/dev/kvm"}, {By: "b", Path: "/dev/card*"}, {By: "c", CPUs: 3, Required: true}}
+	require.Contains(t, cluster.Questions()["work"], "path=/dev/card*")
+	requireFindings(t, cluster.Judge(changes{}.answers(cluster)), "warning addon-host: work: the addon b needs /dev/card*", "error addon-host: work: the addon c needs 3 CPUs")
+}
+
 func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 	balancer := vars{"loadbalancer_apiserver": vars{"address": "192.0.2.9", "port": json.Number("8443")}}
 	mirrored := vars{"containerd_registries_mirrors": []any{vars{"prefix": "registry.k8s.io", "mirrors": []any{vars{"host": "http://mirror.example:5000"}}}}}
@@ -97,6 +104,10 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 		"a missing interpreter":         {vars{"ansible_python_interpreter": "/opt/python"}, changes{"db": {"-python"}}, "error python: db"},
 		"an interpreter that kud links": {vars{"ansible_python_interpreter": "/usr/bin/python"}, changes{"db": {"-python"}}, ""},
 		"one that it cannot link":       {vars{"ansible_python_interpreter": "/usr/bin/python"}, changes{"db": {"-python", "-has=writable"}}, "error python: db"},
+
+		"another CPU policy":          {vars{"kubelet_config_extra_args": vars{"maxPods": 9}}, changes{"work": {"joined=yes", "cpu-policy=static"}}, "error cpu-policy: work"},
+		"the same by extra arguments": {vars{"kubelet_config_extra_args": vars{"cpuManagerPolicy": "static"}}, changes{"work": {"joined=yes", "cpu-policy=static"}}, ""},
+		"the same CPU policy":         {vars{"kubelet_cpu_manager_policy": "static"}, changes{"work": {"joined=yes", "cpu-policy=static"}}, ""},
 
 		"no systemd":                 {nil, changes{"work": {"-has=/run/systemd"}}, "error os: work: systemd"},
 		"an unknown system":          {nil, changes{"work": {"os=gentoo"}}, "error os: work: kubespray does not support gentoo"},

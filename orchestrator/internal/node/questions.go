@@ -30,6 +30,9 @@ func (c *Cluster) Questions() map[string][]string {
 		if m.is(inventory.Etcd) || m.is(inventory.ControlPlane) {
 			ask("etcd-data", m.etcdData())
 		}
+		for _, need := range c.Needs {
+			ask("path", need.Path)
+		}
 		if m.must("ping_access_ip") {
 			ask("ping", m.setting("access_ip", ""))
 		}

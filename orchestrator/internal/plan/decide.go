@@ -121,7 +121,7 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 	}
 	needs := map[string][]string{
 		Kubespray: {Preconfigure, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
-		Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
+		Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
 	}
 	chosen, reached := map[string]string{Preflight: ""}, false
 	for _, step := range p.Steps {

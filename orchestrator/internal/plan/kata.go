@@ -32,12 +32,14 @@ func (p *planner) chooseKata() {
 	if off == "" {
 		p.plan.Kata = p.kataSource()
 	}
-	// What Kata needs stays once it is there: a later run must not take it away.
-	installed := p.living && (p.Record.Kata != nil || p.Observed.has(kataImports))
-	if p.plan.Runtime == config.Containerd && (off == "" || installed) {
-		p.importKataConfiguration()
+	if !p.isForeign() {
+		// What Kata needs stays once it is there: a later run must not take it away.
+		installed := p.living && (p.Record.Kata != nil || p.Observed.has(kataImports))
+		if p.plan.Runtime == config.Containerd && (off == "" || installed) {
+			p.importKataConfiguration()
+		}
+		p.choosePolicyAPI(off == "")
 	}
-	p.choosePolicyAPI(off == "")
 
 	if !p.Config.Webhook.Permanent {
 		return
@@ -88,6 +90,9 @@ func (p *planner) whyKataIsOff() string {
 func (p *planner) livesWithoutKata() bool {
 	if !p.living || p.Record.Kata != nil || p.Observed.has(kataImports) {
 		return false
+	}
+	if p.isForeign() {
+		return p.Record.Installed || p.Record.Kubeconfig != ""
 	}
 	// To installer.sh, naming containerd is asking for Kata.
 	return p.Record.Installed || !p.Config.Installer || p.Config.Runtime == ""

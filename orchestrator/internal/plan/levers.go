@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -77,7 +78,9 @@ func (p *planner) differs(name string, usual ...any) bool {
 		values = append(values, set.Value)
 	}
 	// The text "false" differs from false: most of kubespray's conditions take it for true.
-	return slices.ContainsFunc(values, func(value any) bool { return !slices.Contains(usual, value) })
+	return slices.ContainsFunc(values, func(value any) bool {
+		return !slices.ContainsFunc(usual, func(one any) bool { return reflect.DeepEqual(one, value) })
+	})
 }
 
 // whyNotStage names a setting under which kubespray fetches other files than its list says, or in another way.

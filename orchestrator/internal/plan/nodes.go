@@ -65,7 +65,7 @@ func (p *planner) wantedCluster() *node.Cluster {
 		set[v.Name] = v
 	}
 	cluster := &node.Cluster{
-		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil,
+		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil, Needs: p.addonNeeds(),
 		BalancerName: p.Release.BalancerName, OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
 		Value: func(host inventory.Host, name string) any {
 			v, isSet := set[name]

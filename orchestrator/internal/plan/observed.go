@@ -114,16 +114,8 @@ func (p *planner) remember() {
 		BuiltWith:         map[string]string{},
 		Proxied:           p.proxied(),
 		PolicyAPI:         p.policyAPI,
-		Kata:              p.plan.Kata,
 		AddonsDir:         p.Config.AddonsDir,
 		TestImage:         p.Config.Tests.Image,
-	}
-	if record.Kata == nil && p.living {
-		record.Kata = p.Record.Kata // leaving Kata alone does not remove it
-	}
-	if kata := record.Kata; kata != nil && redact.URL(kata.Chart) != kata.Chart {
-		// The URL holds a secret. Later runs take the chart from the release.
-		record.Kata = &state.Kata{Shims: kata.Shims, ValuesFile: kata.ValuesFile}
 	}
 	if p.effective("kube_network_plugin") == nil && p.Release.Known() {
 		record.BuiltWith["kube_network_plugin"] = "calico" // kubespray's default
@@ -131,13 +123,24 @@ func (p *planner) remember() {
 	for _, host := range p.Inventory.Hosts {
 		record.Addresses = append(record.Addresses, host.Address)
 	}
-	for _, addon := range p.Addons {
-		record.Addons = append(record.Addons, addon.Name)
-	}
 	for _, name := range keptVariables {
 		if value, ok := literal(p.effective(name)); ok {
 			record.BuiltWith[name] = value
 		}
 	}
 	p.plan.Record = record
+	p.rememberKata()
+	p.rememberAddons()
+}
+
+func (p *planner) rememberKata() {
+	record := &p.plan.Record
+	record.Kata = p.plan.Kata
+	if record.Kata == nil && p.living {
+		record.Kata = p.Record.Kata // leaving Kata alone does not remove it
+	}
+	if kata := record.Kata; kata != nil && redact.URL(kata.Chart) != kata.Chart {
+		// The URL holds a secret. Later runs take the chart from the release.
+		record.Kata = &state.Kata{Shims: kata.Shims, ValuesFile: kata.ValuesFile}
+	}
 }

@@ -31,8 +31,10 @@ type Input struct {
 	Inventory *inventory.Inventory
 	Outline   ansible.Outline
 	// Extra holds the user's -e variables, over those of cluster.yaml.
-	Extra        map[string]any
-	Addons       []addon.Addon
+	Extra  map[string]any
+	Addons []addon.Addon
+	// Dropped holds what can still be found of the addons that are no longer listed.
+	Dropped      []addon.Addon
 	Requirements string
 	KataTest     addon.Test
 	// OwnCredentials is set when plain kubespray left credentials beside the inventory.
@@ -43,6 +45,11 @@ type Input struct {
 	ImageTools []string
 	// Observed is nil until the nodes have been looked at.
 	Observed *Observed
+	// Foreign takes its place with --kubeconfig.
+	Foreign *Foreign
+	// Server is the address in that kubeconfig.
+	Server     string
+	HasKubectl bool
 	// Thorough has the checks on nodes look closely at those that have joined, too.
 	Thorough bool
 	// ControllerID is this machine's machine id.
@@ -115,8 +122,23 @@ func Make(in Input) *Plan {
 	plan.Hosts = append(plan.Hosts, in.Inventory.Hosts...)
 	p := &planner{Input: in, plan: plan, found: &plan.Findings}
 
+	if p.isForeign() {
+		p.planForeign()
+	} else {
+		p.planWhole()
+	}
+	p.listSettings()
+	p.showAddonValues()
+	p.hideSecrets()
+	in.Config.File.Place(plan.Findings)
+	plan.Findings.Waive(in.Config.SkipChecks)
+	return plan
+}
+
+func (p *planner) planWhole() {
 	p.checkHosts()
 	p.recallCluster()
+	p.setAddonVariables()
 	p.setInstallerDefaults()
 	p.chooseRuntime()
 	p.setContainerdOverrides()
@@ -126,6 +148,7 @@ func Make(in Input) *Plan {
 	p.setProxy()
 	p.keepDownloadsOnTheNodes()
 	p.chooseKata()
+	p.checkAddons()
 	p.applyRules()
 	p.describeCluster()
 	p.checkNodes()
@@ -133,10 +156,4 @@ func Make(in Input) *Plan {
 	p.remember()
 	p.showFileVariables()
 	p.listSteps()
-	p.listSettings()
-	p.showAddonValues()
-	p.hideSecrets()
-	in.Config.File.Place(plan.Findings)
-	plan.Findings.Waive(in.Config.SkipChecks)
-	return plan
 }

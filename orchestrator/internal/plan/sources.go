@@ -59,7 +59,7 @@ func (p *planner) recalledSettings() map[string]any {
 func (p *planner) showAddonValues() {
 	for _, step := range p.plan.Steps {
 		for name, v := range p.Config.File.AddonValues[step.Addon.Name] {
-			if _, applies := p.Config.AddonValues[step.Addon.Name][name]; applies {
+			if _, applies := p.Config.AddonValues[step.Addon.Name][name]; applies || step.Addon.Values != nil {
 				step.Vars[name] = v.Shown
 				p.plan.Settings = append(p.plan.Settings, Setting{"addons." + step.Addon.Name + ".values." + name, v.Shown, fromFile})
 			}

@@ -22,6 +22,7 @@ const (
 	Health        = "health"
 	Kata          = "kata"
 	Addon         = "addon"
+	Prune         = "prune"
 	Webhook       = "kata-webhook"
 	TestScript    = "test"
 	WebhookReset  = "kata-webhook-reset"
@@ -72,14 +73,25 @@ func (p *planner) listSteps() {
 	p.add(Step{Name: Kubeconfig, Log: kubernetesLog, Description: "connect to the API server with " + p.Folder.Kubeconfig()})
 	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
 	if p.Goal == Apply {
-		if kata := p.plan.Kata; kata != nil {
-			p.add(Step{Name: Kata, Log: "setup-kata.log", Description: "install Kata with the shims " + strings.Join(kata.Shims, ", ")})
-		}
-		for _, a := range p.Addons {
-			p.add(Step{Name: Addon + "/" + a.Name, Log: "setup-" + a.Name + ".log", Description: "run configure-" + a.Name + ".yml", Addon: a})
-		}
+		p.listClusterSteps()
 	}
 	p.listTestSteps()
+}
+
+func (p *planner) listClusterSteps() {
+	if kata := p.plan.Kata; kata != nil {
+		p.add(Step{Name: Kata, Log: "setup-kata.log", Description: "install Kata with the shims " + strings.Join(kata.Shims, ", ")})
+	}
+	p.listAddonSteps()
+}
+
+func (p *planner) listFetchSteps() {
+	if len(p.Addons) > 0 {
+		p.add(Step{Name: AddonSetup, Log: "setup-kud.log", Description: "fetch the addons' charts, manifests and Galaxy requirements, and parse their playbooks"})
+	}
+	if kata := p.plan.Kata; kata != nil && kata.Chart != "" {
+		p.add(Step{Name: KataChartPull, Log: "setup-kata.log", Description: fmt.Sprintf("fetch %s %s", redact.URL(kata.Chart), kata.Version)})
+	}
 }
 
 // listInstallSteps puts what can fail in seconds ahead of kubespray.
@@ -87,12 +99,7 @@ func (p *planner) listInstallSteps() {
 	if p.living && p.policyAPI {
 		p.add(LeftoversStep)
 	}
-	if len(p.Addons) > 0 {
-		p.add(Step{Name: AddonSetup, Log: "setup-kud.log", Description: "install the addons' Galaxy requirements and parse their playbooks"})
-	}
-	if kata := p.plan.Kata; kata != nil && kata.Chart != "" {
-		p.add(Step{Name: KataChartPull, Log: "setup-kata.log", Description: fmt.Sprintf("fetch %s %s", redact.URL(kata.Chart), kata.Version)})
-	}
+	p.listFetchSteps()
 	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
 	vars := map[string]any{}
 	for _, v := range p.plan.Variables {

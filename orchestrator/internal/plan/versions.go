@@ -91,6 +91,9 @@ func (p *planner) checkKubeVersion(text, source string) {
 // kubeMinor returns the cluster's minor version, or 0 when kud cannot tell.
 func (p *planner) kubeMinor() uint64 {
 	text, _ := literal(p.effective(kubeVersion))
+	if p.Foreign != nil {
+		text = p.Foreign.Version
+	}
 	if version, err := semver.NewVersion(text); err == nil {
 		return version.Minor()
 	}

@@ -22,6 +22,9 @@ type Record struct {
 	Addresses []string `json:"addresses"`
 	// File is the cluster.yaml of the last apply. Where it lists the hosts, it is the Inventory too.
 	File string `json:"file,omitempty"`
+	// Kubeconfig and the address of its Server are set, in place of Inventory, for a cluster that kud did not build.
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Server     string `json:"server,omitempty"`
 	// Installed is set once kubespray has finished.
 	Installed bool `json:"installed"`
 	// InstallerDefaults is set for a cluster born on installer.sh's command line.
@@ -35,8 +38,10 @@ type Record struct {
 	PolicyAPI bool     `json:"policyAPI"`
 	Kata      *Kata    `json:"kata,omitempty"`
 	Addons    []string `json:"addons,omitempty"`
-	AddonsDir string   `json:"addonsDir,omitempty"`
-	TestImage string   `json:"testImage,omitempty"`
+	// OtherAddons are installed without being listed: pulled in, or dropped and not yet pruned.
+	OtherAddons []string `json:"otherAddons,omitempty"`
+	AddonsDir   string   `json:"addonsDir,omitempty"`
+	TestImage   string   `json:"testImage,omitempty"`
 }
 
 // Kata is how Kata was installed.

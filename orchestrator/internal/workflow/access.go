@@ -20,7 +20,7 @@ import (
 
 // prepare readies Ansible to reach the nodes.
 func (s *session) prepare(ctx context.Context) error {
-	if s.input.Goal == plan.Apply {
+	if s.input.Goal == plan.Apply && !s.isForeign() {
 		if err := s.ensureToolchain(ctx); err != nil {
 			return err
 		}

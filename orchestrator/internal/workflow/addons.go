@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -15,12 +16,36 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/kata"
+	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
 )
 
+// addonReady names the wait for an addon's workloads, webhooks and signs, for --skip-check.
+const addonReady = "addon-ready"
+
+// setUpAddons shows a wrong source or playbook before kubespray's minutes.
 func (s *session) setUpAddons(ctx context.Context, out *engine.Output) error {
+	var playbooks []string
+	var faults []error
+	for _, step := range s.plan.Steps {
+		if step.Addon.Playbook != "" {
+			playbooks = append(playbooks, step.Addon.Playbook)
+		}
+		if plan.Kind(step.Name) == plan.Addon && step.Decision == plan.Run {
+			_, err := s.fetchAddon(ctx, step.Addon)
+			faults = append(faults, err)
+		}
+	}
+	if err := errors.Join(faults...); err != nil || len(playbooks) == 0 {
+		return err
+	}
 	runner, err := s.addonRunner()
 	if err != nil {
 		return err
@@ -33,29 +58,74 @@ func (s *session) setUpAddons(ctx context.Context, out *engine.Output) error {
 	if s.Config.Waived("addon-syntax") {
 		return nil
 	}
-	var playbooks []string
-	for _, a := range s.input.Addons {
-		playbooks = append(playbooks, a.Playbook)
-	}
 	if err := runner.CheckSyntax(ctx, playbooks, s.addonVariables(), out); err != nil {
 		return fmt.Errorf("%w\nCorrect the playbook. If it needs what an earlier step brings, give --skip-check addon-syntax", err)
 	}
 	return nil
 }
 
+func hasPlaybook(a addon.Addon) bool { return a.Playbook != "" }
+
+func (s *session) fetchAddon(ctx context.Context, a addon.Addon) (_ *deploy.Package, err error) {
+	if s.packages[a.Name] == nil {
+		s.packages[a.Name], err = deploy.Fetch(ctx, a, s.workPath("helm"))
+	}
+	return s.packages[a.Name], err
+}
+
+func (s *session) cluster(out *engine.Output) deploy.Cluster {
+	return deploy.Cluster{
+		Client: s.client, Log: out, Limit: s.Config.AddonTimeout, NoWait: s.Config.Waived(addonReady), TakeOver: s.Config.Waived("addon-release"), Notef: out.Notef,
+		Waiting: func(what string) { out.Progress(event.Task, what) },
+	}
+}
+
 func (s *session) installAddon(ctx context.Context, a addon.Addon, out *engine.Output) error {
-	runner, err := s.addonRunner()
+	fetched, err := s.fetchAddon(ctx, a)
 	if err != nil {
 		return err
 	}
 	return kata.Exempt(ctx, s.client, func() error {
-		vars := s.addonVariables()
-		maps.Copy(vars, s.input.Config.AddonValues[a.Name])
-		_, err := runner.Run(ctx, ansible.Playbook{Path: a.Playbook, Vars: vars}, out)
+		stale, err := s.cluster(out).Install(ctx, fetched, func() ([]manifest.Ref, error) {
+			if err := s.runAddonPlaybook(ctx, a, out); err != nil {
+				return nil, err
+			}
+			return s.extensionsOf(ctx, s.journal.Entry(plan.Addon+"/"+a.Name))
+		})
+		for _, ref := range stale {
+			if !s.Config.Prune {
+				out.Warnf("the addon %s no longer has %s. %s", a.Name, ref, plan.PruneHint)
+			}
+		}
 		return err
 	}, func(namespace string) {
 		out.Notef("the new namespace %s counts as the addon's: its label %s keeps the Kata webhook out", namespace, kata.SkipLabel)
 	})
+}
+
+func (s *session) runAddonPlaybook(ctx context.Context, a addon.Addon, out *engine.Output) error {
+	if err := s.reachNodes(ctx, out); err != nil {
+		return err
+	}
+	runner, err := s.addonRunner()
+	if err != nil {
+		return err
+	}
+	vars := s.addonVariables()
+	maps.Copy(vars, s.input.Config.AddonValues[a.Name])
+	_, err = runner.Run(ctx, ansible.Playbook{Path: a.Playbook, Vars: vars}, out)
+	return err
+}
+
+// extensionsOf returns the definitions and webhooks that a step's playbook made, now or before.
+func (s *session) extensionsOf(ctx context.Context, entry state.Entry) (refs []manifest.Ref, err error) {
+	present, err := s.client.Objects(ctx)
+	for _, object := range present {
+		if ref, is := kube.Extension(object); is && (!slices.Contains(entry.Before, object) || slices.Contains(entry.Objects, object)) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, err
 }
 
 // addonRunner returns an Ansible as KUD-era playbooks expect it: with the old
@@ -64,9 +134,12 @@ func (s *session) addonRunner() (*ansible.Runner, error) {
 	runner := s.ansible
 	groups, err := runner.WriteJSON("old-groups", kubespray.OldGroups(s.input.Inventory.Groups))
 	runner.Inventories = append(slices.Clone(runner.Inventories), groups)
+	roles := ansible.SearchPath(s.input.Folder.Path("galaxy", "roles"), cmp.Or(os.Getenv("ANSIBLE_ROLES_PATH"), "~/.ansible/roles:/etc/ansible/roles"))
+	if s.tools.Kubespray != "" {
+		roles = ansible.SearchPath(roles, filepath.Join(s.tools.Kubespray, "roles"))
+	}
 	runner.Env = slices.Concat(runner.Env, s.childEnvironment(), []string{
-		"ANSIBLE_ROLES_PATH=" + ansible.SearchPath(s.input.Folder.Path("galaxy", "roles"),
-			cmp.Or(os.Getenv("ANSIBLE_ROLES_PATH"), "~/.ansible/roles:/etc/ansible/roles"), filepath.Join(s.tools.Kubespray, "roles")),
+		"ANSIBLE_ROLES_PATH=" + roles,
 		"ANSIBLE_COLLECTIONS_PATH=" + ansible.SearchPath(s.input.Folder.Path("galaxy", "collections"),
 			cmp.Or(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "~/.ansible/collections:/usr/share/ansible/collections")),
 	})
@@ -82,7 +155,7 @@ func (s *session) addonVariables() map[string]any {
 }
 
 func (s *session) runTest(ctx context.Context, test addon.Test, out *engine.Output) error {
-	env := append(s.childEnvironment(), "KATA_WEBHOOK_CLASS="+s.webhookClass)
+	env := append(s.childEnvironment(), "KATA_WEBHOOK_CLASS="+s.webhookClass, "KUD_TEST_LIBRARY="+s.workPath("tests", "_scratch.sh"))
 	if source := s.plan.Kata; source != nil {
 		env = append(env, "KATA_RUNTIMECLASSES=kata-"+strings.Join(source.Shims, " kata-"))
 	}

@@ -45,8 +45,8 @@ func loaded(t *testing.T, files map[string]string, change func(*config.Config)) 
 	require.NoError(t, err)
 	cfg := config.Config{
 		Name: "edge", Root: t.TempDir(), Inventory: filepath.Join(dir, "hosts.ini"),
-		Toolchain:     config.Toolchain{CacheDir: cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud")), KubesprayDir: standIn},
-		HealthTimeout: time.Minute, Kata: config.Kata{Timeout: time.Minute}, Tests: config.Tests{Timeout: time.Minute},
+		Toolchain:    config.Toolchain{CacheDir: cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud")), KubesprayDir: standIn},
+		AddonTimeout: time.Minute, HealthTimeout: time.Minute, Kata: config.Kata{Timeout: time.Minute}, Tests: config.Tests{Timeout: time.Minute},
 	}
 	if change != nil {
 		change(&cfg)

@@ -41,7 +41,7 @@ func SupportBundle(ctx context.Context, request Request, path, version string) (
 	s.learnCredentials()
 	if err != nil {
 		bundle.Lacks("nodes", err)
-	} else {
+	} else if !s.isForeign() {
 		s.addInventory(bundle)
 		s.addNodes(ctx, bundle)
 	}

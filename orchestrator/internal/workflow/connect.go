@@ -55,6 +55,14 @@ func (s *session) dial(ctx context.Context, content []byte, out *engine.Output) 
 	if content, err = config.Via(address); err != nil {
 		return err
 	}
+	if err := s.open(ctx, content, config.Address()); err != nil {
+		return err
+	}
+	s.apiHost, _, err = net.SplitHostPort(address)
+	return err
+}
+
+func (s *session) open(ctx context.Context, content []byte, address string) error {
 	// Children get a copy of their own, so that none can spoil the published one.
 	path, err := s.ansible.WriteFile("kubeconfig-*", content)
 	if err != nil {
@@ -65,11 +73,10 @@ func (s *session) dial(ctx context.Context, content []byte, out *engine.Output) 
 		return err
 	}
 	if err := client.Ping(ctx); err != nil {
-		return fmt.Errorf("the API server at %s: %w", config.Address(), err)
+		return fmt.Errorf("the API server at %s: %w", address, err)
 	}
 	s.client = client
-	s.apiHost, _, err = net.SplitHostPort(address)
-	return err
+	return nil
 }
 
 // route returns the address to dial for the API server: its own where this

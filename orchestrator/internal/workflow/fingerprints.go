@@ -1,12 +1,14 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/toolchain"
@@ -27,7 +29,7 @@ func (s *session) loadAll(ctx context.Context) error {
 // decide completes a new plan with which steps will run.
 func (s *session) decide() {
 	// A first plan has nothing to compare with, and need not read a checkout.
-	if s.input.Goal == plan.Apply && (s.input.Observed != nil || (s.readOnly && len(s.journal.Steps) > 0)) {
+	if s.input.Goal == plan.Apply && (s.hasLooked() || (s.readOnly && len(s.journal.Steps) > 0)) {
 		s.takeFingerprints()
 	}
 	s.plan.CheckSelection(s.Selection)
@@ -45,18 +47,17 @@ func (s *session) takeFingerprints() {
 	cfg := s.input.Config
 	vars := &fingerprint.Variables{Inventory: s.input.Inventory, Extra: s.input.Extra, Dir: filepath.Dir(cfg.Inventory), Getenv: s.childsVariable}
 	// All addons, so that a longer list of them changes nothing for kubespray.
-	byPath := fingerprint.Addons(s.workPath("playbooks", "addons"))
-	if cfg.AddonsDir != "" {
-		maps.Copy(byPath, fingerprint.Addons(cfg.AddonsDir))
+	byPath := map[string]*fingerprint.Source{}
+	for _, dir := range s.folders().WithPlaybooks() {
+		maps.Copy(byPath, fingerprint.Addons(dir))
 	}
-	checkout := fingerprint.Checkout(toolchain.KubesprayDir(cfg.Toolchain, s.input.Release))
-	s.sources = map[string]*fingerprint.Source{plan.Kubespray: checkout}
-
-	health := s.healthCheck()
-	s.fingerprints = map[string]string{
-		plan.Preconfigure: fingerprint.Of(s.members(), s.plan.Record.InstallerDefaults),
-		plan.Kubespray:    vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables()),
-		plan.Health:       fingerprint.Of(health.Members, health.Image, health.Proofs()),
+	s.sources, s.fingerprints = map[string]*fingerprint.Source{}, map[string]string{}
+	if !s.isForeign() {
+		checkout, health := fingerprint.Checkout(toolchain.KubesprayDir(cfg.Toolchain, s.input.Release)), s.healthCheck()
+		s.sources[plan.Kubespray] = checkout
+		s.fingerprints[plan.Preconfigure] = fingerprint.Of(s.members(), s.plan.Record.InstallerDefaults)
+		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables())
+		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
 	}
 	if kata := s.plan.Kata; kata != nil {
 		s.fingerprints[plan.Kata] = fingerprint.Of(kata, fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
@@ -65,7 +66,7 @@ func (s *session) takeFingerprints() {
 	requirements := fingerprint.Path(s.input.Requirements)
 	setUp := []any{requirements, cfg.Waived("addon-syntax")}
 	for _, a := range s.input.Addons {
-		step, source := plan.Addon+"/"+a.Name, byPath[a.Playbook]
+		step, source := plan.Addon+"/"+a.Name, cmp.Or(byPath[a.Playbook], &fingerprint.Source{})
 		values := s.addonVariables()
 		maps.DeleteFunc(values, func(name string, _ any) bool { return !source.Mentions(name) })
 		maps.Copy(values, cfg.AddonValues[a.Name])
@@ -73,9 +74,22 @@ func (s *session) takeFingerprints() {
 		if source.Mentions("role") {
 			s.fingerprints[step] = fingerprint.Of(s.fingerprints[step], requirements)
 		}
-		setUp = append(setUp, source.Files())
+		described := fingerprintOfDescriptor(a)
+		s.fingerprints[step] = fingerprint.Of(s.fingerprints[step], described, cfg.Waived(addonReady), a.NeededBy == "")
+		setUp = append(setUp, source.Files(), described)
 	}
 	s.fingerprints[plan.AddonSetup] = fingerprint.Of(setUp...)
+}
+
+// fingerprintOfDescriptor takes a local part by its content: a built-in's path is new in each run.
+func fingerprintOfDescriptor(a addon.Addon) string {
+	parts := slices.Clone(a.Install)
+	for i, part := range parts {
+		if part.Local() {
+			parts[i].Chart, parts[i].Manifest = "", fingerprint.Path(part.Source())
+		}
+	}
+	return fingerprint.Of(parts, a.Requires, a.Namespace, a.Privileged, a.NodeLabels, a.Ready, a.Values, fingerprint.Path(a.ValuesFile))
 }
 
 // childsVariable leaves out what kud sets anew in each run.

@@ -15,10 +15,10 @@ import (
 
 // liveCheck returns what is missing of a finished step's work, or "". The
 // planner has compared the nodes already. An error means unknown, never absent.
-func (s *session) liveCheck(ctx context.Context, last state.Entry, out *engine.Output) (fault string, err error) {
+func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entry, out *engine.Output) (fault string, err error) {
 	switch plan.Kind(last.Step) {
 	case plan.AddonSetup:
-		if s.input.Requirements != "" && !exists(s.input.Folder.Path("galaxy")) {
+		if s.input.Requirements != "" && !exists(s.input.Folder.Path("galaxy")) && slices.ContainsFunc(s.input.Addons, hasPlaybook) {
 			fault = "the Galaxy roles are gone"
 		}
 		return fault, nil
@@ -40,7 +40,12 @@ func (s *session) liveCheck(ctx context.Context, last state.Entry, out *engine.O
 		}
 		return kata.Verify(ctx, s.client, s.plan.Kata.Shims)
 	case plan.Addon:
-		return s.missingObject(ctx, last)
+		if step.Addon.Playbook != "" {
+			if fault, err = s.missingObject(ctx, last); fault != "" || err != nil {
+				return fault, err
+			}
+		}
+		return s.cluster(out).Verify(ctx, step.Addon.Name)
 	default:
 		return "", nil
 	}

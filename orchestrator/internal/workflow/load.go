@@ -36,13 +36,13 @@ func (s *session) load(ctx context.Context) (err error) {
 	if s.Config.File.Broken {
 		return check.Refusal{}
 	}
-	if err := s.findAnsible(ctx); err != nil {
+	load := s.loadHosts
+	if s.isForeign() {
+		load = s.loadForeign
+	}
+	if err := load(ctx); err != nil {
 		return err
 	}
-	if err := s.readInventory(ctx); err != nil {
-		return err
-	}
-	s.checkSameCluster()
 	s.checkFile()
 	s.placeFindings(nil)
 	s.makePlan()
@@ -53,6 +53,17 @@ func (s *session) load(ctx context.Context) (err error) {
 			s.makePlan()
 		}
 	}
+	return nil
+}
+
+func (s *session) loadHosts(ctx context.Context) error {
+	if err := s.findAnsible(ctx); err != nil {
+		return err
+	}
+	if err := s.readInventory(ctx); err != nil {
+		return err
+	}
+	s.checkSameCluster()
 	return nil
 }
 
@@ -85,11 +96,21 @@ func (s *session) findAddons() {
 	if cfg.Addons == nil && !cfg.Installer {
 		cfg.Addons = record.Addons
 	}
+	if cfg.Prune && cfg.Addons == nil {
+		s.found.Refuse("prune", "--prune would remove every addon, and this run has no list of them", "List those to keep. To keep none, give --addons= or addons: [].")
+	}
 	cfg.AddonsDir = cmp.Or(cfg.AddonsDir, record.AddonsDir)
 	cfg.Tests.Image = cmp.Or(cfg.Tests.Image, record.TestImage)
 
-	folders := addon.Folders{User: cfg.AddonsDir, BuiltIn: s.workPath("playbooks", "addons"), BuiltInTests: s.workPath("tests")}
-	s.input.Addons = folders.Find(cfg.Addons, &s.found)
+	folders := s.folders()
+	s.input.Addons = folders.Find(cfg.Addons, cfg.File, &s.found)
+	s.input.Dropped = folders.Find(s.input.DroppedAddons(), cfg.File, &check.Findings{}) // their files may be gone
+	s.input.Dropped = slices.DeleteFunc(s.input.Dropped, func(a addon.Addon) bool { return a.NeededBy != "" })
+	for _, a := range s.input.Addons {
+		if _, err := helm.ReadValues(cmp.Or(a.ValuesFile, os.DevNull)); err != nil {
+			s.found.Refuse("addon", fmt.Sprintf("the addon %q: cannot read its values: %v", a.Name, err), "Correct the file, or its path.")
+		}
+	}
 	s.input.Requirements = folders.Requirements()
 	s.input.KataTest = addon.Test{Name: "kata", Script: s.workPath("tests", "kata.sh")}
 }

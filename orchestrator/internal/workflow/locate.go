@@ -42,7 +42,9 @@ func (s *session) locate() (err error) {
 	}
 
 	switch own, record := s.input.Folder.Path("hosts.ini"), s.input.Record; {
-	case cfg.Inventory != "" || cfg.File.Broken:
+	case cfg.Inventory != "" || cfg.Kubeconfig != "" || cfg.File.Broken:
+	case record.Kubeconfig != "" && !cfg.AllInOne:
+		cfg.Kubeconfig = record.Kubeconfig
 	case cfg.AllInOne || record.Inventory == allInOne:
 		cfg.AllInOne = true
 		cfg.Inventory, err = s.writeAllInOneInventory()
@@ -58,7 +60,7 @@ func (s *session) locate() (err error) {
 	return err
 }
 
-func (s *session) chooseName() error {
+func (s *session) chooseName() (err error) {
 	cfg := &s.input.Config
 	switch source := cmp.Or(cfg.File.Path, cfg.Inventory); {
 	case cfg.AllInOne && cfg.Inventory != "" && !cfg.File.Broken:
@@ -68,8 +70,13 @@ func (s *session) chooseName() error {
 		return check.Refusal(s.takeFindings()) // the name may be what could not be read
 	case cfg.AllInOne:
 		cfg.Name = "all-in-one"
+	case cfg.Kubeconfig != "" && cfg.Source("kubeconfig") != config.FromFile:
+		// Not the file's folder: the same file may serve many clusters.
+		if cfg.Name, err = s.nameOfServer(); err != nil {
+			return err
+		}
 	case source == "":
-		return check.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --all-in-one, or --name for a cluster that kud knows.")
+		return check.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --all-in-one, --kubeconfig FILE, or --name for a cluster that kud knows.")
 	default:
 		cfg.Name = config.DefaultName(source)
 	}

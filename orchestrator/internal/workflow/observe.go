@@ -41,6 +41,9 @@ func (a answerTimes) Progress(kind event.Kind, name string) {
 
 // observeNodes asks all nodes at once. Hosts that fail make an error, but leave the others' answers.
 func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
+	if s.isForeign() {
+		return s.observeForeign(ctx, out)
+	}
 	if err := s.reachNodes(ctx, out); err != nil {
 		return err
 	}
@@ -68,7 +71,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	}
 	id, _ := os.ReadFile("/etc/machine-id") // a controller without one is no node
 	s.input.Observed, s.input.ControllerID = observed, strings.TrimSpace(string(id))
-	if s.publishedIsForeign = s.isForeign(observed.Authority); s.publishedIsForeign {
+	if s.publishedIsForeign = s.trustsAnother(observed.Authority); s.publishedIsForeign {
 		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
 		s.input.Record, s.journal.Steps = state.Record{}, nil
 	}
@@ -117,8 +120,8 @@ func loginFindings(failures []ansible.HostFailure) (found check.Findings) {
 	return found
 }
 
-// isForeign reports whether the published admin.conf trusts another CA than the nodes have.
-func (s *session) isForeign(authority string) bool {
+// trustsAnother reports whether the published admin.conf trusts another CA than the nodes have.
+func (s *session) trustsAnother(authority string) bool {
 	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
 	if err != nil || authority == "" {
 		return false

@@ -23,10 +23,13 @@ import (
 // publishAccess connects, and leaves kubectl and ~/.kube/config where
 // installer.sh did, but never over what is there.
 func (s *session) publishAccess(ctx context.Context, out *engine.Output) error {
+	if s.isForeign() {
+		return s.observeForeign(ctx, out)
+	}
 	if err := s.connect(ctx, time.Minute, out); err != nil {
 		return err
 	}
-	if err := s.removeLeftovers(ctx, out); err != nil {
+	if err := errors.Join(s.removeLeftovers(ctx, out), s.reportDropped(ctx, out)); err != nil {
 		return err
 	}
 	if err := errors.Join(s.offerPrograms(ctx, out), s.noteKubespraysObjects(ctx)); err != nil {
@@ -65,7 +68,7 @@ func userKubeconfig() string {
 func (s *session) offerPrograms(ctx context.Context, out *engine.Output) error {
 	kubectl := s.input.Folder.Kubectl()
 	programs := []string{kubectl}
-	if len(s.input.Addons) > 0 && s.plan.HelmOnNodes && !onPath("helm") {
+	if slices.ContainsFunc(s.input.Addons, hasPlaybook) && s.plan.HelmOnNodes && !onPath("helm") {
 		programs = append(programs, filepath.Join(s.input.Folder.Artifacts(), "helm"))
 	}
 	for _, path := range programs {

@@ -54,7 +54,7 @@ func (s *session) skipIfDone(ctx context.Context, step plan.Step, out *engine.Ou
 	case plan.Skip:
 		return engine.Skip(step.Why)
 	case plan.Verify:
-		fault, err := s.liveCheck(ctx, last, out)
+		fault, err := s.liveCheck(ctx, step, last, out)
 		if err != nil {
 			return fmt.Errorf("kud cannot tell whether its work still holds: %w\nNothing was changed. --from %s runs it without that check", err, step.Name)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/helm"
 	"kud/orchestrator/internal/kube"
@@ -51,6 +52,8 @@ type session struct {
 	client    *kube.Client
 	apiHost   string
 	kataChart *helm.Chart
+	// packages holds the addons that are fetched, by name.
+	packages map[string]*deploy.Package
 	// publishedIsForeign is set while the published admin.conf is another cluster's.
 	publishedIsForeign bool
 	// kubectlDir holds the cluster's own kubectl, if that runs on this machine.
@@ -62,7 +65,7 @@ type session struct {
 func newSession(request Request, goal plan.Goal) *session {
 	return &session{
 		Request: request, found: slices.Clone(request.Findings),
-		input: plan.Input{Goal: goal, Config: request.Config}, tunnels: map[string]*ssh.Tunnel{},
+		input: plan.Input{Goal: goal, Config: request.Config}, tunnels: map[string]*ssh.Tunnel{}, packages: map[string]*deploy.Package{},
 	}
 }
 
@@ -123,8 +126,12 @@ func (s *session) ensureToolchain(ctx context.Context) (err error) {
 	return err
 }
 
+// hasLooked reports whether the nodes, or the API server in their place, have been asked.
+func (s *session) hasLooked() bool { return s.input.Observed != nil || s.input.Foreign != nil }
+
 func (s *session) makePlan() {
-	s.plan = plan.Make(s.input)
-	s.placeInInventory()
+	if s.plan = plan.Make(s.input); !s.isForeign() {
+		s.placeInInventory()
+	}
 	s.plan.Findings = slices.Insert(s.plan.Findings, 0, s.found...)
 }

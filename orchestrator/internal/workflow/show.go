@@ -102,6 +102,9 @@ func Kubeconfig(request Request, merge bool, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if s.isForeign() {
+		return check.Refuse("kubeconfig", "kud did not build this cluster, and has no credentials of its own for it", "Yours are in "+s.input.Config.Kubeconfig+".")
+	}
 	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
 	if err != nil {
 		return check.Refuse("kubeconfig", err.Error(), "`kud apply` and `kud test` put it there.")

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 		entry.Fingerprint, entry.Machines, entry.Objects, entry.Before = "", "", nil, nil
 		cluster.Steps = append(cluster.Steps, entry)
 	}
-	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
+	published, err := os.ReadFile(cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig()))
 	if err != nil && !record.Installed {
 		return cluster
 	}
@@ -81,7 +82,13 @@ func (s *session) glance(ctx context.Context, kubeconfig []byte) (health.Glance,
 	if err := s.reachOut(ctx); err != nil {
 		return health.Glance{}, err
 	}
-	if err := s.dial(ctx, kubeconfig, s.output()); err != nil {
+	var err error
+	if s.isForeign() {
+		err = s.connectForeign(ctx)
+	} else {
+		err = s.dial(ctx, kubeconfig, s.output())
+	}
+	if err != nil {
 		return health.Glance{}, err
 	}
 	return s.healthCheck().Glance(ctx)
@@ -96,7 +103,7 @@ func (s *session) reachOut(ctx context.Context) error {
 	if err := s.load(ctx); err != nil {
 		return err
 	}
-	if len(s.members()) == 0 {
+	if len(s.members()) == 0 && !s.isForeign() {
 		return s.plan.Findings.Err()
 	}
 	return s.useLogin()

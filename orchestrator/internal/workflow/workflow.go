@@ -3,6 +3,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,13 +75,13 @@ func Check(ctx context.Context, request Request) (*plan.Plan, error) {
 	if refusal, ok := errors.AsType[check.Refusal](err); ok {
 		return plan.Refused(s.input.Config.Name, append(s.found, refusal...)), nil
 	}
-	if err != nil || len(s.members()) == 0 {
+	if err != nil || (len(s.members()) == 0 && !s.isForeign()) {
 		return s.plan, err
 	}
 	if err := s.useLogin(); err != nil {
 		return nil, err
 	}
-	if err := s.observeNodes(ctx, s.output()); s.input.Observed == nil {
+	if err := s.observeNodes(ctx, s.output()); !s.hasLooked() {
 		return nil, err
 	}
 	s.makePlan()
@@ -126,7 +127,7 @@ func (s *session) run(ctx context.Context) (failedTests []string, err error) {
 func (s *session) outcome(err error) event.Event {
 	ended := event.Event{Kind: event.RunEnded, Status: event.Passed}
 	if err == nil {
-		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", s.plan.Name, s.input.Folder.Kubeconfig())
+		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", s.plan.Name, cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig()))
 		if len(s.tunnels) > 0 {
 			ended.Message += "\nkud's SSH tunnel ends with this run: from here, kubectl needs a route of its own to the API server."
 		}
@@ -144,7 +145,7 @@ func (s *session) outcome(err error) event.Event {
 func (s *session) errorsRestOnRecord() bool {
 	bare := s.input
 	bare.Observed = &plan.Observed{}
-	if bare.Goal != plan.Apply || !bare.Record.Installed || s.found.Err() != nil {
+	if bare.Goal != plan.Apply || !bare.Record.Installed || s.isForeign() || s.found.Err() != nil {
 		return false
 	}
 	anew := plan.Make(bare)
@@ -157,16 +158,21 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 	s.beginRun()
 	runner := engine.Engine{Events: s.Events, OpenLog: s.openLog, Explain: s.explain}
 	_, unreached := runner.Run(ctx, s.bind(s.plan.Steps[:1]))
-	if record := s.input.Record; unreached != nil && record.Installed && record.PolicyAPI {
+	if record := s.input.Record; unreached != nil && record.Installed && record.PolicyAPI && !s.isForeign() {
 		_, _ = runner.Run(ctx, s.bind([]plan.Step{plan.LeftoversStep})) // it skips rather than fails
 	}
-	if s.input.Observed == nil {
+	if !s.hasLooked() {
 		return nil, unreached
 	}
 	s.makePlan()
 	s.decide()
 	if err := errors.Join(s.report(s.plan.Findings), unreached); err != nil {
 		return nil, err
+	}
+	if s.isForeign() && s.input.Goal == plan.Apply {
+		if err := s.saveRecord(); err != nil {
+			return nil, err
+		}
 	}
 	steps := s.plan.Steps[1:]
 	planned := event.Event{Kind: event.Planned, Runtime: s.plan.Runtime}

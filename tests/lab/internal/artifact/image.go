@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -78,6 +80,14 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 // assemble makes an image of the base layer and, if one is named, a program on its PATH.
 // Layers stay uncompressed: they only ever cross a bridge, and CPU is what a lab is short of.
 func (c cache) assemble(ctx context.Context, config v1.Config, program, binary string) (v1.Image, error) {
+	if program == "" {
+		return c.assembleWith(ctx, config, nil)
+	}
+	return c.assembleWith(ctx, config, map[string]string{program: binary})
+}
+
+// assembleWith takes the programs' files by their names.
+func (c cache) assembleWith(ctx context.Context, config v1.Config, programs map[string]string) (v1.Image, error) {
 	basePath, err := c.scripted(ctx, "base-layer")
 	if err != nil {
 		return nil, err
@@ -87,13 +97,13 @@ func (c cache) assemble(ctx context.Context, config v1.Config, program, binary s
 		return nil, err
 	}
 	layers := []v1.Layer{static.NewLayer(base, types.OCIUncompressedLayer)}
-	if program != "" {
-		content, err := os.ReadFile(binary)
+	for _, name := range slices.Sorted(maps.Keys(programs)) {
+		content, err := os.ReadFile(programs[name])
 		if err != nil {
 			return nil, err
 		}
 		var layer bytes.Buffer
-		if err := writeTar(&layer, map[string][]byte{"usr/local/bin/" + program: content}); err != nil {
+		if err := writeTar(&layer, map[string][]byte{"usr/local/bin/" + name: content}); err != nil {
 			return nil, err
 		}
 		layers = append(layers, static.NewLayer(layer.Bytes(), types.OCIUncompressedLayer))

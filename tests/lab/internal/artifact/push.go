@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"path/filepath"
 
 	"github.com/goccy/go-yaml"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -48,6 +49,23 @@ func (r Registry) PushImages(ctx context.Context, images []Image) error {
 		}
 	}
 	return nil
+}
+
+// PushPrograms pushes an image of the base layer, with some programs on its PATH.
+func (r Registry) PushPrograms(ctx context.Context, opts Options, imageName string, programs ...string) error {
+	files := map[string]string{}
+	for _, program := range programs {
+		files[filepath.Base(program)] = program
+	}
+	image, err := cache{opts.Dir, opts.Log}.assembleWith(ctx, v1.Config{User: "65534:65534"}, files)
+	if err != nil {
+		return err
+	}
+	ref, err := name.NewTag(r.Address+"/"+imageName, name.Insecure)
+	if err != nil {
+		return err
+	}
+	return remote.Write(ref, image, r.options(ctx)...)
 }
 
 // PushChart pushes a Helm chart to charts/NAME, as `helm push` would, and returns its version.

@@ -2,7 +2,7 @@
 # Proves that nodes carry true feature labels, and that a pod can select one.
 set -euo pipefail
 # shellcheck source=tests/_scratch.sh
-source ./_scratch.sh
+source "$KUD_TEST_LIBRARY"
 
 label=feature.node.kubernetes.io/kernel-version.full
 
@@ -11,6 +11,7 @@ labelled_nodes() {
         "jsonpath={range .items[*]}{.metadata.name} {.metadata.labels.${label//./\\.}} {.status.nodeInfo.kernelVersion}{'\n'}{end}"
 }
 
+require_kind nodefeatures.nfd.k8s-sigs.io
 for _ in {1..30}; do
     nodes=$(labelled_nodes)
     [[ -z $nodes ]] || break

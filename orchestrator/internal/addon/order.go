@@ -1,0 +1,138 @@
+package addon
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+)
+
+const checkName = "addon"
+
+// renamed maps the names of KUD's time to the addons that do the same today.
+var renamed = map[string]string{"cmk": "cpu-manager", "sriov-network": "sriov"}
+
+// retired holds KUD's addons whose upstream has ended, and what to use instead.
+var retired = map[string]string{
+	"virtlet":         "Its successor is kubevirt.",
+	"ovn":             "Its successor is kube-ovn, which has another API.",
+	"ovn4nfv":         "Its successor is kube-ovn, which has another API.",
+	"ovn4nfv-network": "Its successor is kube-ovn, which has another API.",
+	"optane":          "It has no successor: Intel ended both the memory and its CSI driver.",
+	"onap4k8s":        "It has no successor in kud: take the chart from ONAP.",
+	"emco":            "It has no successor in kud: take the charts from the EMCO project.",
+}
+
+type ordering struct {
+	Folders
+	file  config.File
+	asked []string
+	found *check.Findings
+	// seen holds the addons that are dealt with, also those that were refused.
+	seen    map[string]bool
+	ordered []Addon
+}
+
+// Find returns the named addons in order, each once, and each after those that it requires.
+func (f Folders) Find(names []string, file config.File, found *check.Findings) []Addon {
+	if f.User != "" && len(names) > 0 {
+		if _, err := os.ReadDir(f.User); err != nil {
+			found.Refuse("addons-dir", fmt.Sprintf("cannot read the folder of addons: %v", err), "Correct --addons-dir or KUD_ADDONS_DIR.")
+			return nil
+		}
+	}
+	o := &ordering{Folders: f, file: file, found: found, seen: map[string]bool{}}
+	for _, name := range names {
+		today := o.today(name)
+		if today != name {
+			found.Add(check.Notice, checkName, fmt.Sprintf("the addon %q is now %s", name, today), "Write that name. Its pods and resources differ from KUD's.")
+		}
+		o.asked = append(o.asked, today)
+	}
+	for _, name := range o.asked {
+		o.visit(name, nil)
+	}
+	return o.ordered
+}
+
+func (o *ordering) today(name string) string {
+	if _, supplied := o.locate(name); !supplied && o.file.Addons[name].Source() == "" && renamed[name] != "" {
+		return renamed[name]
+	}
+	return name
+}
+
+// visit adds an addon. chain holds those that wait for it.
+func (o *ordering) visit(name string, chain []string) {
+	if at := slices.Index(chain, name); at >= 0 {
+		o.found.Refuse(checkName, fmt.Sprintf("the addon %q requires itself: %s -> %s", name, strings.Join(chain[at:], " -> "), name), "Take one of them out of requires.")
+		return
+	}
+	if o.seen[name] {
+		return
+	}
+	o.seen[name] = true
+	a, ok := o.load(name, chain)
+	if !ok {
+		return
+	}
+	for i, required := range a.Requires {
+		a.Requires[i] = o.today(required)
+		o.visit(a.Requires[i], append(chain, name))
+	}
+	if !slices.Contains(o.asked, name) {
+		a.NeededBy = chain[len(chain)-1]
+	}
+	o.ordered = append(o.ordered, a)
+}
+
+func (o *ordering) load(name string, chain []string) (Addon, bool) {
+	entry := o.file.Addons[name]
+	a, found := o.locate(name)
+	if slices.Contains(reserved, name) || (!found && (entry.Source() == "" || !config.SafeName(name))) {
+		o.refuseName(name, chain)
+		return a, false
+	}
+	refuse := func(file, fault string) {
+		*o.found = append(*o.found, check.Finding{
+			Check: checkName, Severity: check.Error, Final: true, File: file,
+			Message: fmt.Sprintf("the addon %q: %s", name, fault), Hint: "Correct it. `kud addons show nfd` prints an example of a descriptor.",
+		})
+	}
+	var err error
+	if a.File != "" {
+		if a.Descriptor, err = readDescriptor(a.File, entry.Version); err != nil {
+			refuse(a.File, err.Error())
+			return a, false
+		}
+	}
+	faults := append(a.adopt(entry, o.file.AddonValues[name]), a.complete()...)
+	for _, fault := range faults {
+		if a.BuiltIn {
+			refuse("", fault)
+		} else {
+			refuse(a.File, fault)
+		}
+	}
+	return a, len(faults) == 0
+}
+
+func (o *ordering) refuseName(name string, chain []string) {
+	const own = "For your own, give its chart or manifest in cluster.yaml, or put it into the folder that KUD_ADDONS_DIR names."
+	message, hint := fmt.Sprintf("unknown addon %q", name), fmt.Sprintf("Choose from: %s. %s", strings.Join(o.Names(), ", "), own)
+	switch nearest := check.Nearest(name, o.Names()); {
+	case slices.Contains(reserved, name):
+		message, hint = fmt.Sprintf("%q is a step of kud, not an addon", name), "Leave it out. Kata comes with containerd, and its webhook with ENABLE_KATA_WEBHOOK=true."
+	case retired[name] != "":
+		message, hint = fmt.Sprintf("the addon %q is no longer maintained upstream", name), retired[name]+" "+own
+	case nearest != "":
+		hint = "Did you mean " + nearest + "? " + hint
+	}
+	if len(chain) > 0 {
+		message += fmt.Sprintf(", which %q requires", chain[len(chain)-1])
+	}
+	o.found.Refuse(checkName, message, hint)
+}

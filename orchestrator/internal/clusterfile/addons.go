@@ -1,0 +1,49 @@
+package clusterfile
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"kud/orchestrator/internal/config"
+)
+
+func (r *reader) addonNames(addons []addon, lines map[string]int) []string {
+	names := []string{}
+	for i, a := range addons {
+		if a.Name != "" {
+			names, lines["addons/"+a.Name] = append(names, a.Name), r.lines[indexed("addons", i)]
+		}
+	}
+	return names
+}
+
+// applyAddons keeps each entry's source and values, which apply also where --addons chooses the addons.
+func (r *reader) applyAddons(addons []addon, cfg *config.Config) {
+	cfg.File.Addons, cfg.File.AddonValues = map[string]config.Addon{}, map[string]map[string]config.Variable{}
+	cfg.AddonValues = map[string]map[string]any{}
+	lines := map[string]int{}
+	for i, a := range addons {
+		key := indexed("addons", i)
+		if reflect.DeepEqual(a, addon{Name: a.Name}) {
+			continue // a name alone may stand twice
+		}
+		if first := lines[a.Name]; first > 0 && a.Name != "" {
+			r.refuse(r.lines[key], fmt.Sprintf("the addon %q is described twice, first in line %d", a.Name, first), "Keep one of them.")
+			continue
+		}
+		if lines[a.Name] = r.lines[key]; len(a.Values) > 0 {
+			cfg.File.AddonValues[a.Name], cfg.AddonValues[a.Name] = a.Values, config.Values(a.Values)
+		}
+		r.refuseTogether(key+".chart", key+".manifest")
+		entry := config.Addon{
+			Chart: strings.TrimSpace(string(a.Chart)), Repo: a.Repo, Manifest: r.chart(strings.TrimSpace(string(a.Manifest))), SHA256: a.SHA256,
+			Version: a.Version, Namespace: a.Namespace, PlainHTTP: a.PlainHTTP, Username: a.Username, Password: strings.TrimSpace(string(a.Password)),
+			Requires: a.Requires, ValuesFile: string(a.ValuesFile), Test: string(a.Test), Timeout: a.Timeout,
+		}
+		if entry.Repo == "" {
+			entry.Chart = r.chart(entry.Chart)
+		}
+		cfg.File.Addons[a.Name] = entry
+	}
+}

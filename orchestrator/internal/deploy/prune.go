@@ -1,0 +1,100 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/manifest"
+)
+
+// holdsData reports whether deleting an object would take the user's own objects with it. Such objects stay.
+func holdsData(ref manifest.Ref) bool {
+	return ref.Kind == manifest.Namespace || ref.Kind == manifest.Definition
+}
+
+// Dropped returns the entries of the addons that are not wanted, each before those that it requires.
+func (l Ledger) Dropped(wanted []string) (dropped []Entry) {
+	seen := map[string]bool{}
+	var visit func(Entry)
+	visit = func(entry Entry) {
+		if seen[entry.Name] || entry.Format == 0 || slices.Contains(wanted, entry.Name) {
+			return
+		}
+		seen[entry.Name] = true
+		for _, required := range entry.Requires {
+			visit(l.Entry(required))
+		}
+		dropped = append(dropped, entry)
+	}
+	for _, entry := range l {
+		visit(entry)
+	}
+	slices.Reverse(dropped)
+	return dropped
+}
+
+// Remove removes an addon's releases and objects, and then its entry.
+func (c Cluster) Remove(ctx context.Context, entry Entry) error {
+	if err := c.remove(ctx, entry.Name, slices.Concat(entry.Stale, entry.Made), true); err != nil {
+		return err
+	}
+	return c.Client.Notes(ledgerTopic).Remove(ctx, entry.key())
+}
+
+// RemoveStale removes what an addon no longer has.
+func (c Cluster) RemoveStale(ctx context.Context, entry Entry) error {
+	if err := c.remove(ctx, entry.Name, entry.Stale, false); err != nil {
+		return err
+	}
+	entry.Stale = nil
+	return entry.save(ctx, c.Client)
+}
+
+// remove goes backwards, so that an operator outlives the objects that it finalizes.
+func (c Cluster) remove(ctx context.Context, name string, refs []manifest.Ref, whole bool) error {
+	ledger, err := ReadLedger(ctx, c.Client)
+	if err != nil {
+		return err
+	}
+	var inUse []manifest.Ref
+	for _, entry := range ledger {
+		if entry.Name != name || !whole {
+			inUse = slices.Concat(inUse, entry.Made, entry.Borrowed)
+		}
+	}
+	for _, ref := range slices.Backward(without(refs, inUse)) {
+		if holdsData(ref) {
+			continue
+		}
+		if err := c.removeOne(ctx, ref, inUse); err != nil {
+			return fmt.Errorf("removing %s of the addon %s: %w", ref, name, err)
+		}
+		_, _ = fmt.Fprintln(c.Log, "removed", ref)
+	}
+	return nil
+}
+
+func (c Cluster) removeOne(ctx context.Context, ref manifest.Ref, inUse []manifest.Ref) error {
+	if !isRelease(ref) {
+		return c.Client.Delete(ctx, ref, c.Limit)
+	}
+	current, err := helm.Find(c.Client, ref.Namespace, ref.Name, c.Log)
+	if err != nil {
+		return err
+	}
+	objects, err := current.Objects()
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		namespaced := object.Ref
+		namespaced.Namespace = cmp.Or(object.Namespace, ref.Namespace)
+		if slices.ContainsFunc(inUse, object.Same) || slices.ContainsFunc(inUse, namespaced.Same) {
+			return fmt.Errorf("it would take %s along, which a listed manifest has too\nTake that out of the manifest for one run with --prune", object.Ref)
+		}
+	}
+	return current.Uninstall(ctx, c.Limit)
+}

@@ -1,0 +1,52 @@
+package kube
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycore "k8s.io/client-go/applyconfigurations/core/v1"
+)
+
+// Notes are texts that kud keeps in the cluster, each in a ConfigMap, so that a run with no state finds them.
+type Notes struct {
+	client *Client
+	topic  string
+}
+
+const (
+	notesNamespace = "kube-system"
+	topicLabel     = "kud/topic"
+)
+
+// Notes returns the notes on a topic.
+func (c *Client) Notes(topic string) Notes { return Notes{c, topic} }
+
+// All returns the texts of all notes.
+func (n Notes) All(ctx context.Context) (texts []string, err error) {
+	list, err := n.client.CoreV1().ConfigMaps(notesNamespace).List(ctx, metav1.ListOptions{LabelSelector: topicLabel + "=" + n.topic})
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range list.Items {
+		texts = append(texts, note.Data["text"])
+	}
+	return texts, nil
+}
+
+// Put writes a note.
+func (n Notes) Put(ctx context.Context, name, text string) error {
+	note := applycore.ConfigMap(n.name(name), notesNamespace).WithLabels(map[string]string{topicLabel: n.topic}).WithData(map[string]string{"text": text})
+	_, err := n.client.CoreV1().ConfigMaps(notesNamespace).Apply(ctx, note, metav1.ApplyOptions{FieldManager: FieldManager, Force: true})
+	return err
+}
+
+// Remove deletes a note, if it is there.
+func (n Notes) Remove(ctx context.Context, name string) error {
+	if err := n.client.CoreV1().ConfigMaps(notesNamespace).Delete(ctx, n.name(name), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+func (n Notes) name(name string) string { return "kud-" + n.topic + "-" + name }

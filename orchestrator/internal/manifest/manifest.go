@@ -1,0 +1,158 @@
+// Package manifest reads files of Kubernetes objects.
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"sigs.k8s.io/yaml"
+)
+
+// MaxBytes is the size of the largest manifest.
+const MaxBytes = 32 << 20
+
+// Ref names an object. Its JSON form is stored in clusters.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+func (r Ref) String() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
+
+// Same reports whether both name one object, in whatever version of its API.
+func (r Ref) Same(other Ref) bool {
+	r.APIVersion, other.APIVersion = path.Dir(r.APIVersion), path.Dir(other.APIVersion)
+	return r == other
+}
+
+// The kinds that other objects need first.
+const (
+	Namespace  = "Namespace"
+	Definition = "CustomResourceDefinition"
+)
+
+// Object is one object, and where it is written.
+type Object struct {
+	Ref
+	Content map[string]any
+	Place   string
+}
+
+// Read reads a file, or the YAML and JSON files of a folder in the order of their names.
+func Read(name string) (objects []Object, err error) {
+	files := []string{name}
+	if entries, err := os.ReadDir(name); err == nil {
+		files = nil
+		for _, entry := range entries {
+			if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name()))) && !strings.HasPrefix(entry.Name(), ".") {
+				files = append(files, filepath.Join(name, entry.Name()))
+			}
+		}
+	}
+	for _, name := range files {
+		more, err := readFile(name)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	if len(objects) == 0 {
+		return nil, fmt.Errorf("%s holds no object", name)
+	}
+	return objects, nil
+}
+
+func readFile(name string) ([]Object, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return Parse(name, file)
+}
+
+var separator = regexp.MustCompile(`(?m)^---([ \t][^\r\n]*)?\r?$`)
+
+// Parse reads documents as kubectl would, but refuses a key that is given twice.
+func Parse(name string, from io.Reader) ([]Object, error) {
+	return parse(name, from, yaml.UnmarshalStrict)
+}
+
+// ParseRendered lets such a key pass, as Helm has already.
+func ParseRendered(name string, from io.Reader) ([]Object, error) {
+	return parse(name, from, yaml.Unmarshal)
+}
+
+func parse(name string, from io.Reader, unmarshal func([]byte, any, ...yaml.JSONOpt) error) (objects []Object, err error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(content) > MaxBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", name, MaxBytes>>20)
+	}
+	start, line := 0, 1
+	for _, next := range append(separator.FindAllIndex(content, -1), []int{len(content)}) {
+		document := string(content[start:next[0]])
+		var value any
+		if unmarshal([]byte(document), &value, exactNumbers) != nil {
+			// Again, behind blank lines, so that the message has the file's line.
+			return nil, fmt.Errorf("%s: %w", name, unmarshal([]byte(strings.Repeat("\n", line-1)+document), &value))
+		}
+		more, err := objectsOf(value, fmt.Sprintf("%s:%d", name, line))
+		if err != nil {
+			return nil, err
+		}
+		objects, start, line = append(objects, more...), next[0], line+strings.Count(document, "\n")
+	}
+	return objects, nil
+}
+
+func exactNumbers(decoder *json.Decoder) *json.Decoder {
+	decoder.UseNumber()
+	return decoder
+}
+
+func objectsOf(value any, place string) (objects []Object, err error) {
+	if value == nil {
+		return nil, nil
+	}
+	content, _ := value.(map[string]any)
+	metadata, _ := content["metadata"].(map[string]any)
+	text := func(from map[string]any, key string) string {
+		found, _ := from[key].(string)
+		return found
+	}
+	ref := Ref{text(content, "apiVersion"), text(content, "kind"), text(metadata, "namespace"), text(metadata, "name")}
+	if items, isList := content["items"].([]any); isList && strings.HasSuffix(ref.Kind, "List") {
+		for _, item := range items {
+			more, err := objectsOf(item, place)
+			if err != nil {
+				return nil, err
+			}
+			objects = append(objects, more...)
+		}
+		return objects, nil
+	}
+	if ref.APIVersion == "" || ref.Kind == "" || ref.Name == "" {
+		return nil, fmt.Errorf("%s: an object needs apiVersion, kind and metadata.name, each as text", place)
+	}
+	return []Object{{ref, content, place}}, nil
+}
+
+// InOrder puts namespaces and definitions first, and keeps the rest as it is written.
+func InOrder(objects []Object) []Object {
+	rank := map[string]int{Namespace: -2, Definition: -1}
+	return slices.SortedStableFunc(slices.Values(objects), func(a, b Object) int { return rank[a.Kind] - rank[b.Kind] })
+}

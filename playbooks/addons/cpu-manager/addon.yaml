@@ -1,0 +1,10 @@
+---
+apiVersion: kud/v1
+kind: Addon
+description: CPUs of their own for Guaranteed pods
+kubernetes: ">=1.31"
+kubespray:
+  kubelet_cpu_manager_policy: static
+hosts:
+  - cpus: 2
+    hint: The kubelet keeps one for the system, so no pod could have its own.
