@@ -159,6 +159,14 @@ func TestTheCatalogueIsWholeAndCanBeCopied(t *testing.T) {
 	require.Contains(t, stdout, "in order: cert-manager, nfd, qat.")
 }
 
+func TestManifestsComeBeforeKataAndAreReadInThePlan(t *testing.T) {
+	dir, planWith := addonsSite(t)
+	require.Contains(t, planOf(t, 0, "--name", "edge", "--addons", "nfd", "--manifests", filepath.Join(dir, "m.yaml")).stepNames(), "health manifests kata addon/nfd")
+	said := planWith(2, "[]\nmanifests: [m.yaml, absent, m.yaml]").said()
+	require.Contains(t, said, "absent: no such file")
+	require.Contains(t, said, "m.yaml:1: ConfigMap a stands in")
+}
+
 func TestNoRunReachesMoreThanWasMeant(t *testing.T) {
 	dir, _ := addonsSite(t)
 	kubeconfig := filepath.Join(dir, "admin.conf")

@@ -171,6 +171,30 @@ func testPrune(t *testing.T, s *site) {
 	require.Equal(t, "configmap/shared", present())
 }
 
+func testManifests(t *testing.T, s *site) {
+	f := s.newForeign(t)
+	dir := filepath.Join(f.home, "manifests")
+	// Each file needs the one after it.
+	thing := f.write(filepath.Join(dir, "1.yaml"), "{apiVersion: example.com/v1, kind: Widget, metadata: {name: one, namespace: born}, state: first}")
+	f.write(filepath.Join(dir, "2.yml"), strings.NewReplacer("gadget", "widget", "Gadget", "Widget").Replace(f.read(repoPath(t, "tests/standin/gadget/crds/gadgets.yaml"))))
+	f.write(filepath.Join(dir, "3.json"), `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "born"}}`)
+	state := func() string { return s.kubectl(t, "-n born get widgets -o 'jsonpath={.items[*].state}'") }
+
+	require.Equal(t, []string{"manifests"}, f.apply(f.listing("[]", "--manifests", dir)...).worked())
+	require.Equal(t, "first", state())
+	require.Empty(t, f.apply("--name", "foreign").worked())
+	f.write(thing, strings.Replace(f.read(thing), "first", "second", 1))
+	f.apply("--name", "foreign")
+	require.Equal(t, "second", state())
+
+	require.NoError(t, os.Remove(thing))
+	f.kud(0, "apply", "--name", "foreign").requireSaid("no longer has Widget born/one")
+	require.Equal(t, "second", state())
+	f.apply("--name", "foreign", "--prune")
+	require.Empty(t, state())
+	f.kud(0, "apply", "--name", "foreign", "--manifests=", "--prune").requireSaid("the set of manifests is removed")
+}
+
 func testKubeconfigAlone(t *testing.T, s *site) {
 	f := s.newForeign(t)
 	defer f.pruneAll()

@@ -33,6 +33,7 @@ func TestSharedCluster(t *testing.T) {
 		{"order and readiness", testOrderAndReadiness},
 		{"upgrade and recovery", testUpgradeAndRecovery},
 		{"prune", testPrune},
+		{"manifests", testManifests},
 		{"kubeconfig alone", testKubeconfigAlone},
 		{"tests without their addons", testEveryTestFailsWithoutItsAddon},
 		{"passwords and proxies", testPasswordsAndProxies},

@@ -19,7 +19,7 @@ type Folders struct {
 }
 
 // reserved names would share a step or a log with kud's own.
-var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud"}
+var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "manifests"}
 
 // locate finds an addon's files: in a folder of its own or, as in KUD, loose in the user's.
 func (f Folders) locate(name string) (a Addon, found bool) {

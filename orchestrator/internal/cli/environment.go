@@ -68,6 +68,9 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 	} {
 		*path = absolute(*path)
 	}
+	for i, path := range cfg.Manifests {
+		cfg.Manifests[i] = absolute(path)
+	}
 	if _, err := os.Stat(cfg.Kata.Chart); err == nil {
 		cfg.Kata.Chart = absolute(cfg.Kata.Chart)
 	}

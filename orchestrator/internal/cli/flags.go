@@ -30,6 +30,7 @@ func newOptions(flags *pflag.FlagSet) *options {
 	flags.SortFlags = false
 
 	flags.StringVar(&cfg.Runtime, "runtime", "", "container `runtime`: containerd or docker")
+	flags.StringSliceVar(&cfg.Manifests, "manifests", nil, "`files` or folders of objects, to apply before Kata and the addons")
 	flags.StringSliceVar(&cfg.Addons, "addons", nil, "`addons` to install, in order")
 	flags.StringVar(&cfg.AddonsDir, "addons-dir", "", "`folder` of your own addons")
 	flags.DurationVar(&cfg.AddonTimeout, "addon-timeout", 10*time.Minute, "time limit of each wait for an addon")

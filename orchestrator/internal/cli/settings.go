@@ -45,6 +45,7 @@ var settings = []setting{
 	{"kata-webhook", "ENABLE_KATA_WEBHOOK", "kata.webhook.enabled"},
 	{"kata-runtime-class", "KATA_WEBHOOK_RUNTIMECLASS", "kata.webhook.runtimeClass"},
 
+	{"manifests", "", "manifests"},
 	{"addons", "KUD_ADDONS", "addons"},
 	{"addons-dir", "KUD_ADDONS_DIR", "addonsDir"},
 	{"addon-timeout", "KUD_ADDON_TIMEOUT", "addonTimeout"},

@@ -40,6 +40,7 @@ type document struct {
 	Runtime    string     `json:"runtime,omitempty" jsonschema:"enum=containerd,enum=docker" jsonschema_description:"The container runtime: containerd or docker."`
 	Kata       kata       `json:"kata,omitempty" jsonschema_description:"Kata Containers, which needs containerd."`
 
+	Manifests    []path        `json:"manifests,omitempty" jsonschema_description:"Files or folders of objects, applied before Kata and the addons."`
 	Addons       []addon       `json:"addons,omitempty" jsonschema_description:"The addons to install, in order."`
 	AddonsDir    path          `json:"addonsDir,omitempty" jsonschema_description:"The folder of your own addons."`
 	AddonTimeout time.Duration `json:"addonTimeout,omitempty" jsonschema_description:"The time limit of each wait for an addon, such as 10m."`

@@ -148,7 +148,7 @@ func TestEachFaultIsNamedWithItsLine(t *testing.T) {
 		"terraform: out.json":                            `"terraform" is unknown`,
 		"cloud: {name: hetzner}":                         `"cloud" is unknown`,
 		"etcd: {volume: {device: /dev/sdb}}":             `"etcd" is unknown`,
-		"manifests: [manifests/]":                        `"manifests" is unknown`,
+		"charts: [charts/]":                              `"charts" is unknown`,
 		"proxy: {noProxy: [a b]}":                        "an item with a space",
 		"```":                                            "Markdown",
 		"ssh:\n  password: “hush”":                       "a typographic quote",

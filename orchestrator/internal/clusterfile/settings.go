@@ -18,6 +18,7 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 		"allInOne.address":    func() { cfg.NodeAddress = doc.AllInOne.Address },
 		"runtime":             func() { cfg.Runtime = doc.Runtime },
 		"addons":              func() { cfg.Addons = r.addonNames(doc.Addons, cfg.File.Lines) },
+		"manifests":           func() { cfg.Manifests = texts(doc.Manifests) },
 		"addonsDir":           func() { cfg.AddonsDir = string(doc.AddonsDir) },
 		"addonTimeout":        func() { cfg.AddonTimeout = doc.AddonTimeout },
 		"kubeconfig":          func() { cfg.Kubeconfig = string(doc.Kubeconfig) },
@@ -94,6 +95,14 @@ func (r *reader) refuseTogether(first, second string) {
 	if r.lines[first] > 0 && r.lines[second] > 0 {
 		r.refuseKey(second, fmt.Sprintf("cannot stand together with %s in line %d", label(first), r.lines[first]), "Keep one of them.")
 	}
+}
+
+func texts(paths []path) []string {
+	all := make([]string, len(paths))
+	for i, path := range paths {
+		all[i] = string(path)
+	}
+	return all
 }
 
 func (r *reader) vaultIDs(ids []string) []string {

@@ -32,11 +32,13 @@ type Config struct {
 	NodeAddress string
 
 	Runtime string
+	// Manifests are files and folders. Like Addons, it is nil when nothing was said.
+	Manifests []string
 	// Addons is nil when none were named, and empty when none are wanted.
 	Addons       []string
 	AddonsDir    string
 	AddonTimeout time.Duration
-	// Prune removes the addons that are no longer listed.
+	// Prune removes the addons and objects that are no longer listed.
 	Prune bool
 	// AddonValues holds each addon's own variables, in the form that Ansible is given.
 	AddonValues map[string]map[string]any

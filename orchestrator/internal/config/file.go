@@ -75,7 +75,7 @@ var keysOfChecks = map[string][]string{
 	"kubespray-version": {"kubespray.version", "kubespray.dir"}, "kubespray-dir": {"kubespray.dir"},
 	"kata": {"kata.enabled"}, "kata-webhook": {"kata.webhook.enabled"}, "kata-runtime-class": {"kata.webhook.runtimeClass"},
 	"kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
-	"addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"}, "lever": {"kubespray.skipLevers"}, "kubeconfig": {"kubeconfig"},
+	"manifests": {"manifests"}, "addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"}, "lever": {"kubespray.skipLevers"}, "kubeconfig": {"kubeconfig"},
 }
 
 // Place gives the findings about the file's values their file and line.

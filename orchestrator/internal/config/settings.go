@@ -17,7 +17,7 @@ func (c *Config) Settings() map[string]any {
 		"kata.shims": c.Kata.Shims, "kata.valuesFile": c.Kata.ValuesFile, "kata.timeout": c.Kata.Timeout.String(),
 		"kata.webhook.enabled": c.Webhook.Permanent, "kata.webhook.runtimeClass": c.Webhook.RuntimeClass,
 
-		"addons": c.Addons, "addonsDir": c.AddonsDir, "addonTimeout": c.AddonTimeout.String(), "ovnCentralInterface": c.OVNInterface,
+		"manifests": c.Manifests, "addons": c.Addons, "addonsDir": c.AddonsDir, "addonTimeout": c.AddonTimeout.String(), "ovnCentralInterface": c.OVNInterface,
 
 		"tests.enabled": c.Tests.Enabled, "tests.skip": c.Tests.Skip, "tests.timeout": c.Tests.Timeout.String(),
 		"tests.image": c.Tests.Image, "tests.csarDir": c.CSARDir,

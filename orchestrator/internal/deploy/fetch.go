@@ -32,6 +32,11 @@ type part struct {
 	objects []manifest.Object
 }
 
+// Loose returns objects that belong to no addon, to be kept track of under a name.
+func Loose(name string, objects []manifest.Object) *Package {
+	return &Package{Addon: addon.Addon{Name: name}, parts: []part{{objects: objects}}}
+}
+
 // Fetch gets an addon's charts and manifests, and checks the values against the charts' schemas.
 func Fetch(ctx context.Context, a addon.Addon, cache string) (*Package, error) {
 	values := a.Values

@@ -25,6 +25,14 @@ func (in *Input) AddonNames() (names []string) {
 	return names
 }
 
+// Wanted lists the names under which the cluster keeps track of what this run lists.
+func (in *Input) Wanted() []string {
+	if len(in.Config.Manifests) > 0 {
+		return append(in.AddonNames(), Manifests)
+	}
+	return in.AddonNames()
+}
+
 // DroppedAddons lists those that earlier runs had, and this one has not.
 func (in *Input) DroppedAddons() []string {
 	wanted := in.AddonNames()
@@ -84,6 +92,7 @@ func (p *planner) checkAddons() {
 // rememberAddons keeps the user's list apart, so that a requirement is dropped with what required it.
 func (p *planner) rememberAddons() {
 	record := &p.plan.Record
+	record.Manifests = p.Config.Manifests
 	for _, a := range p.Addons {
 		if a.NeededBy == "" {
 			record.Addons = append(record.Addons, a.Name)

@@ -30,7 +30,7 @@ type Selection struct {
 
 // Resumable reports whether a step's work lasts, so that a later run can skip it.
 func Resumable(step string) bool {
-	return slices.Contains([]string{AddonSetup, KataChartPull, Preconfigure, Kubespray, Health, Kata, Addon}, Kind(step))
+	return slices.Contains([]string{AddonSetup, KataChartPull, Preconfigure, Kubespray, Health, Manifests, Kata, Addon}, Kind(step))
 }
 
 // Decide says of each step whether it will run, and why. fingerprints holds
@@ -121,7 +121,7 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 	}
 	needs := map[string][]string{
 		Kubespray: {Preconfigure, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
-		Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
+		Manifests: {Kubeconfig}, Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
 	}
 	chosen, reached := map[string]string{Preflight: ""}, false
 	for _, step := range p.Steps {

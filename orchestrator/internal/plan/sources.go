@@ -44,6 +44,9 @@ func (p *planner) recalledSettings() map[string]any {
 	if len(record.Addons) > 0 && !p.Config.Installer {
 		settings["addons"] = record.Addons
 	}
+	if len(record.Manifests) > 0 {
+		settings["manifests"] = record.Manifests
+	}
 	if record.Installed && cmp.Or(p.Config.Toolchain.KubesprayDir, p.Config.Toolchain.KubesprayVersion) == "" {
 		settings["kubespray.version"] = record.Kubespray
 	}

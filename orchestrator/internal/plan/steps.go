@@ -20,6 +20,7 @@ const (
 	Kubespray     = "kubespray"
 	Kubeconfig    = "kubeconfig"
 	Health        = "health"
+	Manifests     = "manifests"
 	Kata          = "kata"
 	Addon         = "addon"
 	Prune         = "prune"
@@ -79,6 +80,9 @@ func (p *planner) listSteps() {
 }
 
 func (p *planner) listClusterSteps() {
+	if paths := p.Config.Manifests; len(paths) > 0 {
+		p.add(Step{Name: Manifests, Log: "manifests.log", Description: "apply " + strings.Join(paths, ", ")})
+	}
 	if kata := p.plan.Kata; kata != nil {
 		p.add(Step{Name: Kata, Log: "setup-kata.log", Description: "install Kata with the shims " + strings.Join(kata.Shims, ", ")})
 	}

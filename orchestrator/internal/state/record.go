@@ -38,6 +38,7 @@ type Record struct {
 	PolicyAPI bool     `json:"policyAPI"`
 	Kata      *Kata    `json:"kata,omitempty"`
 	Addons    []string `json:"addons,omitempty"`
+	Manifests []string `json:"manifests,omitempty"`
 	// OtherAddons are installed without being listed: pulled in, or dropped and not yet pruned.
 	OtherAddons []string `json:"otherAddons,omitempty"`
 	AddonsDir   string   `json:"addonsDir,omitempty"`

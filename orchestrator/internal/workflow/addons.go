@@ -92,11 +92,7 @@ func (s *session) installAddon(ctx context.Context, a addon.Addon, out *engine.O
 			}
 			return s.extensionsOf(ctx, s.journal.Entry(plan.Addon+"/"+a.Name))
 		})
-		for _, ref := range stale {
-			if !s.Config.Prune {
-				out.Warnf("the addon %s no longer has %s. %s", a.Name, ref, plan.PruneHint)
-			}
-		}
+		s.reportStale(a.Name, stale, out)
 		return err
 	}, func(namespace string) {
 		out.Notef("the new namespace %s counts as the addon's: its label %s keeps the Kata webhook out", namespace, kata.SkipLabel)

@@ -21,6 +21,7 @@ var pauses = map[string][]time.Duration{
 	plan.AddonSetup:    {5 * time.Second},
 	plan.KataChartPull: {5 * time.Second},
 	plan.Kata:          {5 * time.Second, 15 * time.Second},
+	plan.Manifests:     {3 * time.Second, 10 * time.Second},
 	plan.Addon:         {3 * time.Second, 10 * time.Second, 20 * time.Second},
 }
 

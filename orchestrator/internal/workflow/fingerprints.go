@@ -59,6 +59,11 @@ func (s *session) takeFingerprints() {
 		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables())
 		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
 	}
+	var contents []any
+	for _, object := range s.manifests {
+		contents = append(contents, object.Content)
+	}
+	s.fingerprints[plan.Manifests] = fingerprint.Of(contents...)
 	if kata := s.plan.Kata; kata != nil {
 		s.fingerprints[plan.Kata] = fingerprint.Of(kata, fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
 		s.fingerprints[plan.KataChartPull] = s.fingerprints[plan.Kata]

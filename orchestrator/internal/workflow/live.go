@@ -34,6 +34,8 @@ func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entr
 	case plan.Health:
 		glance, err := s.healthCheck().Glance(ctx)
 		return glance.Fault, err
+	case plan.Manifests:
+		return s.cluster(out).Verify(ctx, plan.Manifests)
 	case plan.Kata:
 		if fault, err = s.missingObject(ctx, last); fault != "" || err != nil {
 			return fault, err

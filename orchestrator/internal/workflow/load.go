@@ -32,6 +32,7 @@ func (s *session) load(ctx context.Context) (err error) {
 		return err
 	}
 	s.chooseRelease()
+	s.readManifests()
 	s.findAddons()
 	if s.Config.File.Broken {
 		return check.Refusal{}
@@ -96,7 +97,7 @@ func (s *session) findAddons() {
 	if cfg.Addons == nil && !cfg.Installer {
 		cfg.Addons = record.Addons
 	}
-	if cfg.Prune && cfg.Addons == nil {
+	if cfg.Prune && cfg.Addons == nil && len(record.Manifests) == 0 {
 		s.found.Refuse("prune", "--prune would remove every addon, and this run has no list of them", "List those to keep. To keep none, give --addons= or addons: [].")
 	}
 	cfg.AddonsDir = cmp.Or(cfg.AddonsDir, record.AddonsDir)

@@ -7,6 +7,7 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/manifest"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -17,10 +18,25 @@ func (s *session) reportDropped(ctx context.Context, out *engine.Output) error {
 		return nil
 	}
 	ledger, err := deploy.ReadLedger(ctx, s.client)
-	for _, entry := range ledger.Dropped(slices.Concat(s.input.AddonNames(), s.input.DroppedAddons())) {
-		out.Warnf("the addon %s is no longer listed. %s", entry.Name, plan.PruneHint)
+	for _, entry := range ledger.Dropped(slices.Concat(s.input.Wanted(), s.input.DroppedAddons())) {
+		out.Warnf("%s is no longer listed. %s", owner(entry.Name), plan.PruneHint)
 	}
 	return err
+}
+
+func (s *session) reportStale(name string, stale []manifest.Ref, out *engine.Output) {
+	for _, ref := range stale {
+		if !s.Config.Prune {
+			out.Warnf("%s no longer has %s. %s", owner(name), ref, plan.PruneHint)
+		}
+	}
+}
+
+func owner(name string) string {
+	if name == plan.Manifests {
+		return "the set of manifests"
+	}
+	return "the addon " + name
 }
 
 func (s *session) prune(ctx context.Context, out *engine.Output) error {
@@ -28,7 +44,7 @@ func (s *session) prune(ctx context.Context, out *engine.Output) error {
 	if err != nil {
 		return err
 	}
-	cluster, wanted := s.cluster(out), s.input.AddonNames()
+	cluster, wanted := s.cluster(out), s.input.Wanted()
 	for _, entry := range ledger.Dropped(wanted) {
 		if err := s.undoPlaybook(ctx, entry, out); err != nil {
 			return err
@@ -37,7 +53,7 @@ func (s *session) prune(ctx context.Context, out *engine.Output) error {
 			return err
 		}
 		if len(entry.Made) > 0 {
-			out.Notef("the addon %s is removed; its namespaces and CRDs may hold your data, and stay", entry.Name)
+			out.Notef("%s is removed; its namespaces and CRDs may hold your data, and stay", owner(entry.Name))
 		}
 	}
 	for _, name := range wanted {
@@ -45,7 +61,7 @@ func (s *session) prune(ctx context.Context, out *engine.Output) error {
 			if err := cluster.RemoveStale(ctx, entry); err != nil {
 				return err
 			}
-			out.Notef("removed of the addon %s: %v", name, entry.Stale)
+			out.Notef("removed of %s: %v", owner(name), entry.Stale)
 		}
 	}
 	s.journal.Steps = slices.DeleteFunc(s.journal.Steps, func(entry state.Entry) bool {

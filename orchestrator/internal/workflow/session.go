@@ -13,6 +13,7 @@ import (
 	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/helm"
 	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/manifest"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/process"
 	"kud/orchestrator/internal/ssh"
@@ -52,6 +53,7 @@ type session struct {
 	client    *kube.Client
 	apiHost   string
 	kataChart *helm.Chart
+	manifests []manifest.Object
 	// packages holds the addons that are fetched, by name.
 	packages map[string]*deploy.Package
 	// publishedIsForeign is set while the published admin.conf is another cluster's.

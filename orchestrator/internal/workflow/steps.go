@@ -30,6 +30,7 @@ func (s *session) action(step plan.Step) action {
 		plan.Health:        s.proveHealth,
 		plan.Kata:          s.installKata,
 		plan.Addon:         func(ctx context.Context, out *engine.Output) error { return s.installAddon(ctx, step.Addon, out) },
+		plan.Manifests:     s.applyManifests,
 		plan.Prune:         s.prune,
 		plan.Webhook:       s.enableWebhook,
 		plan.TestScript:    func(ctx context.Context, out *engine.Output) error { return s.runTest(ctx, step.Test, out) },
