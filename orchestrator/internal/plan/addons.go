@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -118,7 +117,7 @@ func (p *planner) listAddonSteps() {
 	for _, a := range p.Addons {
 		description := "run " + filepath.Base(a.Playbook)
 		if a.File != "" || len(a.Install) > 0 {
-			description = strings.TrimSpace("install " + a.Name + " " + cmp.Or(a.Version, "as it is written"))
+			description = strings.TrimSpace("install " + a.Name + " " + a.Version)
 		}
 		if a.NeededBy != "" {
 			description += ", which " + a.NeededBy + " requires"
