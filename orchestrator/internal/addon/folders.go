@@ -2,6 +2,7 @@ package addon
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 )
 
@@ -20,6 +22,18 @@ type Folders struct {
 
 // reserved names would share a step or a log with kud's own.
 var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "manifests"}
+
+// Readable reports whether the user's folder, if there is one, can be read.
+func (f Folders) Readable(found *check.Findings) bool {
+	if f.User == "" {
+		return true
+	}
+	_, err := os.ReadDir(f.User)
+	if err != nil {
+		found.Refuse("addons-dir", fmt.Sprintf("cannot read the folder of addons: %v", err), "Correct --addons-dir or KUD_ADDONS_DIR.")
+	}
+	return err == nil
+}
 
 // locate finds an addon's files: in a folder of its own or, as in KUD, loose in the user's.
 func (f Folders) locate(name string) (a Addon, found bool) {

@@ -2,7 +2,6 @@ package addon
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -38,11 +37,8 @@ type ordering struct {
 
 // Find returns the named addons in order, each once, and each after those that it requires.
 func (f Folders) Find(names []string, file config.File, found *check.Findings) []Addon {
-	if f.User != "" && len(names) > 0 {
-		if _, err := os.ReadDir(f.User); err != nil {
-			found.Refuse("addons-dir", fmt.Sprintf("cannot read the folder of addons: %v", err), "Correct --addons-dir or KUD_ADDONS_DIR.")
-			return nil
-		}
+	if len(names) > 0 && !f.Readable(found) {
+		return nil
 	}
 	o := &ordering{Folders: f, file: file, found: found, seen: map[string]bool{}}
 	for _, name := range names {

@@ -2,8 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/check"
@@ -23,8 +21,8 @@ func Catalogue(request Request, names ...string) (summaries []addon.Summary, err
 	}
 	all := len(names) == 0
 	if all {
-		if _, err := os.ReadDir(cmp.Or(s.Config.AddonsDir, s.workDir)); err != nil {
-			return nil, check.Refuse("addons-dir", fmt.Sprintf("cannot read the folder of addons: %v", err), "Correct --addons-dir or KUD_ADDONS_DIR.")
+		if !s.folders().Readable(&s.found) {
+			return nil, s.found.Err()
 		}
 		names = s.folders().Names()
 	}
