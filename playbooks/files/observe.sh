@@ -47,5 +47,6 @@ apiserver=/etc/kubernetes/manifests/kube-apiserver.yaml
 if grep -qs MutatingAdmissionPolicy=true "$apiserver" && grep -qs 'runtime-config=.*admissionregistration' "$apiserver"; then
     report feature policy-api
 fi
+if grep -qs -- '--cloud-provider=external' /etc/kubernetes/kubelet.env /var/lib/kubelet/kubeadm-flags.env; then report feature external-cloud; fi
 if grep -qs /opt/kata /etc/containerd/config.toml; then report feature kata-imports; fi
 if [ -e /etc/kud/installer-defaults ]; then report feature installer-defaults; fi

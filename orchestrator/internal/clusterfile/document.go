@@ -26,6 +26,7 @@ type document struct {
 
 	Inventory  path     `json:"inventory,omitempty" jsonschema_description:"An Ansible inventory with the hosts. Its group_vars and host_vars apply."`
 	Hosts      []host   `json:"hosts,omitempty" jsonschema_description:"The machines, in place of an inventory. group_vars and host_vars beside this file apply."`
+	Terraform  path     `json:"terraform,omitempty" jsonschema_description:"The hosts, from Terraform or OpenTofu: a file of output -json, a state file or a working folder."`
 	AllInOne   allInOne `json:"allInOne,omitempty" jsonschema_description:"This machine as the only node."`
 	Kubeconfig path     `json:"kubeconfig,omitempty" jsonschema_description:"The kubeconfig of a cluster that exists. It gets only Kata, addons and tests."`
 	Bastion    *bastion `json:"bastion,omitempty" jsonschema_description:"The machine that SSH goes through."`
@@ -37,6 +38,7 @@ type document struct {
 	Kubernetes kubernetes `json:"kubernetes,omitempty" jsonschema_description:"The Kubernetes to install."`
 	API        api        `json:"api,omitempty" jsonschema_description:"How the API server is reached."`
 	Proxy      proxy      `json:"proxy,omitempty" jsonschema_description:"The proxy that the nodes download through."`
+	Cloud      cloud      `json:"cloud,omitempty" jsonschema_description:"Where the cluster runs, and its cloud controller and storage."`
 	Runtime    string     `json:"runtime,omitempty" jsonschema:"enum=containerd,enum=docker" jsonschema_description:"The container runtime: containerd or docker."`
 	Kata       kata       `json:"kata,omitempty" jsonschema_description:"Kata Containers, which needs containerd."`
 

@@ -79,6 +79,7 @@ func Parse(path string, content []byte, cfg *config.Config) check.Findings {
 		r.section(root, "", reflect.ValueOf(&doc).Elem())
 		r.applySettings(&doc, cfg)
 		r.applyHosts(&doc, cfg)
+		r.applyCloud(doc.Cloud, cfg)
 		cfg.File.Variables = r.kubesprayVariables(&doc)
 	}
 	maps.DeleteFunc(r.secrets, func(value string, _ bool) bool { return r.open[value] })

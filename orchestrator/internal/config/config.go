@@ -25,6 +25,7 @@ type Config struct {
 	Name      string
 	Root      string
 	Inventory string
+	Terraform Terraform
 	AllInOne  bool
 	// Kubeconfig, when set, names a cluster that gets only Kata, addons and tests.
 	Kubeconfig string
@@ -50,6 +51,7 @@ type Config struct {
 	Toolchain Toolchain
 	Access    Access
 	Proxy     Proxy
+	Cloud     Cloud
 	Kata      Kata
 	Webhook   Webhook
 	Tests     Tests

@@ -53,6 +53,8 @@ type Host struct {
 	Groups []string
 	Vars   map[string]Variable
 	Line   int
+	// EtcdVolumeID is the cloud's id of the disk that etcd is to have on this host.
+	EtcdVolumeID string
 }
 
 // Values returns variables in the form that Ansible is given.

@@ -30,7 +30,7 @@ type Selection struct {
 
 // Resumable reports whether a step's work lasts, so that a later run can skip it.
 func Resumable(step string) bool {
-	return slices.Contains([]string{AddonSetup, KataChartPull, Preconfigure, Kubespray, Health, Manifests, Kata, Addon}, Kind(step))
+	return slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup, Preconfigure, Kubespray, CloudController, Health, CSI, Manifests, Kata, Addon, Machines}, Kind(step))
 }
 
 // Decide says of each step whether it will run, and why. fingerprints holds
@@ -86,7 +86,7 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 		return Run, "its input has changed"
 	case fault != "":
 		return Run, fault
-	case p.Live.Machines != "" && p.Live.Machines != last.Machines && last.Step != AddonSetup && last.Step != KataChartPull:
+	case p.Live.Machines != "" && p.Live.Machines != last.Machines && !slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup}, last.Step):
 		return Run, "a node is new, gone or rebuilt"
 	default:
 		return Verify, "nothing has changed"
@@ -121,6 +121,7 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 	}
 	needs := map[string][]string{
 		Kubespray: {Preconfigure, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
+		CloudController: {Kubeconfig}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
 		Manifests: {Kubeconfig}, Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
 	}
 	chosen, reached := map[string]string{Preflight: ""}, false

@@ -17,6 +17,7 @@ import (
 const (
 	joined            = "joined"
 	policyAPI         = "policy-api"
+	externalCloud     = "external-cloud"
 	kataImports       = "kata-imports"
 	installerDefaults = "installer-defaults"
 )
@@ -129,6 +130,7 @@ func (p *planner) remember() {
 		}
 	}
 	p.plan.Record = record
+	p.rememberTerraform()
 	p.rememberKata()
 	p.rememberAddons()
 }

@@ -36,6 +36,7 @@ type Input struct {
 	// Dropped holds what can still be found of the addons that are no longer listed.
 	Dropped      []addon.Addon
 	Requirements string
+	Cloud        CloudInput
 	KataTest     addon.Test
 	// OwnCredentials is set when plain kubespray left credentials beside the inventory.
 	OwnCredentials bool
@@ -147,6 +148,7 @@ func (p *planner) planWhole() {
 	p.setArtifacts()
 	p.setProxy()
 	p.keepDownloadsOnTheNodes()
+	p.chooseCloud()
 	p.chooseKata()
 	p.checkAddons()
 	p.applyRules()

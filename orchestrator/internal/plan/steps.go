@@ -12,21 +12,25 @@ import (
 
 // The steps. Addon and TestScript are followed by "/" and a name.
 const (
-	Preflight     = "preflight"
-	AddonSetup    = "addon-setup"
-	KataChartPull = "kata-chart"
-	Leftovers     = "leftovers"
-	Preconfigure  = "preconfigure"
-	Kubespray     = "kubespray"
-	Kubeconfig    = "kubeconfig"
-	Health        = "health"
-	Manifests     = "manifests"
-	Kata          = "kata"
-	Addon         = "addon"
-	Prune         = "prune"
-	Webhook       = "kata-webhook"
-	TestScript    = "test"
-	WebhookReset  = "kata-webhook-reset"
+	Preflight       = "preflight"
+	AddonSetup      = "addon-setup"
+	KataChartPull   = "kata-chart"
+	CloudSetup      = "cloud-setup"
+	Leftovers       = "leftovers"
+	Preconfigure    = "preconfigure"
+	Kubespray       = "kubespray"
+	Kubeconfig      = "kubeconfig"
+	CloudController = "cloud-controller"
+	Health          = "health"
+	CSI             = "csi"
+	Machines        = "machines"
+	Manifests       = "manifests"
+	Kata            = "kata"
+	Addon           = "addon"
+	Prune           = "prune"
+	Webhook         = "kata-webhook"
+	TestScript      = "test"
+	WebhookReset    = "kata-webhook-reset"
 )
 
 const kubernetesLog = "setup-kubernetes.log"
@@ -72,9 +76,12 @@ func (p *planner) listSteps() {
 		p.listInstallSteps()
 	}
 	p.add(Step{Name: Kubeconfig, Log: kubernetesLog, Description: "connect to the API server with " + p.Folder.Kubeconfig()})
+	p.listCloudControllerStep()
 	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
 	if p.Goal == Apply {
+		p.listCSIStep()
 		p.listClusterSteps()
+		p.listMachinesStep()
 	}
 	p.listTestSteps()
 }
@@ -104,6 +111,7 @@ func (p *planner) listInstallSteps() {
 		p.add(LeftoversStep)
 	}
 	p.listFetchSteps()
+	p.listCloudSetupStep()
 	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
 	vars := map[string]any{}
 	for _, v := range p.plan.Variables {

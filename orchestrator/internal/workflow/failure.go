@@ -17,12 +17,15 @@ import (
 
 // pauses holds the waits before each further attempt. One of kubespray costs minutes.
 var pauses = map[string][]time.Duration{
-	plan.Kubespray:     {30 * time.Second},
-	plan.AddonSetup:    {5 * time.Second},
-	plan.KataChartPull: {5 * time.Second},
-	plan.Kata:          {5 * time.Second, 15 * time.Second},
-	plan.Manifests:     {3 * time.Second, 10 * time.Second},
-	plan.Addon:         {3 * time.Second, 10 * time.Second, 20 * time.Second},
+	plan.Kubespray:       {30 * time.Second},
+	plan.AddonSetup:      {5 * time.Second},
+	plan.KataChartPull:   {5 * time.Second},
+	plan.Kata:            {5 * time.Second, 15 * time.Second},
+	plan.CloudSetup:      {5 * time.Second},
+	plan.CloudController: {5 * time.Second, 15 * time.Second},
+	plan.CSI:             {5 * time.Second, 15 * time.Second},
+	plan.Manifests:       {3 * time.Second, 10 * time.Second},
+	plan.Addon:           {3 * time.Second, 10 * time.Second, 20 * time.Second},
 }
 
 // withRetries tries a step again only after an error that is known to pass.

@@ -59,6 +59,8 @@ func (s *session) takeFingerprints() {
 		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables())
 		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
 	}
+	s.fingerprintCloud()
+	s.fingerprintMachines()
 	var contents []any
 	for _, object := range s.manifests {
 		contents = append(contents, object.Content)

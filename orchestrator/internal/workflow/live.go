@@ -34,6 +34,10 @@ func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entr
 	case plan.Health:
 		glance, err := s.healthCheck().Glance(ctx)
 		return glance.Fault, err
+	case plan.CloudController, plan.CSI:
+		return s.verifyCloud(ctx, last.Step, out)
+	case plan.Machines:
+		return s.verifyMachines(ctx, out)
 	case plan.Manifests:
 		return s.cluster(out).Verify(ctx, plan.Manifests)
 	case plan.Kata:

@@ -34,6 +34,7 @@ func (s *session) load(ctx context.Context) (err error) {
 	s.chooseRelease()
 	s.readManifests()
 	s.findAddons()
+	s.readCloud()
 	if s.Config.File.Broken {
 		return check.Refusal{}
 	}

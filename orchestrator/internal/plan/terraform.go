@@ -1,0 +1,4 @@
+package plan
+
+func (p *planner) rememberTerraform() {}
+func (p *planner) listMachinesStep()  {}
