@@ -7,7 +7,7 @@
   tasks:
     - name: Log in, become root and read what is installed
       ansible.builtin.raw: >-
-        sh -c {{ query('ansible.builtin.file', 'inspect.sh', 'observe.sh') | join(kud_newline) | quote }}
+        sh -c {{ query('ansible.builtin.file', 'volume.sh', 'inspect.sh', 'observe.sh') | join(kud_newline) | quote }}
         kud {{ kud_questions | default([]) | map('quote') | join(' ') }}
       vars:
         kud_newline: "\n"

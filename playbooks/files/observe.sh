@@ -49,4 +49,5 @@ if grep -qs MutatingAdmissionPolicy=true "$apiserver" && grep -qs 'runtime-confi
 fi
 if grep -qs -- '--cloud-provider=external' /etc/kubernetes/kubelet.env /var/lib/kubelet/kubeadm-flags.env; then report feature external-cloud; fi
 if grep -qs /opt/kata /etc/containerd/config.toml; then report feature kata-imports; fi
+if [ -e /etc/kud/feature-gates ]; then report feature managed-gates; fi
 if [ -e /etc/kud/installer-defaults ]; then report feature installer-defaults; fi

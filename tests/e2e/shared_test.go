@@ -62,6 +62,7 @@ func sharedCluster(t *testing.T) *site {
 	}
 	s := boot(t, standIn(t), lab.Options{})
 	t.Run("node faults", func(t *testing.T) { testNodeFaults(t, s) })
+	t.Run("disks", func(t *testing.T) { testDisks(t, s) })
 	j := s.newJob(t)
 	installLikeCI(t, j)
 	rerunWithoutKataProof(t, j)

@@ -31,18 +31,21 @@ func (b builder) bootHosts(context.Context) error {
 		if err := b.createCgroups(h); err != nil {
 			return err
 		}
-		// The recorded process goes on to be the host's init, so killing it ends the host.
-		err := b.start(hostProcess(h.Name), host.Daemon{
-			Args: b.dir.netns(h.Name).Args("bash", b.dir.path("scripts", "boot.sh"), b.dir.path("hosts", h.Name), b.artifacts.RootFS),
-			Log:  b.dir.log(h.Name),
-
-			Namespaces: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
-		})
-		if err != nil {
+		if err := b.bootHost(h); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// bootHost records the process that goes on to be the host's init, so killing it ends the host.
+func (b builder) bootHost(h Node) error {
+	return b.start(hostProcess(h.Name), host.Daemon{
+		Args: b.dir.netns(h.Name).Args("bash", b.dir.path("scripts", "boot.sh"), b.dir.path("hosts", h.Name), b.state.RootFS),
+		Log:  b.dir.log(h.Name),
+
+		Namespaces: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+	})
 }
 
 // writeIdentity writes what sets a host apart, mostly straight into the upper layer of its root file system.
@@ -89,23 +92,40 @@ func (b builder) createCgroups(h Node) error {
 
 func (b builder) awaitHosts(ctx context.Context) error {
 	for _, h := range b.hosts() {
-		name := hostProcess(h.Name)
-		err := b.await(ctx, name, b.dir.log(h.Name), func() error {
-			// Until init runs, the host's root is still the machine's, and systemctl would ask the wrong systemd.
-			program, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", b.state.Processes[name].PID))
-			if err != nil || string(program) != "systemd\n" {
-				return errors.New("systemd has not started")
-			}
-			for _, unit := range []string{"multi-user.target", "ssh.service"} {
-				if err := host.Run(b.NodeCommand(ctx, h.Name, "systemctl", "is-active", unit)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := b.awaitHost(ctx, h); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b builder) awaitHost(ctx context.Context, h Node) error {
+	name := hostProcess(h.Name)
+	return b.await(ctx, name, b.dir.log(h.Name), func() error {
+		// Until init runs, the host's root is still the machine's, and systemctl would ask the wrong systemd.
+		program, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", b.state.Processes[name].PID))
+		if err != nil || string(program) != "systemd\n" {
+			return errors.New("systemd has not started")
+		}
+		for _, unit := range []string{"multi-user.target", "ssh.service"} {
+			if err := host.Run(b.NodeCommand(ctx, h.Name, "systemctl", "is-active", unit)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// PowerOff ends all of a node's processes at once. Its files and disks stay.
+func (l *Lab) PowerOff(ctx context.Context, node Node) error {
+	return l.state.Processes[hostProcess(node.Name)].Kill(ctx)
+}
+
+// PowerOn boots a node again.
+func (l *Lab) PowerOn(ctx context.Context, node Node) error {
+	b := builder{Lab: l}
+	if err := b.bootHost(node); err != nil {
+		return err
+	}
+	return b.awaitHost(ctx, node)
 }

@@ -65,5 +65,5 @@ func (f folder) release(ctx context.Context) error {
 			return err
 		}
 	}
-	return host.UnmountBelow(f.path("netns"))
+	return errors.Join(f.detachDisks(ctx), host.UnmountBelow(f.path("netns")))
 }

@@ -28,6 +28,7 @@ type state struct {
 	Bastion      bool                    `json:"bastion"`
 	SudoPassword string                  `json:"sudoPassword"`
 	KataVersion  string                  `json:"kataVersion"`
+	RootFS       string                  `json:"rootFS"`
 	Processes    map[string]host.Process `json:"processes"`
 	Cgroups      []string                `json:"cgroups"`
 }

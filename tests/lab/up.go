@@ -92,7 +92,7 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 
 	start := time.Now()
 	l := newLab(dir, state{
-		Nodes: opts.Nodes, Bastion: opts.Bastion, SudoPassword: rand.Text(), Processes: map[string]host.Process{},
+		Nodes: opts.Nodes, Bastion: opts.Bastion, SudoPassword: rand.Text(), RootFS: artifacts.RootFS, Processes: map[string]host.Process{},
 	})
 	b := builder{Lab: l, artifacts: artifacts, cgroups: cgroups, kubeVersion: opts.KubeVersion}
 	if err := b.build(ctx); err != nil {

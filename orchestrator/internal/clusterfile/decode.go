@@ -70,7 +70,9 @@ func (r *reader) decode(e entry, key string, choices []string, into reflect.Valu
 			r.refuse(e.line, label(key)+" must be a map of keys", hintAtMap(into.Type()))
 			return
 		}
-		if kind == reflect.Map {
+		if into.Type() == reflect.TypeFor[gates]() {
+			into.Set(reflect.ValueOf(r.gates(node, key)))
+		} else if kind == reflect.Map {
 			into.Set(reflect.ValueOf(r.variables(node, key)))
 		} else {
 			r.section(node, key, into)

@@ -38,6 +38,7 @@ type document struct {
 	Kubernetes kubernetes `json:"kubernetes,omitempty" jsonschema_description:"The Kubernetes to install."`
 	API        api        `json:"api,omitempty" jsonschema_description:"How the API server is reached."`
 	Proxy      proxy      `json:"proxy,omitempty" jsonschema_description:"The proxy that the nodes download through."`
+	Etcd       etcd       `json:"etcd,omitempty" jsonschema_description:"Where etcd keeps its data."`
 	Cloud      cloud      `json:"cloud,omitempty" jsonschema_description:"Where the cluster runs, and its cloud controller and storage."`
 	Runtime    string     `json:"runtime,omitempty" jsonschema:"enum=containerd,enum=docker" jsonschema_description:"The container runtime: containerd or docker."`
 	Kata       kata       `json:"kata,omitempty" jsonschema_description:"Kata Containers, which needs containerd."`
@@ -113,6 +114,13 @@ type toolchain struct {
 
 type kubernetes struct {
 	Version string `json:"version,omitempty" jsonschema_description:"Three numbers, such as 1.34.3. The default is the kubespray release's."`
+
+	FeatureGates      gates     `json:"featureGates,omitempty" jsonschema_description:"Feature gates of all components, each true or false."`
+	APIServer         component `json:"apiServer,omitempty" jsonschema_description:"What only the API server gets."`
+	ControllerManager component `json:"controllerManager,omitempty" jsonschema_description:"What only the controller manager gets."`
+	Scheduler         component `json:"scheduler,omitempty" jsonschema_description:"What only the scheduler gets."`
+	Kubelet           component `json:"kubelet,omitempty" jsonschema_description:"What only the kubelets get."`
+	KubeProxy         component `json:"kubeProxy,omitempty" jsonschema_description:"What only kube-proxy gets."`
 }
 
 type api struct {

@@ -80,6 +80,7 @@ func Parse(path string, content []byte, cfg *config.Config) check.Findings {
 		r.applySettings(&doc, cfg)
 		r.applyHosts(&doc, cfg)
 		r.applyCloud(doc.Cloud, cfg)
+		cfg.Gates, cfg.Volumes = r.listGates(doc.Kubernetes), r.listVolumes(doc.Etcd.Volume)
 		cfg.File.Variables = r.kubesprayVariables(&doc)
 	}
 	maps.DeleteFunc(r.secrets, func(value string, _ bool) bool { return r.open[value] })

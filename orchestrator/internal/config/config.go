@@ -33,6 +33,9 @@ type Config struct {
 	NodeAddress string
 
 	Runtime string
+	// Gates lists those of all components first.
+	Gates   []Gate
+	Volumes []Volume
 	// Manifests are files and folders. Like Addons, it is nil when nothing was said.
 	Manifests []string
 	// Addons is nil when none were named, and empty when none are wanted.

@@ -24,6 +24,8 @@ type Cluster struct {
 	OldestPython int
 	Kata         bool
 	Needs        []Need
+	// Volumes holds etcd's disks by host.
+	Volumes map[string]Volume
 	// BalancerName is the name by which the release reaches a load balancer, unless it takes the address.
 	BalancerName string
 	// Lenient leaves an error only what would surely fail.

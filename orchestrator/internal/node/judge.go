@@ -12,8 +12,10 @@ import (
 type certainty int
 
 const (
+	// ruinous to data, so that no one can waive it.
+	ruinous certainty = iota
 	// sure to fail the installation.
-	sure certainty = iota
+	sure
 	// likely to fail it, or to leave a broken cluster.
 	likely
 	// advisory: it may be meant, or may matter only later.
@@ -24,6 +26,7 @@ const (
 type fault struct {
 	severity             check.Severity
 	check, message, hint string
+	final                bool
 }
 
 type verdict struct {
@@ -41,7 +44,7 @@ func (c *Cluster) Judge(facts map[string]*Facts) check.Findings {
 			continue
 		}
 		for _, rule := range []func(member){
-			v.python, v.system, v.resources, v.cgroups, v.etcdData, v.virtualization, v.security,
+			v.python, v.system, v.resources, v.cgroups, v.etcdData, v.etcdFolder, v.volume, v.virtualization, v.security,
 			v.ownAddress, v.ports, v.loadBalancer, v.downloads, v.needs, v.cpuPolicy,
 		} {
 			rule(m)
@@ -55,6 +58,7 @@ func (c *Cluster) Judge(facts map[string]*Facts) check.Findings {
 	var found check.Findings
 	for _, f := range v.order {
 		found.AddOnHost(v.hosts[f][0], f.severity, f.check, List(v.hosts[f])+": "+f.message, f.hint)
+		found[len(found)-1].Final = f.final
 	}
 	return found
 }
@@ -62,9 +66,9 @@ func (c *Cluster) Judge(facts map[string]*Facts) check.Findings {
 // add notes a fault. A machine that serves has shown that it can live with
 // all but a sure one.
 func (v *verdict) add(m member, how certainty, name, message, hint string) {
-	f := fault{severity: check.Warning, check: name, message: message, hint: hint}
+	f := fault{severity: check.Warning, check: name, message: message, hint: hint, final: how == ruinous}
 	switch {
-	case how == sure:
+	case how <= sure:
 		f.severity = check.Error
 	case m.serves() && !m.cluster.Thorough:
 		return

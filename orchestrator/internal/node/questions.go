@@ -30,6 +30,7 @@ func (c *Cluster) Questions() map[string][]string {
 		if m.is(inventory.Etcd) || m.is(inventory.ControlPlane) {
 			ask("etcd-data", m.etcdData())
 		}
+		ask("volume", strings.Join(c.Volumes[m.Name].Places, "\n"))
 		for _, need := range c.Needs {
 			ask("path", need.Path)
 		}

@@ -30,7 +30,7 @@ type Selection struct {
 
 // Resumable reports whether a step's work lasts, so that a later run can skip it.
 func Resumable(step string) bool {
-	return slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup, Preconfigure, Kubespray, CloudController, Health, CSI, Manifests, Kata, Addon, Machines}, Kind(step))
+	return slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup, Preconfigure, EtcdVolume, Kubespray, CloudController, Health, FeatureGates, CSI, Manifests, Kata, Addon, Machines}, Kind(step))
 }
 
 // Decide says of each step whether it will run, and why. fingerprints holds
@@ -68,6 +68,8 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 	switch last.Step {
 	case Preconfigure:
 		fault = p.Live.Unprepared
+	case EtcdVolume:
+		fault = p.Live.Unmounted
 	case Kubespray:
 		fault = cmp.Or(p.Live.Unjoined, p.Live.Stopped)
 	}
@@ -100,7 +102,7 @@ func (p *Plan) Outdate(journal *state.Journal, step string) {
 	}
 	// kubespray rewrites containerd's configuration, and a node that joins has nothing of the addons.
 	journal.Outdate("kubespray runs before it", func(later string) bool {
-		return later == Health || later == Kata || (Kind(later) == Addon && p.Live.Unjoined != "")
+		return later == Health || later == FeatureGates || later == Kata || (Kind(later) == Addon && p.Live.Unjoined != "")
 	})
 }
 
@@ -120,8 +122,8 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 		return nil
 	}
 	needs := map[string][]string{
-		Kubespray: {Preconfigure, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
-		CloudController: {Kubeconfig}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
+		Kubespray: {Preconfigure, EtcdVolume, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
+		CloudController: {Kubeconfig}, FeatureGates: {Kubeconfig}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
 		Manifests: {Kubeconfig}, Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
 	}
 	chosen, reached := map[string]string{Preflight: ""}, false

@@ -164,6 +164,8 @@ func (p *planner) choosePolicyAPI(kata bool) {
 	case minor >= policyStable:
 		p.policyAPI = true
 		return
+	case p.turnsOff(policyGate):
+		return
 	case p.living && p.Observed != nil:
 		p.policyAPI = p.Observed.has(policyAPI)
 	case p.living:

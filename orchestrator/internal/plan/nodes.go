@@ -20,6 +20,8 @@ type Live struct {
 	Machines string
 	// Unprepared, Unjoined and Stopped say what preconfigure or kubespray would have to repair.
 	Unprepared, Unjoined, Stopped string
+	// Unmounted names a host whose etcd volume is not in place.
+	Unmounted string
 	// NoCluster is set when the nodes were looked at, and hold none.
 	NoCluster bool
 }
@@ -65,7 +67,7 @@ func (p *planner) wantedCluster() *node.Cluster {
 		set[v.Name] = v
 	}
 	cluster := &node.Cluster{
-		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil, Needs: p.addonNeeds(),
+		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil, Needs: p.addonNeeds(), Volumes: p.plan.Volumes,
 		BalancerName: p.Release.BalancerName, OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
 		Value: func(host inventory.Host, name string) any {
 			v, isSet := set[name]
@@ -73,6 +75,9 @@ func (p *planner) wantedCluster() *node.Cluster {
 				if value, given := own[name]; given && (!isSet || v.Default) {
 					return value
 				}
+			}
+			if v.perHost {
+				return v.Inherited[host.Name]
 			}
 			return v.Value
 		},
@@ -105,6 +110,8 @@ func (p *planner) compareWithNodes() {
 		}
 		kubelet := is(inventory.ControlPlane) || is(inventory.Worker)
 		note(&live.Unprepared, facts.LacksPythonLink() || facts.Has(node.InstallerDefaults) != p.plan.Record.InstallerDefaults, "is not prepared")
+		_, hasVolume := p.plan.Volumes[host.Name]
+		note(&live.Unmounted, hasVolume && !facts.VolumeInPlace(), "has not mounted etcd's volume")
 		note(&live.Unjoined, kubelet && !facts.Joined(), "is not in the cluster")
 		note(&live.Stopped, kubelet && !facts.Runs("kubelet"), "runs no kubelet")
 		note(&live.Stopped, kubelet && p.plan.Runtime != "" && !facts.Runs(p.plan.Runtime), "runs no "+p.plan.Runtime)

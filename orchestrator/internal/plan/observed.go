@@ -18,6 +18,7 @@ const (
 	joined            = "joined"
 	policyAPI         = "policy-api"
 	externalCloud     = "external-cloud"
+	managedGates      = "managed-gates"
 	kataImports       = "kata-imports"
 	installerDefaults = "installer-defaults"
 )

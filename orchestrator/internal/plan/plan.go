@@ -82,6 +82,13 @@ type Plan struct {
 	// DeadTags are those of kubespray's features that are off.
 	DeadTags []string `json:"-"`
 
+	// HasGates is set when the user gives any feature gate.
+	HasGates bool `json:"-"`
+	// Volumes holds etcd's disks by host.
+	Volumes map[string]node.Volume `json:"-"`
+	// EtcdIsPod is set, with Volumes, when the kubelet starts etcd.
+	EtcdIsPod bool `json:"-"`
+
 	// Kata is nil when the run leaves Kata alone.
 	Kata *state.Kata `json:"-"`
 	// WebhookClass is the RuntimeClass that the webhook gives to pods.
@@ -150,6 +157,8 @@ func (p *planner) planWhole() {
 	p.keepDownloadsOnTheNodes()
 	p.chooseCloud()
 	p.chooseKata()
+	p.setGates()
+	p.chooseVolumes()
 	p.checkAddons()
 	p.applyRules()
 	p.describeCluster()

@@ -20,7 +20,7 @@ func (p *planner) applyRules() {
 	}
 	fallback, imposed := p.plan.AnsibleVariables()
 	in.Fallback, in.Imposed = asDecoded(fallback), asDecoded(imposed)
-	in.Addons = p.AddonNames()
+	in.Addons, in.Gates = p.AddonNames(), p.Config.Gates
 	// A waived error stays in sight as a warning. A waived warning has nothing left to say.
 	silenced := func(f check.Finding) bool {
 		return f.Severity != check.Error && slices.Contains(p.Config.SkipChecks, f.Check)

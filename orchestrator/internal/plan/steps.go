@@ -18,10 +18,12 @@ const (
 	CloudSetup      = "cloud-setup"
 	Leftovers       = "leftovers"
 	Preconfigure    = "preconfigure"
+	EtcdVolume      = "etcd-volume"
 	Kubespray       = "kubespray"
 	Kubeconfig      = "kubeconfig"
 	CloudController = "cloud-controller"
 	Health          = "health"
+	FeatureGates    = "feature-gates"
 	CSI             = "csi"
 	Machines        = "machines"
 	Manifests       = "manifests"
@@ -79,6 +81,7 @@ func (p *planner) listSteps() {
 	p.listCloudControllerStep()
 	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
 	if p.Goal == Apply {
+		p.listGatesStep()
 		p.listCSIStep()
 		p.listClusterSteps()
 		p.listMachinesStep()
@@ -113,6 +116,7 @@ func (p *planner) listInstallSteps() {
 	p.listFetchSteps()
 	p.listCloudSetupStep()
 	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
+	p.listVolumeStep()
 	vars := map[string]any{}
 	for _, v := range p.plan.Variables {
 		vars[v.Name] = v.Shown()

@@ -38,6 +38,8 @@ type Variable struct {
 	shown any
 	// given marks a variable that Ansible has from the user already.
 	given bool
+	// perHost marks a template that only picks the host's entry of Inherited.
+	perHost bool
 }
 
 // template is a value for Ansible to render. Every other string is text.

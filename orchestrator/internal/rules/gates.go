@@ -55,6 +55,15 @@ var gates = sync.OnceValue(func() map[string]gate {
 func checkGates(h *host) {
 	// kud copies the common list into the API server's, and one report of an item is enough.
 	seen := map[string]bool{}
+	for _, gate := range h.Gates {
+		seen[fmt.Sprint(false, gate.String())] = true
+		if h.first {
+			known := len(h.faults.all)
+			checkGate(h, gate.Key(), gate.String())
+			h.faults.placeFrom(known, gate.File, gate.Line)
+		}
+	}
+	checkGateDependencies(h)
 	for _, list := range append(slices.Clone(gateLists), kubeadmGates) {
 		if !controlPlanes(h) && list != "kube_feature_gates" && list != "kubelet_feature_gates" {
 			continue
@@ -103,10 +112,7 @@ func checkGate(h *host, list, setting string) {
 
 func judgeGate(h *host, list, name string, on bool, g gate, known bool) {
 	const stops = "A component that is given it does not start."
-	minor := 0
-	if version, err := semver.NewVersion(h.get("kube_version").String()); err == nil {
-		minor = int(version.Minor())
-	}
+	minor := h.kubeMinor()
 	// A patch release can add a gate, so even for these minors one that is missing is not surely fatal.
 	missing := doubtful
 	if minor >= oldestGateMinor && minor <= newestGateMinor {
@@ -128,6 +134,14 @@ func judgeGate(h *host, list, name string, on bool, g gate, known bool) {
 		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s to %t, but since Kubernetes 1.%d it is locked to %s", list, name, on, g.locked, g.lockedTo),
 			"Remove it. "+stops)
 	}
+}
+
+// kubeMinor is 0 when kud cannot tell.
+func (h *host) kubeMinor() int {
+	if version, err := semver.NewVersion(h.get("kube_version").String()); err == nil {
+		return int(version.Minor())
+	}
+	return 0
 }
 
 func (c *cluster) nearestGate(name string) string {

@@ -87,6 +87,14 @@ func (fs *faults) add(f check.Finding) {
 	fs.all, fs.byKind[key] = append(fs.all, added), append(kind, added)
 }
 
+// placeFrom gives the faults from the nth on a line of cluster.yaml, in place of a variable and a host.
+func (fs *faults) placeFrom(n int, file string, line int) {
+	for _, f := range fs.all[n:] {
+		f.File, f.Line, f.Variable, f.Host, f.hosts = file, line, "", "", nil
+	}
+	fs.byKind = nil
+}
+
 // addWhole records a finding that is about no host in particular.
 func (fs *faults) addWhole(f check.Finding) { fs.all = append(fs.all, &fault{Finding: f}) }
 

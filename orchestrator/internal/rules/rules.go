@@ -8,11 +8,14 @@ import (
 	"kud/inventory"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
 )
 
 // Input is a cluster as kubespray will see it.
 type Input struct {
+	// Gates are those of cluster.yaml. Imposed has them too, without their lines.
+	Gates     []config.Gate
 	Release   kubespray.Release
 	Inventory *inventory.Inventory
 	Outline   ansible.Outline
@@ -101,7 +104,8 @@ type cluster struct {
 	// templated holds the words in the user's own templates.
 	templated map[string]bool
 	// nearestGates spares a search for each host.
-	nearestGates map[string]string
+	nearestGates  map[string]string
+	reportedNeeds map[string]bool
 
 	// check names the rule at work.
 	check  string
@@ -110,7 +114,7 @@ type cluster struct {
 
 // Check returns all findings. A fault that many hosts share is one finding.
 func Check(in Input) check.Findings {
-	c := &cluster{Input: in, facts: in.Release.Facts(), nearestGates: map[string]string{}}
+	c := &cluster{Input: in, facts: in.Release.Facts(), nearestGates: map[string]string{}, reportedNeeds: map[string]bool{}}
 	for i, member := range in.Inventory.Hosts {
 		c.hosts = append(c.hosts, &host{cluster: c, Host: member, first: i == 0})
 	}

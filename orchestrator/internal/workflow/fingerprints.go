@@ -57,6 +57,8 @@ func (s *session) takeFingerprints() {
 		s.sources[plan.Kubespray] = checkout
 		s.fingerprints[plan.Preconfigure] = fingerprint.Of(s.members(), s.plan.Record.InstallerDefaults)
 		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables())
+		s.fingerprints[plan.EtcdVolume] = fingerprint.Of(s.plan.Volumes, s.plan.EtcdIsPod)
+		s.fingerprints[plan.FeatureGates] = s.fingerprints[plan.Kubespray]
 		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
 	}
 	s.fingerprintCloud()

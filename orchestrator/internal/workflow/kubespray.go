@@ -12,9 +12,15 @@ import (
 	"kud/orchestrator/internal/state"
 )
 
-func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
+// useVariables gives Ansible the plan's defaults, and returns its extra variables.
+func (s *session) useVariables() (map[string]any, error) {
 	defaults, extra := s.plan.AnsibleVariables()
-	if err := s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": defaults}}); err != nil {
+	return extra, s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": defaults}})
+}
+
+func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
+	extra, err := s.useVariables()
+	if err != nil {
 		return err
 	}
 	runner := s.tunedAnsible()

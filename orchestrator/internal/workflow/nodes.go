@@ -12,6 +12,11 @@ func (s *session) members() []string {
 	return s.input.Inventory.Names(inventory.ControlPlane, inventory.Etcd, inventory.Worker)
 }
 
+// nodes lists the hosts that run a kubelet, the first control-plane host first.
+func (s *session) nodes() []string {
+	return s.input.Inventory.Names(inventory.ControlPlane, inventory.Worker)
+}
+
 func (s *session) preconfigure(ctx context.Context, out *engine.Output) error {
 	_, err := s.ansible.Run(ctx, ansible.Playbook{
 		Path:  s.workPath("playbooks", "preconfigure.yml"),

@@ -25,6 +25,8 @@ func (s *session) action(step plan.Step) action {
 		plan.KataChartPull:   s.pullKataChartEarly,
 		plan.Leftovers:       s.removeLeftoversEarly,
 		plan.Preconfigure:    s.preconfigure,
+		plan.EtcdVolume:      s.mountVolumes,
+		plan.FeatureGates:    s.enforceGates,
 		plan.Kubespray:       s.runKubespray,
 		plan.Kubeconfig:      s.publishAccess,
 		plan.CloudSetup:      s.setUpCloud,

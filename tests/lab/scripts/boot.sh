@@ -19,10 +19,10 @@ if [[ ${3:-} != joined ]]; then
 fi
 
 mount_disks() {
-	mkdir "$root" "$dir/work"
+	mkdir -p "$root" "$dir/work"
 	mount -t overlay overlay -o "lowerdir=$rootfs,upperdir=$dir/upper,workdir=$dir/work" "$root"
 	# containerd's own overlays cannot stand on an overlay. All of /var, so that a reset can delete the folders in it.
-	cp -a "$rootfs/var" "$dir/var"
+	[[ -d $dir/var ]] || cp -a "$rootfs/var" "$dir/var"
 	mount --bind "$dir/var" "$root/var"
 	mount -t tmpfs -o mode=755 tmpfs "$root/run"
 }
@@ -41,6 +41,9 @@ mount_dev() {
 		tty 5 0
 	DEVICES
 	mknod -m 600 "$root/dev/kmsg" c 1 11
+	for name in "$dir"/disks/*; do
+		if [[ -L $name ]]; then cp -a "$(readlink "$name")" "$root/dev/"; fi
+	done
 	mkdir "$root/dev/pts" "$root/dev/shm"
 	mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 devpts "$root/dev/pts"
 	mount -t tmpfs tmpfs "$root/dev/shm"
@@ -65,7 +68,7 @@ mount_proc() {
 	read_only "$root/proc/sys"
 	mount --bind "$root/proc/sys/net" "$root/proc/sys/net"
 	mount -o remount,bind,rw "$root/proc/sys/net"
-	mkdir "$dir/covers"
+	mkdir -p "$dir/covers"
 	cover sys/vm/overcommit_memory 1
 	cover sys/vm/panic_on_oom 0
 	cover sys/kernel/panic 10
@@ -108,7 +111,7 @@ mount_disks
 mount_dev
 mount_proc
 mount_sys
-set_up_logins
+[[ -e $root/etc/ssh/ssh_host_ed25519_key ]] || set_up_logins
 
 cd "$root"
 pivot_root . mnt

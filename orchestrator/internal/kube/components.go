@@ -1,0 +1,49 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"kud/orchestrator/internal/manifest"
+)
+
+// KubeletMetrics returns a kubelet's page of metrics.
+func (c *Client) KubeletMetrics(ctx context.Context, node string) (string, error) {
+	page, err := c.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("metrics").DoRaw(ctx)
+	return string(page), err
+}
+
+// ProxyGates returns the feature gates in kube-proxy's configuration, and whether the cluster has kube-proxy.
+func (c *Client) ProxyGates(ctx context.Context) (gates map[string]bool, exists bool, err error) {
+	if exists, err = c.Exists(ctx, proxy); !exists {
+		return nil, false, err
+	}
+	configuration, err := c.CoreV1().ConfigMaps(proxy.Namespace).Get(ctx, proxy.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, false, nil // it is not kubeadm's
+	} else if err != nil {
+		return nil, false, err
+	}
+	var parsed struct {
+		FeatureGates map[string]bool `json:"featureGates"`
+	}
+	err = yaml.Unmarshal([]byte(configuration.Data["config.conf"]), &parsed)
+	return parsed.FeatureGates, true, err
+}
+
+var proxy = manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: "kube-system", Name: "kube-proxy"}
+
+// RestartProxy replaces kube-proxy's pods one by one, and waits for the last.
+func (c *Client) RestartProxy(ctx context.Context, limit time.Duration) error {
+	patch := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`, time.Now().Format(time.RFC3339))
+	if _, err := c.AppsV1().DaemonSets(proxy.Namespace).Patch(ctx, proxy.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}); err != nil {
+		return err
+	}
+	return Await(ctx, limit, func(ctx context.Context) error { return c.Ready(ctx, proxy) })
+}

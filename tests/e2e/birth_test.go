@@ -1,0 +1,71 @@
+//go:build lab
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/tests/lab"
+)
+
+// TestRightFromBirth installs once, with all that is painful to add later.
+func TestRightFromBirth(t *testing.T) {
+	j := boot(t, realKubespray(t), lab.Options{}).newJob(t, "KUD_HEALTH_TIMEOUT=3m", "KUD_ADDON_TIMEOUT=3m")
+	disk, err := j.AttachDisk(t.Context(), "node1", "etcd", 1<<30)
+	require.NoError(t, err)
+	j.write(j.path("objects", "first.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: first}, data: {since: birth}}\n")
+	// A template, so that Ansible does the merging.
+	j.write(j.path("group_vars", "k8s_cluster.yml"), `kubelet_feature_gates: ["{{ 'ContainerStopSignals' }}=false", HPAScaleToZero=true]`+"\n")
+	const volume = "etcd: {volume: {device: DEVICE}}\n"
+	describe := func(more string) string {
+		return j.describe("inventory: hosts.ini\nmanifests: [objects]\n" + strings.ReplaceAll(more, "DEVICE", disk.Device))
+	}
+	file := describe(volume + "kubernetes: {featureGates: {HPAScaleToZero: true}, kubelet: {featureGates: {ContainerStopSignals: true}}}")
+
+	r := j.kud(0, "apply", "-f", file).requireSaid(
+		"node1: formatted "+disk.Device, "kube-apiserver runs with HPAScaleToZero=true,MutatingAdmissionPolicy=true",
+		"kube-controller-manager runs with HPAScaleToZero=true", "kube-scheduler runs with HPAScaleToZero=true",
+		"kube-proxy runs with HPAScaleToZero=true", "kubelet runs with ContainerStopSignals=true,HPAScaleToZero=true",
+	)
+	require.NotContains(t, r.stdout.String(), "restart")
+	// The first container of each, even if kubespray has since replaced it.
+	for _, component := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+		require.Contains(t, j.on(t, "node1", "crictl inspect $(crictl ps -aq --name "+component+" | tail -n 1)"), "--feature-gates=HPAScaleToZero=true")
+	}
+	require.Empty(t, j.apply("-f", file).worked())
+
+	onVolume := func() {
+		t.Helper()
+		require.Equal(t, disk.Device, j.on(t, "node1", "findmnt -no SOURCE -T $(readlink /proc/$(pidof etcd)/fd/* | grep /member/snap/db)"))
+		require.Equal(t, "birth", j.kubectl(t, "get configmap first -o 'jsonpath={.data.since}'"))
+	}
+	onVolume()
+	require.NoError(t, j.PowerOff(t.Context(), j.Nodes[0]))
+	require.NoError(t, j.PowerOn(t.Context(), j.Nodes[0]))
+	j.awaitAPI(t, "node1")
+	onVolume()
+
+	// Without its disk, etcd stays down.
+	j.on(t, "node1", "systemctl stop lab-link-disks var-lib-etcddisk.mount; rm -r /dev/disk; ! systemctl start etcd; test ! -e /var/lib/etcddisk/etcd")
+	j.on(t, "node1", "systemctl start lab-link-disks; systemctl start etcd")
+	j.awaitAPI(t, "node1")
+	j.kud(2, "apply", "-f", describe("")).requireSaid("etcd has its data in /var/lib/etcddisk/etcd, and would start again on /var/lib/etcd")
+
+	j.write(j.path("group_vars", "k8s_cluster.yml"), "{}\n")
+	j.kud(0, "apply", "-f", describe(volume+"kubernetes: {featureGates: {MemoryQoS: true}}")).requireSaid(
+		"node1: restarted kube-apiserver, kube-controller-manager, kube-scheduler", "kube-proxy runs with MemoryQoS=true")
+	for _, path := range []string{"/metrics", "/api/v1/nodes/node2/proxy/metrics"} {
+		shown := j.kubectl(t, "get --raw "+path+" | grep -E 'feature_enabled.*(MemoryQoS|HPAScaleToZero)'")
+		require.Regexp(t, `HPAScaleToZero.* 0\n.*MemoryQoS.* 1`, shown)
+	}
+}
+
+func (s *site) awaitAPI(t *testing.T, node string) {
+	t.Helper()
+	eventually(t, "the API server", func() bool {
+		return s.NodeCommand(t.Context(), node, "kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", "--raw", "/readyz").Run() == nil
+	})
+}
