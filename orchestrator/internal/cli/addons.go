@@ -22,7 +22,7 @@ func (c console) addonsCommand() *cobra.Command {
 		cmd = c.clusterCommand(use, short, func(_ context.Context, request workflow.Request, asJSON bool) error {
 			request.Events = c.asides()
 			return run(request, cmd.Flags().Arg(0), asJSON)
-		}, showOnly([]string{"file", "addons-dir", "output"}))
+		}, showOnly([]string{"file", "addons-dir", "output"}), needing(needsNothing))
 		cmd.Use, cmd.Args = use, cobra.ExactArgs(args)
 		parent.AddCommand(cmd)
 	}

@@ -61,7 +61,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 type commandFunc func(ctx context.Context, request workflow.Request, asJSON bool) error
 
 func (c console) clusterCommand(name, short string, run commandFunc, adjust ...func(*options)) *cobra.Command {
-	cmd := &cobra.Command{Use: name + " (-f FILE | -i INVENTORY | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: name + " (-f FILE | -i INVENTORY | --terraform SOURCE | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
 	opts := newOptions(cmd.Flags())
 	opts.addClusterFlags()
 	output := cmd.Flags().StringP("output", "o", "text", "`format` of the output: text or json")
@@ -92,6 +92,7 @@ func (c console) request(ctx context.Context, opts *options, display event.Sink)
 	}
 	c.secrets.AddEnvironment(os.Environ())
 	request.Config, request.Findings = opts.resolve()
+	request.Findings = append(request.Findings, opts.readTerraform(ctx, &request.Config)...)
 	if request.Config.Debug {
 		request.Echo = c.stderr
 	}

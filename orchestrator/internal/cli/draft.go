@@ -29,12 +29,19 @@ func (o *options) draft(path string) ([]byte, check.Findings) {
 	if cfg.AllInOne {
 		cfg.Name = cmp.Or(cfg.Name, "all-in-one")
 	}
+	if cfg.Terraform.Source != "" && (cfg.Terraform.Source == path || cfg.Inventory != "" || cfg.AllInOne) {
+		found.Refuse("init", "--terraform names the file to write, or stands beside --inventory or --all-in-one", "Give one source of hosts, and another file with -f.")
+	}
+	namedByTerraform := cfg.Name == "" && cfg.Terraform.Source != ""
 	cfg.Name = cmp.Or(cfg.Name, config.DefaultName(cmp.Or(cfg.Inventory, path)))
 	if found = slices.Concat(found, findingsOf(config.CheckName(cfg.Name)), cfg.Validate()); found.Err() != nil {
 		return nil, found
 	}
 
 	draft := clusterfile.Draft{Path: path, Values: map[string]any{"name": cfg.Name}}
+	if namedByTerraform {
+		delete(draft.Values, "name")
+	}
 	for key, value := range cfg.Settings() {
 		if cfg.Sources[key] != "" {
 			draft.Values[key] = asWritten(key, value)

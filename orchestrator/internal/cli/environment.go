@@ -68,6 +68,9 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 	} {
 		*path = absolute(*path)
 	}
+	if cfg.Terraform.Source != config.StandardInput {
+		cfg.Terraform.Source = absolute(cfg.Terraform.Source)
+	}
 	for i, path := range cfg.Manifests {
 		cfg.Manifests[i] = absolute(path)
 	}

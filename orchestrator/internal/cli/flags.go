@@ -19,6 +19,7 @@ type options struct {
 	kata                bool
 	askBecome, askVault bool
 
+	need      need
 	selection plan.Selection
 	junit     string
 }
@@ -73,7 +74,8 @@ func (o *options) addClusterFlags() {
 	cfg := &o.config
 	o.flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
 	o.flags.StringVarP(&cfg.Inventory, "inventory", "i", "", "Ansible inventory `file`")
-	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: that of the file's or the inventory's folder)")
+	o.flags.StringVar(&cfg.Terraform.Source, "terraform", "", "`source` of the hosts: a file of output -json, a state file, a working folder, or -")
+	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: Terraform's, or that of the file's or the inventory's folder)")
 	o.flags.StringVar(&cfg.Kubeconfig, "kubeconfig", "", "`file` of a cluster that exists, for only Kata, addons and tests")
 	o.flags.BoolVar(&cfg.AllInOne, "all-in-one", false, "make this machine the cluster's only node")
 	o.flags.StringVar(&cfg.NodeAddress, "address", "", "this machine's `address`, with --all-in-one")

@@ -29,7 +29,7 @@ func (c console) schemaCommand() *cobra.Command {
 
 func (c console) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "init [-i INVENTORY]", Short: "Write a cluster.yaml, with the settings of the flags and the environment", Args: cobra.NoArgs,
+		Use: "init [-i INVENTORY | --terraform SOURCE]", Short: "Write a cluster.yaml, with the settings of the flags and the environment", Args: cobra.NoArgs,
 	}
 	opts := newOptions(pflag.NewFlagSet("init", pflag.ContinueOnError))
 	opts.addClusterFlags()

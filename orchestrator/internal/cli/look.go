@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	namingFlags = []string{"file", "inventory", "name", "all-in-one", "kubeconfig"}
+	namingFlags = []string{"file", "inventory", "terraform", "name", "all-in-one", "kubeconfig"}
 	loginFlags  = []string{"user", "private-key", "ask-become-pass", "become-password-file", "ask-vault-pass", "vault-password-file", "vault-id", "extra-vars"}
 )
 
@@ -54,7 +54,7 @@ func (c console) logsCommand() *cobra.Command {
 			return err
 		}
 		return printResult(c, profile, asJSON, ui.Timings)
-	}, showOnly(namingFlags, []string{"output"}))
+	}, showOnly(namingFlags, []string{"output"}), needing(needsName))
 	cmd.Use, cmd.Args = cmd.Use+" [STEP]", cobra.MaximumNArgs(1)
 	cmd.Flags().BoolVar(&follow, "follow", false, "go on until the step ends")
 	cmd.Flags().BoolVar(&timings, "timings", false, "instead, show the time of each step, role and task")
@@ -66,7 +66,7 @@ func (c console) kubeconfigCommand() *cobra.Command {
 	cmd := c.clusterCommand("kubeconfig", "Print a cluster's admin.conf, or merge it into yours", func(_ context.Context, request workflow.Request, _ bool) error {
 		request.Events = c.asides()
 		return workflow.Kubeconfig(request, merge, c.stdout)
-	}, showOnly(namingFlags))
+	}, showOnly(namingFlags), needing(needsName))
 	cmd.Flags().BoolVar(&merge, "merge", false, "add it to $KUBECONFIG or ~/.kube/config, as the context kud-NAME")
 	return cmd
 }

@@ -15,6 +15,7 @@ type setting struct{ flag, variable, key string }
 var settings = []setting{
 	{"name", "", "name"},
 	{"inventory", "", "inventory"},
+	{"terraform", "", "terraform"},
 	{"kubeconfig", "", "kubeconfig"},
 	{"all-in-one", "", "allInOne.enabled"},
 	{"address", "OVN_CENTRAL_IP_ADDRESS", "allInOne.address"},
@@ -74,7 +75,7 @@ func (o *options) resolve() (config.Config, check.Findings) {
 
 // recordedFile returns the file of the last apply, for a cluster that has only its name given.
 func recordedFile(cfg config.Config) string {
-	if !config.SafeName(cfg.Name) || cfg.Inventory != "" || cfg.Kubeconfig != "" || cfg.AllInOne {
+	if !config.SafeName(cfg.Name) || cfg.Inventory != "" || cfg.Terraform.Source != "" || cfg.Kubeconfig != "" || cfg.AllInOne {
 		return ""
 	}
 	record, _ := state.Folder(filepath.Join(cfg.Root, cfg.Name)).Load() // the workflow reports one that cannot be read

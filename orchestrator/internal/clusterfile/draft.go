@@ -54,12 +54,12 @@ func (d Draft) Content() []byte {
 	out := bytes.NewBufferString(header)
 	for _, f := range fieldsOf(reflect.TypeFor[document]()) {
 		switch {
-		case f.key == "name":
+		case f.key == "name" && d.has(f.key):
 			fmt.Fprintf(out, "name: %s\n", d.format(f, d.Values[f.key]))
 		case d.has(f.key):
 			out.WriteString("\n")
 			d.write(out, f, f.key)
-		case f.key == "hosts" && !d.has("inventory") && !d.has("allInOne.enabled"):
+		case f.key == "hosts" && !d.has("inventory") && !d.has("terraform") && !d.has("allInOne.enabled"):
 			out.WriteString(sampleHosts)
 		case examples[f.key] != "":
 			fmt.Fprintf(out, "\n# %s\n# %s: %s\n", f.description(), f.key, examples[f.key])
@@ -103,9 +103,9 @@ func (d Draft) format(f field, value any) string {
 		return "[" + strings.Join(items, ", ") + "]"
 	default:
 		text := fmt.Sprint(value)
-		// What lies beside the file may move with it, and an inventory mostly shares its repository.
+		// What lies beside the file may move with it, and the hosts mostly share its repository.
 		relative, err := filepath.Rel(filepath.Dir(d.Path), text)
-		if err == nil && (filepath.IsLocal(relative) || f.key == "inventory") {
+		if err == nil && (filepath.IsLocal(relative) || f.key == "inventory" || f.key == "terraform") {
 			if text = relative; f.Type != reflect.TypeFor[path]() || strings.HasPrefix(text, "~") {
 				text = "./" + text
 			}

@@ -26,12 +26,20 @@ func isAddress(text string) bool {
 
 func (r *reader) applyHosts(doc *document, cfg *config.Config) {
 	r.refuseTogether("inventory", "hosts")
+	r.refuseTogether("inventory", "terraform")
+	r.refuseTogether("hosts", "terraform")
 	if doc.AllInOne.Enabled {
+		r.refuseTogether("terraform", "allInOne.enabled")
 		r.refuseTogether("inventory", "allInOne.enabled")
 		r.refuseTogether("hosts", "allInOne.enabled")
 	}
 	if r.claim("inventory", cfg) {
 		cfg.Inventory = string(doc.Inventory)
+	}
+	if r.claim("terraform", cfg) {
+		if cfg.Terraform.Source = string(doc.Terraform); cfg.Terraform.Source == r.resolve(config.StandardInput) {
+			cfg.Terraform.Source = config.StandardInput
+		}
 	}
 	if r.claim("allInOne.enabled", cfg) {
 		cfg.AllInOne = doc.AllInOne.Enabled

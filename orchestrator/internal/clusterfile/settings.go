@@ -75,9 +75,10 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 var rivals = map[string][]string{
 	"ssh.becomePassword": {"ssh.becomePasswordFile"},
 	"vault.password":     {"vault.passwordFile"},
-	"inventory":          {"allInOne.enabled"},
-	"allInOne.enabled":   {"inventory"},
-	"hosts":              {"inventory", "allInOne.enabled"},
+	"inventory":          {"allInOne.enabled", "terraform"},
+	"allInOne.enabled":   {"inventory", "terraform"},
+	"terraform":          {"inventory", "allInOne.enabled"},
+	"hosts":              {"inventory", "allInOne.enabled", "terraform"},
 }
 
 // claim reports whether the file decides a setting, and notes that it does.

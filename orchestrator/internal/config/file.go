@@ -20,7 +20,7 @@ const (
 type File struct {
 	// Path is empty when the request has no file.
 	Path string
-	// Broken is set when the file has errors. What could be read is there, but no plan may rest on it.
+	// Broken is set when the file, or Terraform's output, has errors. What could be read is there, but no plan may rest on it.
 	Broken bool
 	// Lines holds the line of each key that no flag or variable beats, such as "kata.version".
 	Lines map[string]int
@@ -31,7 +31,7 @@ type File struct {
 	Addons map[string]Addon
 	// AddonValues holds each addon's variables, also those that -e beats.
 	AddonValues map[string]map[string]Variable
-	// Hosts is empty when the hosts come from elsewhere.
+	// Hosts are the file's or Terraform's. It is empty when they come from an inventory.
 	Hosts   []Host
 	Bastion *Host
 	// Login holds connection variables for the hosts that have none of their own.
@@ -44,15 +44,19 @@ type Variable struct {
 	// Value is in the form that Ansible is given. Shown is as written, without secrets.
 	Value, Shown any
 	Key          string
-	Line         int
+	// File is set for a variable that comes from Terraform instead.
+	File string
+	Line int
 }
 
-// Host is a machine that cluster.yaml lists.
+// Host is a machine that cluster.yaml or Terraform lists.
 type Host struct {
 	Name   string
 	Groups []string
 	Vars   map[string]Variable
-	Line   int
+	// File is set for a host that comes from Terraform instead.
+	File string
+	Line int
 	// EtcdVolumeID is the cloud's id of the disk that etcd is to have on this host.
 	EtcdVolumeID string
 }
@@ -87,11 +91,25 @@ func (f File) Place(findings []check.Finding) {
 		hosts[host.Name] = host
 	}
 	for i, finding := range findings {
-		if line := f.lineOf(finding, hosts[finding.Host]); line > 0 && finding.Line == 0 && (finding.File == "" || finding.Check != "addon") {
+		if file, line := f.inTerraform(finding, hosts[finding.Host]); file != "" && finding.File == "" {
+			findings[i].File, findings[i].Line = file, line
+		} else if line := f.lineOf(finding, hosts[finding.Host]); file == "" && line > 0 && finding.Line == 0 && (finding.File == "" || finding.Check != "addon") {
 			findings[i].File, findings[i].Line = f.Path, line
 			findings[i].Message = strings.TrimPrefix(finding.Message, f.Path+": ")
 		}
 	}
+}
+
+// inTerraform returns the place of a finding that is about a value of Terraform's.
+func (f File) inTerraform(finding check.Finding, host Host) (file string, line int) {
+	if finding.Variable == "" {
+		return host.File, host.Line
+	}
+	v, forAll := f.Variables[finding.Variable]
+	if !forAll {
+		v = host.Vars[finding.Variable]
+	}
+	return v.File, v.Line
 }
 
 func (f File) lineOf(finding check.Finding, host Host) int {

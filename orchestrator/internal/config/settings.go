@@ -3,7 +3,8 @@ package config
 // Settings returns the value of each setting that a flag or the environment can give too, by its key in cluster.yaml.
 func (c *Config) Settings() map[string]any {
 	return map[string]any{
-		"name": c.Name, "inventory": c.Inventory, "kubeconfig": c.Kubeconfig, "allInOne.enabled": c.AllInOne, "allInOne.address": c.NodeAddress,
+		"name": c.Name, "inventory": c.Inventory, "terraform": c.Terraform.Source,
+		"kubeconfig": c.Kubeconfig, "allInOne.enabled": c.AllInOne, "allInOne.address": c.NodeAddress,
 
 		"ssh.user": c.Access.User, "ssh.key": c.Access.PrivateKey, "ssh.becomePasswordFile": c.Access.BecomePasswordFile,
 		"vault.passwordFile": c.Access.VaultPasswordFile, "vault.ids": c.Access.VaultIDs,

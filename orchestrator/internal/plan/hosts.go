@@ -42,4 +42,7 @@ func (p *planner) describeCluster() {
 		registry = "docker.io"
 	}
 	p.plan.TestImage = cmp.Or(p.Config.Tests.Image, registry+"/library/busybox:1.37.0")
+	if !p.isForeign() {
+		p.reviewTerraform()
+	}
 }

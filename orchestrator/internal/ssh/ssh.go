@@ -44,8 +44,7 @@ func Options(knownHosts string) []string {
 	if knownHosts == "" {
 		return append(options, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")
 	}
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(knownHosts)
-	return append(options, "-o", "StrictHostKeyChecking=accept-new", "-o", `UserKnownHostsFile="`+quoted+`" ~/.ssh/known_hosts`)
+	return append(options, "-o", "StrictHostKeyChecking=accept-new", "-o", "UserKnownHostsFile="+withoutTokens(knownHosts)+" ~/.ssh/known_hosts")
 }
 
 // ThroughBastion returns the arguments that route a connection through a

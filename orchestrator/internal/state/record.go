@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
 )
 
 const (
@@ -22,6 +23,8 @@ type Record struct {
 	Addresses []string `json:"addresses"`
 	// File is the cluster.yaml of the last apply. Where it lists the hosts, it is the Inventory too.
 	File string `json:"file,omitempty"`
+	// Terraform is set when the hosts come from there. Inventory then only says where their variables are.
+	Terraform *Terraform `json:"terraform,omitempty"`
 	// Kubeconfig and the address of its Server are set, in place of Inventory, for a cluster that kud did not build.
 	Kubeconfig string `json:"kubeconfig,omitempty"`
 	Server     string `json:"server,omitempty"`
@@ -45,6 +48,13 @@ type Record struct {
 	TestImage   string   `json:"testImage,omitempty"`
 }
 
+// Terraform is where the last apply read the hosts.
+type Terraform struct {
+	Source string `json:"source"`
+	// Copy is set for standard input.
+	Copy *config.OutputCopy `json:"copy,omitempty"`
+}
+
 // Kata is how Kata was installed.
 type Kata struct {
 	// Chart is empty when kud does not know the source: the release keeps the chart that it has.
@@ -55,10 +65,13 @@ type Kata struct {
 	ValuesFile string   `json:"valuesFile,omitempty"`
 }
 
+// Record is the path of the cluster's record.
+func (f Folder) Record() string { return f.Path(recordFile) }
+
 // Load returns the cluster's record, or an empty one.
 func (f Folder) Load() (Record, error) {
 	var record Record
-	path := f.Path(recordFile)
+	path := f.Record()
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return record, nil

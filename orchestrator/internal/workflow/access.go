@@ -97,7 +97,7 @@ func (s *session) useLogin() error {
 			s.ansible.Env = append(s.ansible.Env, name+"="+value)
 		}
 	}
-	return nil
+	return s.useMachineLogins("")
 }
 
 // sshArguments puts the user's first: ssh takes the first value of an option.
@@ -148,6 +148,9 @@ func (s *session) resolveLogins(ctx context.Context, out ansible.Reporter) error
 	if !node.Jumps() {
 		node.Args += " " + route
 		s.logins[first] = node
+	}
+	if err := s.useMachineLogins(route); err != nil {
+		return err
 	}
 	return s.addInventoryFirst(map[string]any{
 		"all": map[string]any{"vars": map[string]any{"kud_bastion_route": ansible.Text(route), "kud_bastion": name,

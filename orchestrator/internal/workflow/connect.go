@@ -86,7 +86,7 @@ func (s *session) route(ctx context.Context, api string, out *engine.Output) (st
 		return tunnel.Address, nil
 	}
 	// Behind a bastion, the address may be another machine's on this network.
-	if s.bastion() == "" {
+	if !s.behindBastion() {
 		if conn, err := (&net.Dialer{Timeout: 3 * time.Second}).DialContext(ctx, "tcp", api); err == nil {
 			return api, conn.Close()
 		}

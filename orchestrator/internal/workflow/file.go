@@ -22,6 +22,9 @@ import (
 func (s *session) registerSecrets() {
 	file := s.Config.File
 	s.Secrets.Spare(string(s.input.Folder), s.input.Config.Inventory, file.Path, s.Config.AddonsDir, home())
+	for _, set := range s.Config.Terraform.Workers {
+		s.Secrets.AddVariables(set.ProviderSpec)
+	}
 	for _, value := range file.Secrets {
 		s.Secrets.Add(value)
 	}
@@ -38,6 +41,11 @@ func (s *session) placeFindings(err error) {
 func (s *session) useFileVariables() error {
 	s.input.DropBeatenVariables()
 	file := s.input.Config.File
+	// The name of Terraform's endpoint goes with its address.
+	const domain = "apiserver_loadbalancer_domain_name"
+	if _, beaten := s.input.Extra["loadbalancer_apiserver"]; beaten && file.Variables[domain].File != "" {
+		delete(file.Variables, domain)
+	}
 	if len(file.Variables) == 0 {
 		return nil
 	}
@@ -64,8 +72,9 @@ func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err err
 	}
 	hosts, err := s.ansible.UseInventory(ctx, source, overlay)
 	if refusal, ok := errors.AsType[check.Refusal](err); ok && len(file.Hosts) > 0 {
+		place := s.input.Config.Inventory
 		for i := range refusal {
-			refusal[i].Message = strings.NewReplacer(source, "the variables beside "+file.Path, filepath.Dir(source), filepath.Dir(file.Path)).Replace(refusal[i].Message)
+			refusal[i].Message = strings.NewReplacer(source, "the variables beside "+place, filepath.Dir(source), filepath.Dir(place)).Replace(refusal[i].Message)
 		}
 	}
 	if err == nil && len(file.Login) > 0 {
@@ -76,7 +85,7 @@ func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err err
 
 // writeInlineInventory keeps the file's order: the first host of a group is special.
 func (s *session) writeInlineInventory() (string, error) {
-	file := s.Config.File
+	file, beside := s.Config.File, filepath.Dir(s.input.Config.Inventory)
 	var all ansible.OrderedMap
 	members := map[string]ansible.OrderedMap{}
 	for _, host := range file.Hosts {
@@ -97,7 +106,7 @@ func (s *session) writeInlineInventory() (string, error) {
 	path := filepath.Join(dir, "hosts.json")
 	err = errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(path, content, 0o600))
 	// Links to every neighbour: the variables there may name files under inventory_dir.
-	neighbours, _ := os.ReadDir(filepath.Dir(file.Path)) // a folder may allow its files to be opened, but not listed
+	neighbours, _ := os.ReadDir(beside) // a folder may allow its files to be opened, but not listed
 	names := []string{"group_vars", "host_vars"}
 	for _, entry := range neighbours {
 		if name := entry.Name(); name != filepath.Base(path) && !slices.Contains(names[:2], name) {
@@ -105,7 +114,7 @@ func (s *session) writeInlineInventory() (string, error) {
 		}
 	}
 	for _, name := range names {
-		err = errors.Join(err, os.Symlink(filepath.Join(filepath.Dir(file.Path), name), filepath.Join(dir, name)))
+		err = errors.Join(err, os.Symlink(filepath.Join(beside, name), filepath.Join(dir, name)))
 	}
 	return path, err
 }

@@ -24,13 +24,13 @@ func (s *session) locate() (err error) {
 			return err
 		}
 	}
-	if len(cfg.File.Hosts) > 0 {
-		cfg.Inventory = cfg.File.Path
-	}
 	if err := s.chooseName(); err != nil {
 		return err
 	}
 	s.input.Folder = state.Folder(filepath.Join(cfg.Root, cfg.Name))
+	if len(cfg.File.Hosts) > 0 {
+		cfg.Inventory = s.placeOfHosts()
+	}
 	// A folder that is not there yet is made only once the input has proven good.
 	if !s.readOnly && !cfg.File.Broken && s.input.Folder.Exists() {
 		if err := s.lock(); err != nil {
@@ -42,18 +42,18 @@ func (s *session) locate() (err error) {
 	}
 
 	switch own, record := s.input.Folder.Path("hosts.ini"), s.input.Record; {
-	case cfg.Inventory != "" || cfg.Kubeconfig != "" || cfg.File.Broken:
+	case cfg.Inventory != "" || cfg.Kubeconfig != "" || cfg.Terraform.Source != "" || cfg.File.Broken:
 	case record.Kubeconfig != "" && !cfg.AllInOne:
 		cfg.Kubeconfig = record.Kubeconfig
 	case cfg.AllInOne || record.Inventory == allInOne:
 		cfg.AllInOne = true
 		cfg.Inventory, err = s.writeAllInOneInventory()
-	case record.Inventory != "" && record.Inventory != record.File:
+	case record.Inventory != "" && record.Inventory != record.File && record.Terraform == nil:
 		cfg.Inventory, err = InventoryFile(record.Inventory)
 	case exists(own):
 		cfg.Inventory = own
 	case cfg.File.Path != "":
-		err = check.Refuse("inventory", cfg.File.Path+" names no hosts", "Add hosts or inventory to it.")
+		err = check.Refuse("inventory", cfg.File.Path+" names no hosts", "Add hosts, inventory or terraform to it.")
 	default:
 		err = check.Refuse("inventory", fmt.Sprintf("%s holds no cluster named %s", cfg.Root, cfg.Name), "Give its file with -f or its inventory with -i, or check KUD_ROOT.")
 	}
@@ -62,7 +62,11 @@ func (s *session) locate() (err error) {
 
 func (s *session) chooseName() (err error) {
 	cfg := &s.input.Config
-	switch source := cmp.Or(cfg.File.Path, cfg.Inventory); {
+	source := cmp.Or(cfg.File.Path, cfg.Inventory)
+	if len(cfg.File.Hosts) > 0 {
+		source = s.placeOfHosts()
+	}
+	switch {
 	case cfg.AllInOne && cfg.Inventory != "" && !cfg.File.Broken:
 		return check.Refuse("inventory", "--all-in-one and --inventory both name the hosts", "Give one of them.")
 	case cfg.Name != "":
@@ -75,8 +79,12 @@ func (s *session) chooseName() (err error) {
 		if cfg.Name, err = s.nameOfServer(); err != nil {
 			return err
 		}
+	case cfg.Terraform.ClusterName != "" && cfg.Sources["terraform"] != "":
+		cfg.Name = cfg.Terraform.ClusterName
+	case cfg.Terraform.Source == config.StandardInput && cfg.File.Path == "":
+		return check.Refuse("cluster-name", "Terraform's output has no cluster_name", "Give --name.")
 	case source == "":
-		return check.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --all-in-one, --kubeconfig FILE, or --name for a cluster that kud knows.")
+		return check.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --terraform SOURCE, --all-in-one, --kubeconfig FILE, or --name for a cluster that kud knows.")
 	default:
 		cfg.Name = config.DefaultName(source)
 	}
@@ -120,6 +128,7 @@ func (s *session) checkSameCluster() {
 	moved := shared && !exists(record.Inventory)
 	switch sameFile := record.File != "" && record.File == cfg.File.Path; {
 	case sameFile:
+	case shared && cfg.Name == cfg.Terraform.ClusterName: // the same output may come as a file, a folder or a pipe
 	case s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !moved:
 		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s", cfg.Name, record.Inventory),
 			"Give --name: that name if it is the same cluster, else a new one.")

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/terraform"
+)
+
+// need says what a command wants of Terraform, which may have to ask a remote backend.
+type need int
+
+const (
+	needsHosts need = iota
+	needsName
+	needsNothing
+)
+
+func needing(n need) func(*options) { return func(o *options) { o.need = n } }
+
+// readTerraform completes the settings from the source that they name, or else from that of the last apply.
+func (o *options) readTerraform(ctx context.Context, cfg *config.Config) (found check.Findings) {
+	if cfg.File.Broken || o.need == needsNothing || (o.need == needsName && cfg.Name != "") {
+		return nil
+	}
+	source := &cfg.Terraform.Source
+	if hasOthers := cfg.Inventory != "" || cfg.AllInOne || len(cfg.File.Hosts) > 0; hasOthers {
+		if *source != "" {
+			cfg.File.Broken = true
+			found.Refuse("inventory", "--terraform names the hosts, and so does --inventory or --all-in-one", "Give one of them.")
+		}
+		return found
+	}
+	// With --name alone, nothing is piped in, whatever the recorded file says.
+	if byName := o.file == "" && cfg.Source("terraform") == config.FromFile; *source == "" || (*source == config.StandardInput && byName) {
+		folder, last := recordedTerraform(*cfg)
+		if last != nil {
+			*source = last.Source
+		}
+		if last != nil && last.Copy != nil {
+			return terraform.Recall(folder.Record(), last.Copy, cfg)
+		}
+	}
+	if *source == "" {
+		return nil
+	}
+	return terraform.Load(ctx, cfg)
+}
+
+func recordedTerraform(cfg config.Config) (state.Folder, *state.Terraform) {
+	name := cfg.Name
+	if cfg.File.Path != "" {
+		name = cmp.Or(name, config.DefaultName(cfg.File.Path))
+	}
+	if !config.SafeName(name) || cfg.Kubeconfig != "" {
+		return "", nil
+	}
+	folder := state.Folder(filepath.Join(cfg.Root, name))
+	record, _ := folder.Load() // the workflow reports one that cannot be read
+	return folder, record.Terraform
+}
