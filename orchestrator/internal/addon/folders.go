@@ -21,7 +21,7 @@ type Folders struct {
 }
 
 // reserved names would share a step or a log with kud's own.
-var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "manifests"}
+var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "machines", "manifests"}
 
 // Readable reports whether the user's folder, if there is one, can be read.
 func (f Folders) Readable(found *check.Findings) bool {

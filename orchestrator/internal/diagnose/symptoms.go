@@ -14,7 +14,7 @@ var controllerSymptoms = []symptom{
 
 var loginSymptoms = []symptom{
 	{`Host key verification failed|unrecognized or mismatching host key`, "The host's SSH key is not the one on record.",
-		"If it was rebuilt, remove the old key with ssh-keygen -R from known_hosts in the cluster's folder, or in ~/.ssh. --skip-check host-keys turns the check off."},
+		"If it was rebuilt, remove the old key with ssh-keygen -R from known_hosts in the cluster's folder, or in ~/.ssh. If Terraform pins it, correct it there. --skip-check host-keys turns the check off."},
 	{`Permission denied \((publickey|password|keyboard|gssapi|hostbased)|Invalid/incorrect password|Too many authentication failures`, "The host refuses the login.", "Check ansible_user and the key, or give --user and --private-key. A key with a passphrase must be in ssh-agent."},
 	{`Could not resolve hostname`, "The host's name does not resolve here.", "Give it an ansible_host in the inventory."},
 	{`sudo password|sudo: a password is required`, "sudo wants a password.", "Give the right one with --ask-become-pass or --become-password-file."},

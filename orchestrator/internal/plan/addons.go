@@ -27,9 +27,9 @@ func (in *Input) AddonNames() (names []string) {
 // Wanted lists the names under which the cluster keeps track of what this run lists.
 func (in *Input) Wanted() []string {
 	if len(in.Config.Manifests) > 0 {
-		return append(in.AddonNames(), Manifests)
+		return slices.Concat(in.AddonNames(), in.wantedOfTerraform(), []string{Manifests})
 	}
-	return in.AddonNames()
+	return append(in.AddonNames(), in.wantedOfTerraform()...)
 }
 
 // DroppedAddons lists those that earlier runs had, and this one has not.

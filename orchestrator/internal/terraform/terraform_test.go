@@ -132,7 +132,7 @@ func TestHostsWithoutNamesKeepTheirsWhenAnotherGoes(t *testing.T) {
 
 func TestAGroupsFields(t *testing.T) {
 	t.Setenv("OTHER_AGENT", "/run/agent")
-	cfg := mustRead(t, outputWith(`, "hostnames": ["CP"], "untaint": true, "network_id": 42, "ipv6_addresses": [["2001:db8::1"]], "ssh_port": "2200", "ssh_user": "{{ me }}",
+	cfg := mustRead(t, outputWith(`, "hostnames": ["CP"], "untaint": true, "network_id": 42, "ipv6_addresses": [["2001:db8::1"]], "ssh_port": "2200", "bastion_port": 22.0, "ssh_user": "{{ me }}",
 		"ssh_private_key_file": "keys/id", "ssh_cert_file": "/id-cert.pub", "ssh_agent_socket": "env:OTHER_AGENT", "ssh_hosts_keys": ["ssh-ed25519 `+sampleKey+` root@cp\n"],
 		"bastion": "jump", "labels": {"a": true, "b-": ""}, "annotations": {"c": "d"},
 		"kubelet": {"kube_reserved": "pid=500, ephemeral-storage=1Gi", "eviction_hard": "nodefs.available<10%", "image_gc_low_threshold_percent": 0,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,12 +159,12 @@ func (v value) texts() map[string]string {
 }
 
 func (v value) number(most int) int {
-	number, err := strconv.Atoi(strings.Trim(string(v.raw), `"`))
-	if !v.unset() && (err != nil || number < 0 || number > most) {
+	number, err := strconv.ParseFloat(strings.Trim(string(v.raw), `"`), 64)
+	if !v.unset() && (err != nil || number != math.Trunc(number) || number < 0 || number > float64(most)) {
 		v.refuseType(fmt.Sprintf("a whole number from 0 to %d", most))
 		return 0
 	}
-	return number
+	return int(number)
 }
 
 func (v value) truth() bool {

@@ -36,6 +36,9 @@ func owner(name string) string {
 	if name == plan.Manifests {
 		return "the set of manifests"
 	}
+	if name == plan.Machines {
+		return "the output kubeone_workers"
+	}
 	return "the addon " + name
 }
 
