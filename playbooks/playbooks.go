@@ -1,9 +1,9 @@
-// Package playbooks embeds what kud runs through Ansible, and the built-in addons.
+// Package playbooks embeds what kud runs through Ansible, the built-in addons and the clouds.
 package playbooks
 
 import "embed"
 
 // FS holds the playbooks. Their names and contents are no stable interface.
 //
-//go:embed *.yml addons callback_plugins/*.py strategy_plugins/*.py library/*.py files
+//go:embed *.yml addons clouds callback_plugins/*.py strategy_plugins/*.py library/*.py files
 var FS embed.FS

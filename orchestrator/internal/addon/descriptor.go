@@ -135,7 +135,7 @@ func (p Part) check() error {
 	switch {
 	case (p.Chart == "") == (p.Manifest == ""):
 		return errors.New("give either a chart or a manifest")
-	case p.Manifest != "" && (p.Repo != "" || p.Release != "" || p.Values != nil):
+	case p.Manifest != "" && (p.Repo != "" || p.Release != "" || len(p.Values) > 0):
 		return fmt.Errorf("%s is a manifest, which takes no repo, release or values", source)
 	case p.Repo != "" && (strings.Contains(p.Chart, "/") || !strings.HasPrefix(p.Repo, "http")):
 		return errors.New("repo is the http(s) URL of a repository, and chart then a name in it. Write an OCI chart as chart: oci://…")

@@ -23,6 +23,10 @@ import (
 type Package struct {
 	addon.Addon
 	parts []part
+	// edit, when set, changes each object on its way into the cluster.
+	edit helm.Edit
+	// stamp stands for the Secrets that its pods are started with.
+	stamp string
 }
 
 type part struct {
@@ -51,12 +55,12 @@ func Fetch(ctx context.Context, a addon.Addon, cache string) (*Package, error) {
 	for _, source := range a.Install {
 		p := part{Part: source, values: helm.Merge(source.Values, values)}
 		if err := p.fetch(ctx, cache); err != nil {
-			return nil, fmt.Errorf("the addon %s: cannot fetch %s: %w\nCheck the source and the login. For a mirror, give the addon chart or manifest in cluster.yaml",
-				a.Name, redact.URL(source.Source()), err)
+			return nil, fmt.Errorf("%s: cannot fetch %s: %w\nCheck the source and the login. For a mirror, give it chart or manifest in cluster.yaml",
+				addon.Title(a.Name), redact.URL(source.Source()), err)
 		}
 		if p.chart != nil {
 			if err := helm.CheckValues(p.chart, p.values); err != nil {
-				return nil, fmt.Errorf("the addon %s: its values do not fit the chart: %w", a.Name, err)
+				return nil, fmt.Errorf("%s: its values do not fit the chart: %w", addon.Title(a.Name), err)
 			}
 		}
 		p.adjust()

@@ -64,6 +64,7 @@ func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) (st
 		return nil, err
 	}
 	in.entry.Made, in.entry.Stale = in.made, without(slices.DeleteFunc(slices.Concat(in.entry.Stale, in.entry.Made), holdsData), in.made)
+	in.entry.Stamp = p.stamp
 	return in.entry.Stale, in.entry.save(ctx, c.Client)
 }
 
@@ -173,7 +174,7 @@ func (in *installation) applyChart(ctx context.Context, p part) ([]manifest.Ref,
 			return nil, err
 		}
 	}
-	if err := current.Apply(ctx, p.chart, p.values, in.Limit); err != nil {
+	if err := current.Editing(in.edit).Apply(ctx, p.chart, p.values, in.Limit); err != nil {
 		return nil, fmt.Errorf("the release %s: %w", p.Release, err)
 	}
 	objects, err := current.Objects()
@@ -185,7 +186,10 @@ func (in *installation) applyChart(ctx context.Context, p part) ([]manifest.Ref,
 
 // applyObjects establishes the definitions first: only then does the cluster know the others' kinds.
 func (in *installation) applyObjects(ctx context.Context, p part) (all []manifest.Ref, err error) {
-	objects := manifest.InOrder(p.objects)
+	objects, err := in.edit.All(manifest.InOrder(p.objects))
+	if err != nil {
+		return nil, err
+	}
 	basic := len(slices.DeleteFunc(slices.Clone(objects), func(object manifest.Object) bool { return !holdsData(object.Ref) }))
 	for _, batch := range [][]manifest.Object{objects[:basic], objects[basic:]} {
 		refs, err := in.resolve(ctx, batch)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/manifest"
@@ -38,6 +39,8 @@ type Entry struct {
 	Borrowed []manifest.Ref `json:"borrowed,omitempty"`
 	// Stale lists those that the addon no longer has.
 	Stale []manifest.Ref `json:"stale,omitempty"`
+	// Stamp stands for the Secrets with which a cloud's pods last became ready.
+	Stamp string `json:"stamp,omitempty"`
 }
 
 // Ledger holds an entry for each addon that kud has begun to install.
@@ -89,8 +92,8 @@ var objectName = regexp.MustCompile(`^[a-z0-9-]*[a-z0-9]$`)
 
 // key allows for a playbook's name that no object could have.
 func (e Entry) key() string {
-	if objectName.MatchString(e.Name) {
-		return e.Name
+	if objectName.MatchString(strings.ReplaceAll(e.Name, "/", "-")) {
+		return strings.ReplaceAll(e.Name, "/", ".")
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(e.Name)))
 }

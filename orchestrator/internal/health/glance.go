@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-const cloudTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+	"kud/orchestrator/internal/cloud"
+)
 
 // Glance is what the API server says of a cluster's health, without starting a pod.
 type Glance struct {
@@ -55,8 +55,8 @@ func (c *Check) withTaint(ctx context.Context, failure error) error {
 	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err == nil {
 		for _, node := range nodes.Items {
-			if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == cloudTaint }) {
-				return fmt.Errorf("%w\nNode %s has the taint %s", failure, node.Name, cloudTaint)
+			if awaitsCloud(node) {
+				return fmt.Errorf("%w\nNode %s has the taint %s", failure, node.Name, cloud.Taint)
 			}
 		}
 	}

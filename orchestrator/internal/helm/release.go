@@ -12,6 +12,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/action"
 	helmkube "helm.sh/helm/v4/pkg/kube"
+	"helm.sh/helm/v4/pkg/postrenderer"
 	"helm.sh/helm/v4/pkg/release/common"
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage/driver"
@@ -28,6 +29,7 @@ type Release struct {
 	name, namespace string
 	config          *action.Configuration
 	last            *release.Release
+	postRenderer    postrenderer.PostRenderer
 }
 
 // Find looks a release up.
@@ -75,14 +77,14 @@ func (r *Release) Apply(ctx context.Context, loaded *Chart, values map[string]an
 	if _, err := r.config.Releases.Deployed(r.name); errors.Is(err, driver.ErrNoDeployedReleases) {
 		install := action.NewInstall(r.config)
 		install.ReleaseName, install.Namespace, install.Replace, install.ForceConflicts = r.name, r.namespace, r.last != nil, true
-		install.WaitStrategy, install.Timeout = helmkube.HookOnlyStrategy, limit
+		install.WaitStrategy, install.Timeout, install.PostRenderer = helmkube.HookOnlyStrategy, limit, r.postRenderer
 		return r.keep(install.RunWithContext(ctx, loaded, values))
 	} else if err != nil {
 		return err
 	}
 	upgrade := action.NewUpgrade(r.config)
 	upgrade.Namespace, upgrade.MaxHistory, upgrade.ResetValues = r.namespace, revisionsKept, true
-	upgrade.WaitStrategy, upgrade.Timeout = helmkube.HookOnlyStrategy, limit
+	upgrade.WaitStrategy, upgrade.Timeout, upgrade.PostRenderer = helmkube.HookOnlyStrategy, limit, r.postRenderer
 	// Controllers such as istiod write to fields of their own chart.
 	upgrade.ForceConflicts = r.last.ApplyMethod == string(release.ApplyMethodServerSideApply)
 	return r.keep(upgrade.RunWithContext(ctx, r.name, loaded, values))

@@ -10,6 +10,7 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/cloud"
 	"kud/orchestrator/internal/node"
 )
 
@@ -25,11 +26,13 @@ func (in *Input) AddonNames() (names []string) {
 }
 
 // Wanted lists the names under which the cluster keeps track of what this run lists.
+// The cloud's are always among them: nodes and volumes depend on those, listed or not.
 func (in *Input) Wanted() []string {
+	wanted := slices.Concat(in.AddonNames(), in.wantedOfTerraform(), []string{cloud.SecretsName, cloud.ControllerName, cloud.CSIName})
 	if len(in.Config.Manifests) > 0 {
-		return slices.Concat(in.AddonNames(), in.wantedOfTerraform(), []string{Manifests})
+		return append(wanted, Manifests)
 	}
-	return append(in.AddonNames(), in.wantedOfTerraform()...)
+	return wanted
 }
 
 // DroppedAddons lists those that earlier runs had, and this one has not.

@@ -27,6 +27,7 @@ func (p *planner) planForeign() {
 	p.living, p.policyAPI = true, cluster.PolicyAPI
 	p.plan.Kubespray, p.plan.Provisional, p.plan.Runtime, p.plan.Live.Machines = "", p.Foreign == nil, cluster.Runtime, cluster.Machines
 	p.describeCluster()
+	p.leaveCloudAlone()
 	p.chooseKata()
 	p.checkAddons()
 	for _, a := range p.Addons {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/cloud"
 	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/manifest"
@@ -39,7 +40,7 @@ func owner(name string) string {
 	if name == plan.Machines {
 		return "the output kubeone_workers"
 	}
-	return "the addon " + name
+	return addon.Title(name)
 }
 
 func (s *session) prune(ctx context.Context, out *engine.Output) error {
@@ -60,7 +61,8 @@ func (s *session) prune(ctx context.Context, out *engine.Output) error {
 		}
 	}
 	for _, name := range wanted {
-		if entry := ledger.Entry(name); len(entry.Stale) > 0 {
+		// A driver that is no longer listed stays, and reads its Secret.
+		if entry := ledger.Entry(name); len(entry.Stale) > 0 && name != cloud.SecretsName {
 			if err := cluster.RemoveStale(ctx, entry); err != nil {
 				return err
 			}

@@ -56,6 +56,8 @@ type session struct {
 	manifests []manifest.Object
 	// packages holds the addons that are fetched, by name.
 	packages map[string]*deploy.Package
+	// components holds those of the cloud, by name and version.
+	components map[string]*deploy.Component
 	// publishedIsForeign is set while the published admin.conf is another cluster's.
 	publishedIsForeign bool
 	// kubectlDir holds the cluster's own kubectl, if that runs on this machine.
@@ -68,6 +70,7 @@ func newSession(request Request, goal plan.Goal) *session {
 	return &session{
 		Request: request, found: slices.Clone(request.Findings),
 		input: plan.Input{Goal: goal, Config: request.Config}, tunnels: map[string]*ssh.Tunnel{}, packages: map[string]*deploy.Package{},
+		components: map[string]*deploy.Component{},
 	}
 }
 

@@ -27,15 +27,17 @@ fetch "$KUBEADM" /usr/local/bin/kubeadm
 fetch "$KUBECTL" /usr/local/bin/kubectl
 fetch "$KUBELET" /usr/local/bin/kubelet
 put /etc/kubernetes/kubelet-config.yaml <<<"$KUBELET_CONFIG"
+put /etc/kubernetes/kubelet.env <<<"KUBELET_CLOUDPROVIDER=${CLOUD_PROVIDER:+--cloud-provider=$CLOUD_PROVIDER}"
 put /etc/systemd/system/kubelet.service <<UNIT
 [Unit]
 After=containerd.service
 StartLimitIntervalSec=0
 
 [Service]
+EnvironmentFile=/etc/kubernetes/kubelet.env
 ExecStart=/usr/local/bin/kubelet --config=/etc/kubernetes/kubelet-config.yaml \\
   --kubeconfig=/etc/kubernetes/kubelet.conf --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf \\
-  --hostname-override=$NODE_NAME --node-ip=$NODE_ADDRESS
+  --hostname-override=$NODE_NAME --node-ip=$NODE_ADDRESS \$KUBELET_CLOUDPROVIDER
 Restart=always
 RestartSec=2
 

@@ -25,6 +25,7 @@
     REGISTRY: "{{ kube_image_repo }}"
     NODE_NAME: "{{ inventory_hostname }}"
     NODE_ADDRESS: "{{ standin_address }}"
+    CLOUD_PROVIDER: "{{ cloud_provider | default('') }}"
     CONTAINERD_CONFIG: "{{ lookup('template', 'containerd.toml.j2') }}"
     KUBELET_CONFIG: "{{ lookup('template', 'kubelet-config.yaml.j2') }}"
     KUBEADM_CONFIG: "{{ lookup('template', 'kubeadm-config.yaml.j2') if 'kube_control_plane' in group_names else '' }}"
