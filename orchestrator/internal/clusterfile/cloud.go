@@ -61,6 +61,9 @@ type cloudCSI struct {
 }
 
 func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
+	if r.lines["cloud"] == 0 {
+		return
+	}
 	c := config.Cloud{
 		Name: doc.Name, External: doc.External, OwnStorage: doc.Storage == "own", Lines: map[string]int{},
 		Controller: r.cloudComponent("cloud.controller", doc.Controller.cloudComponent), CSI: r.cloudComponent("cloud.csi", doc.CSI.cloudComponent),

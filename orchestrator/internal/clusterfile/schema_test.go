@@ -48,8 +48,10 @@ func TestTheManualHasEveryKey(t *testing.T) {
 	require.NoError(t, err)
 	addons, err := os.ReadFile("../../../docs/addons.md")
 	require.NoError(t, err)
+	clouds, err := os.ReadFile("../../../docs/clouds.md")
+	require.NoError(t, err)
 	for _, key := range Keys() {
-		require.Regexp(t, "`"+regexp.QuoteMeta(key)+"[`.]", strings.ReplaceAll(string(manual)+string(addons), "[]", ""))
+		require.Regexp(t, "`"+regexp.QuoteMeta(key)+"[`.]", strings.ReplaceAll(string(manual)+string(addons)+string(clouds), "[]", ""))
 	}
 }
 

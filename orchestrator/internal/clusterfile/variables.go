@@ -24,7 +24,7 @@ func (r *reader) variables(node *yaml.Node, parent string) variables {
 	vars := variables{}
 	for _, e := range r.entries(node) {
 		// A chart's values take any key. The addon's own check is for a playbook's.
-		if !ansible.IsVariableName(e.key) && label(parent) != "addons.values" {
+		if !ansible.IsVariableName(e.key) && !strings.HasSuffix(parent, ".values") {
 			r.refuse(e.line, fmt.Sprintf("%s in %s is no name of an Ansible variable", describeKey(e.key), label(parent)),
 				"Write NAME: VALUE, with letters, digits and underscores in the name.")
 			continue

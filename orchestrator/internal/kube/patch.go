@@ -16,7 +16,7 @@ func Patched(object manifest.Object, patches []manifest.Object) (patched map[str
 	content, err := json.Marshal(object.Content)
 	for _, patch := range patches {
 		if err == nil && Targets(patch, object) {
-			content, err = merge(object.Ref, content, patch.Content)
+			content, err = mergeStrategically(object.Ref, content, patch.Content)
 		}
 	}
 	if err != nil {
@@ -32,7 +32,7 @@ func Targets(patch, object manifest.Object) bool {
 	return patch.Kind == object.Kind && patch.Name == object.Name
 }
 
-func merge(ref manifest.Ref, content []byte, changes map[string]any) ([]byte, error) {
+func mergeStrategically(ref manifest.Ref, content []byte, changes map[string]any) ([]byte, error) {
 	shape, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (p *planner) chooseCloud() {
 	p.checkCloudChange()
 	if p.Config.Cloud.External {
 		p.setCloudProvider()
-		p.avoidDeadlocks()
+		p.tolerate("dns_extra_tolerations", "the nodes may resolve the cloud's names through CoreDNS", []any{cloud.Toleration(cloud.Taint)})
 	}
 	if p.Cloud != nil {
 		*p.found = append(*p.found, p.Cloud.Lacks...)

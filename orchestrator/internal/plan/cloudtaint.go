@@ -8,10 +8,12 @@ import (
 	"kud/orchestrator/internal/cloud"
 )
 
-// avoidDeadlocks admits to tainted nodes what runs before the controller: what kubespray waits for, and what the nodes resolve names with.
+// avoidDeadlocks admits to tainted nodes what kubespray waits for. It follows the rules, from which its templates would hide the user's values.
 func (p *planner) avoidDeadlocks() {
+	if !p.Config.Cloud.External || p.Goal != Apply {
+		return
+	}
 	toleration := cloud.Toleration(cloud.Taint)
-	p.tolerate("dns_extra_tolerations", "the nodes may resolve the cloud's names through CoreDNS", []any{toleration})
 	if p.mayBeOn("metallb_enabled") {
 		p.tolerate("metallb_config", "kubespray waits for MetalLB's controller", map[string]any{"controller": map[string]any{"tolerations": []any{toleration}}})
 	}

@@ -161,6 +161,7 @@ func (p *planner) planWhole() {
 	p.chooseVolumes()
 	p.checkAddons()
 	p.applyRules()
+	p.avoidDeadlocks()
 	p.describeCluster()
 	p.checkNodes()
 	p.chooseLevers()

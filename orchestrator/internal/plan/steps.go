@@ -82,7 +82,9 @@ func (p *planner) listSteps() {
 	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
 	if p.Goal == Apply {
 		p.listGatesStep()
-		p.listCSIStep()
+	}
+	p.listCSIStep()
+	if p.Goal == Apply {
 		p.listClusterSteps()
 		p.listMachinesStep()
 	}

@@ -12,8 +12,9 @@ import (
 func TestTolerationsAreAddedToTheUsersOwn(t *testing.T) {
 	t.Setenv("HCLOUD_TOKEN", "hush-hush")
 	s := loaded(t, map[string]string{
-		"hosts.ini": twoHosts,
-		"host_vars/n1.yml": "metallb_enabled: true\nkube_proxy_strict_arp: true\nmine: [{key: own}]\ndns_extra_tolerations: '{{ mine }}'\n" +
+		"hosts.ini":          twoHosts,
+		"group_vars/all.yml": "mine: [{key: own}]\n",
+		"host_vars/n1.yml": "metallb_enabled: true\nkube_proxy_strict_arp: true\ndns_extra_tolerations: '{{ mine }}'\n" +
 			"metallb_config: {layer2: [pool], controller: {tolerations: '{{ mine }}'}}\n",
 	}, func(cfg *config.Config) { cfg.Cloud = config.Cloud{Name: "hetzner", External: true} })
 	kuds := []any{cloud.Toleration(cloud.Taint)}

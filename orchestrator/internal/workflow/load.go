@@ -34,7 +34,6 @@ func (s *session) load(ctx context.Context) (err error) {
 	s.chooseRelease()
 	s.readManifests()
 	s.findAddons()
-	s.readCloud()
 	if s.Config.File.Broken {
 		return check.Refusal{}
 	}
@@ -45,6 +44,7 @@ func (s *session) load(ctx context.Context) (err error) {
 	if err := load(ctx); err != nil {
 		return err
 	}
+	s.readCloud()
 	s.checkFile()
 	s.placeFindings(nil)
 	s.makePlan()

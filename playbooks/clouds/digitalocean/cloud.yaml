@@ -1,4 +1,5 @@
 ---
+# yamllint disable rule:line-length
 nodes: A host's name must be its droplet's.
 variables:
   - {name: DIGITALOCEAN_TOKEN, also: [DIGITALOCEAN_ACCESS_TOKEN, DO_ACCESS_TOKEN], secret: true}

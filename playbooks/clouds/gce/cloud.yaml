@@ -1,4 +1,5 @@
 ---
+# yamllint disable rule:line-length
 nodes: A host's name must be its instance's.
 variables:
   - name: GOOGLE_APPLICATION_CREDENTIALS
@@ -42,6 +43,7 @@ controller:
             containers:
               - name: cloud-controller-manager
                 image: registry.k8s.io/cloud-provider-gcp/cloud-controller-manager:{{ .version }}
+                command: [/cloud-controller-manager]
                 args:
                   - --cloud-provider=gce
                   - --cloud-config=/etc/cloud/cloud.config
