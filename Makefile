@@ -41,8 +41,8 @@ lint: $(GOLANGCI) $(LINTERS)/done
 	go vet ./...
 	$(GOLANGCI) run
 	shellcheck --external-sources $(SCRIPTS)
-	$(LINTERS)/bin/ruff check playbooks
-	$(LINTERS)/bin/ruff format --check playbooks
+	$(LINTERS)/bin/ruff check playbooks tests
+	$(LINTERS)/bin/ruff format --check playbooks tests
 	$(LINTERS)/bin/mypy --strict --ignore-missing-imports playbooks/*_plugins playbooks/library
 	PATH="$(LINTERS)/bin:$$PATH" ansible-lint --offline
 

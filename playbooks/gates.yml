@@ -10,6 +10,7 @@
         data:
           kud_report:
             node: "{{ kube_override_hostname | default(inventory_hostname, true) }}"
+            runtimeConfig: "{{ kube_api_runtime_config | default([], true) }}"
             lists:
               kube-apiserver: "{{ kube_apiserver_feature_gates | default(kud_common, true) }}"
               kube-controller-manager: "{{ kube_controller_feature_gates | default(kud_common, true) }}"

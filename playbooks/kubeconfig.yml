@@ -1,7 +1,7 @@
 ---
 # For a living cluster whose admin.conf kud does not have.
 - name: Fetch the cluster's credentials
-  hosts: kube_control_plane[0]
+  hosts: kube_control_plane
   gather_facts: false
   become: true
   tasks:

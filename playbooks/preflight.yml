@@ -1,5 +1,5 @@
 ---
-# Read-only, and raw because a bare node may have no Python yet.
+# Read-only but for the lock, and raw because a bare node may have no Python yet.
 - name: Look at the nodes
   hosts: k8s_cluster:etcd
   gather_facts: false
@@ -7,9 +7,11 @@
   tasks:
     - name: Log in, become root and read what is installed
       ansible.builtin.raw: >-
-        sh -c {{ query('ansible.builtin.file', 'volume.sh', 'inspect.sh', 'observe.sh') | join(kud_newline) | quote }}
+        env KUD_BIN={{ bin_dir | default('/usr/local/bin') | quote }}
+        sh -c {{ query('ansible.builtin.file', *kud_scripts) | join(kud_newline) | quote }}
         kud {{ kud_questions | default([]) | map('quote') | join(' ') }}
       vars:
+        kud_scripts: [volume.sh, lock.sh, inspect.sh, etcd.sh, members.sh, observe.sh]
         kud_newline: "\n"
       register: kud_observed
       changed_when: false

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Prints what a machine is like, as "kud-node:NAME=VALUE" lines. It changes nothing.
-# It follows volume.sh. Each argument is a question, NAME=VALUE, whose answer depends on the cluster's variables.
+# Prints what a machine is like, as "kud-node:NAME=VALUE" lines. It changes nothing but kud's lock.
+# It follows volume.sh and lock.sh. Each argument is a question, NAME=VALUE, whose answer depends on the cluster's variables.
 export LC_ALL=C
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
 
@@ -42,6 +42,7 @@ for question in "$@"; do
     etcd-data=*) for entry in "$about"/*; do if [ -e "$entry" ]; then fact etcd-data "${entry##*/}"; fi; done ;;
     path=*) for entry in $about; do if [ -e "$entry" ]; then fact has "$about" && break; fi; done ;;
     volume=*) report_volume "$about" ;;
+    lock=*) take_lock "$about" ;;
     python=*) interpreter=$about ;;
     esac
 done
@@ -62,7 +63,6 @@ fact cpus "$(nproc 2>/dev/null)"
 fact memory-mb "$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)"
 fact cgroup "$(stat -fc %T /sys/fs/cgroup 2>/dev/null)"
 fact cpu-policy "$(sed -n 's/.*"policyName":"\([a-z]*\)".*/\1/p' /var/lib/kubelet/cpu_manager_state 2>/dev/null)"
-fact etcd-dir "$(sed -n 's/^ETCD_DATA_DIR=//p; s/^ *- --data-dir=//p' /etc/etcd.env /etc/kubernetes/manifests/etcd.yaml 2>/dev/null | head -n 1)"
 fact selinux "$(cat /sys/fs/selinux/enforce 2>/dev/null)"
 fact nameserver "$(awk '$1 == "nameserver" { print $2; exit }' /etc/resolv.conf 2>/dev/null)"
 ip -o address show 2>/dev/null | awk '{ sub("/.*", "", $4); print "kud-node:address=" $4 }'

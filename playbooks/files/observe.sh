@@ -34,7 +34,10 @@ esac
 report kubelet_cgroup_driver "$(setting kubelet-config.yaml cgroupDriver)"
 report dns_domain "$(setting kubelet-config.yaml clusterDomain)"
 report cluster_name "$(setting kubeadm-config.yaml clusterName)"
+# The image first: an upgrade rewrites kubeadm's file long before it takes effect.
+report api-version "$(setting manifests/kube-apiserver.yaml image | sed -n 's/.*:v\([0-9.]*\).*/\1/p')"
 report kube_version "$(setting kubeadm-config.yaml kubernetesVersion | sed 's/^v//')"
+report api-endpoint "$(setting kubeadm-config.yaml controlPlaneEndpoint)"
 # Of a dual-stack pair, the IPv4 range.
 report kube_pods_subnet "$(setting kubeadm-config.yaml podSubnet | grep -oE '^[0-9.]+/[0-9]+')"
 report kube_service_addresses "$(setting kubeadm-config.yaml serviceSubnet | grep -oE '^[0-9.]+/[0-9]+')"
@@ -48,6 +51,10 @@ if grep -qs MutatingAdmissionPolicy=true "$apiserver" && grep -qs 'runtime-confi
     report feature policy-api
 fi
 if grep -qs -- '--cloud-provider=external' /etc/kubernetes/kubelet.env /var/lib/kubelet/kubeadm-flags.env; then report feature external-cloud; fi
+# kubespray writes a changed list of etcd members down, but gives it to no living API server.
+written=$(sed -n '/^ *endpoints:/,/^ *[a-zA-Z]*File:/s/^ *- *\(http.*\)/\1/p' /etc/kubernetes/kubeadm-config.yaml 2>/dev/null | sort | xargs)
+given=$(sed -n 's/^ *- --etcd-servers=//p' "$apiserver" 2>/dev/null | tr , '\n' | sort | xargs)
+if [ -n "$written" ] && [ -n "$given" ] && [ "$written" != "$given" ]; then report feature old-etcd-list; fi
 if grep -qs /opt/kata /etc/containerd/config.toml; then report feature kata-imports; fi
 if [ -e /etc/kud/feature-gates ]; then report feature managed-gates; fi
 if [ -e /etc/kud/installer-defaults ]; then report feature installer-defaults; fi

@@ -10,7 +10,7 @@ find_volume() {
     printf '%s\n' "$1" | while IFS= read -r place; do
         case "$place" in
         serial:*) grep -lsxE " *${place#serial:} *" /sys/block/*/device/serial | sed 's|^/sys/block|/dev|; s|/device/serial$||' ;;
-        *) readlink -e "$place" ;;
+        *) readlink -e "$place" || true ;;
         esac
     done | sort -u
 }

@@ -62,9 +62,9 @@ func TestVolumesInThePlan(t *testing.T) {
 	require.Equal(t, "/var/lib/etcddisk/etcd", p.givenToKubespray("etcd_data_dir"))
 
 	for setting, said := range map[string]string{
-		"etcd: {volume: {id: vol-0abc}}":                        "is given to both a and b",
-		"etcd: {volume: {id: '42'}}":                            "the cloud is not named",
-		"etcd: {volume: {hosts: [{name: d, device: /dev/sdb}]}}": "d, which runs no etcd",
+		"etcd: {volume: {id: vol-0abc}}":                                                "is given to both a and b",
+		"etcd: {volume: {id: '42'}}":                                                    "the cloud is not named",
+		"etcd: {volume: {hosts: [{name: d, device: /dev/sdb}]}}":                        "d, which runs no etcd",
 		"etcd: {volume: {device: /dev/sdb}}\nkubespray: {vars: {etcd_data_dir: /data}}": "would keep etcd off its volume",
 	} {
 		require.Contains(t, planOf(t, 2, "-f", clusterFile(t, threeHosts+setting+"\n")).said(), said)

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -19,18 +20,26 @@ func TestRightFromBirth(t *testing.T) {
 	j.write(j.path("objects", "first.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: first}, data: {since: birth}}\n")
 	// A template, so that Ansible does the merging.
 	j.write(j.path("group_vars", "k8s_cluster.yml"), `kubelet_feature_gates: ["{{ 'ContainerStopSignals' }}=false", HPAScaleToZero=true]`+"\n")
+	j.write(j.path("group_vars", "all", "own.yml"), "dns_extra_tolerations: [{key: \"{{ 'own' }}\", operator: Exists}]\n")
+	j.writeTerraform(j.terraformOutput(t, j.Nodes[1]))
+	require.NoError(t, os.Remove(j.path("hosts.ini")))
+	cloud := j.labCloud()
 	const volume = "etcd: {volume: {device: DEVICE}}\n"
 	describe := func(more string) string {
-		return j.describe("inventory: hosts.ini\nmanifests: [objects]\n" + strings.ReplaceAll(more, "DEVICE", disk.Device))
+		return j.describe("terraform: output.json\nmanifests: [objects]\n" + cloud + "\n" + strings.ReplaceAll(more, "DEVICE", disk.Device))
 	}
 	file := describe(volume + "kubernetes: {featureGates: {HPAScaleToZero: true}, kubelet: {featureGates: {ContainerStopSignals: true}}}")
 
-	r := j.kud(0, "apply", "-f", file).requireSaid(
+	r, seen := j.follow(func(*run, event) {}, "-f", file)
+	r.requireExit(0).requireSaid(
 		"node1: formatted "+disk.Device, "kube-apiserver runs with HPAScaleToZero=true,MutatingAdmissionPolicy=true",
 		"kube-controller-manager runs with HPAScaleToZero=true", "kube-scheduler runs with HPAScaleToZero=true",
 		"kube-proxy runs with HPAScaleToZero=true", "kubelet runs with ContainerStopSignals=true,HPAScaleToZero=true",
 	)
-	require.NotContains(t, r.stdout.String(), "restart")
+	require.NotRegexp(t, "restarted kube-|restarting kube-", r.stdout.String())
+	j.requireLabCloud(seen)
+	j.requireNowhere(labCloudToken)
+	require.Subset(t, strings.Fields(j.kubectl(t, "-n kube-system get deployment coredns -o 'jsonpath={..tolerations[*].key}'")), []string{"own", cloudTaint})
 	// The first container of each, even if kubespray has since replaced it.
 	for _, component := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
 		require.Contains(t, j.on(t, "node1", "crictl inspect $(crictl ps -aq --name "+component+" | tail -n 1)"), "--feature-gates=HPAScaleToZero=true")

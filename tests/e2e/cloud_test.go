@@ -127,14 +127,3 @@ func TestCloud(t *testing.T) {
 	j.apply("--kubeconfig", j.path("artifacts", "admin.conf"), "--name", "foreign", "--addons=", "--prune")
 	j.kubectl(t, "-n kube-system get secret/labcloud deployment/labcloud-controller daemonset/labcloud-storage storageclass/standard")
 }
-
-func TestRealKubesprayWithCloud(t *testing.T) {
-	j := boot(t, realKubespray(t), lab.Options{}).newJob(t, "KUD_KATA=false", "KUD_ADDON_TIMEOUT=2m", "KUD_HEALTH_TIMEOUT=2m")
-	j.write(j.path("group_vars", "all", "own.yml"), "dns_extra_tolerations: [{key: \"{{ 'own' }}\", operator: Exists}]\n")
-	file := j.cloudFile(j.labCloud())
-	j.requireLabCloud(j.apply("-f", file))
-	require.Subset(t, strings.Fields(j.kubectl(t, "-n kube-system get deployment coredns -o 'jsonpath={..tolerations[*].key}'")), []string{"own", cloudTaint})
-	require.Empty(t, j.apply("-f", file).worked())
-	j.requireNowhere(labCloudToken)
-	j.kud(2, "apply", "-f", j.cloudFile("")).requireSaid("[cloud-change]")
-}

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -31,6 +32,8 @@ type site struct {
 	*lab.Lab
 	kubespray string
 	cache     string
+	// first is the node that kubectl runs on, once node1 is lost.
+	first string
 }
 
 func standIn(t *testing.T) string { return repoPath(t, "tests/standin/kubespray") }
@@ -68,7 +71,7 @@ func realKubespray(t *testing.T) string {
 func boot(t *testing.T, kubespray string, options lab.Options) *site {
 	out, err := installToolchain(t, kubespray)
 	require.NoError(t, err, "%s", out)
-	options.Log, options.KubeVersion = t.Output(), os.Getenv("LAB_KUBE_VERSION")
+	options.Log, options.KubeVersion = t.Output(), cmp.Or(options.KubeVersion, os.Getenv("LAB_KUBE_VERSION"))
 	t.Cleanup(func() {
 		if os.Getenv("LAB_KEEP") == "" {
 			require.NoError(t, lab.Down(context.Background()))
@@ -90,10 +93,10 @@ func (s *site) on(t *testing.T, node, script string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// kubectl asks on the first node, so that no answer depends on what kud published.
+// kubectl asks on a node, so that no answer depends on what kud published.
 func (s *site) kubectl(t *testing.T, args string) string {
 	t.Helper()
-	return s.on(t, "node1", "export KUBECONFIG=/etc/kubernetes/admin.conf; kubectl "+args)
+	return s.on(t, cmp.Or(s.first, "node1"), "export KUBECONFIG=/etc/kubernetes/admin.conf; kubectl "+args)
 }
 
 // classOfNewPod returns the RuntimeClass that a pod made with these kubectl flags gets.
@@ -178,7 +181,7 @@ func (j *job) command(args ...string) *run {
 	r := &run{Cmd: j.Command(j.t.Context(), argv[0], argv[1:]...), t: j.t}
 	r.Env = slices.Concat(r.Env, []string{
 		"HOME=" + j.home, "TMPDIR=" + j.temp, "KUD_ROOT=" + j.root, "KUD_ADDONS_DIR=" + j.addons, "CSAR_DIR=" + filepath.Join(j.home, "csar"),
-		"KUBESPRAY_DIR=" + j.kubespray, "KUD_CACHE_DIR=" + j.cache, "http_proxy=", "https_proxy=",
+		"KUBESPRAY_DIR=" + j.kubespray, "KUD_CACHE_DIR=" + j.cache, "KUD_YES=true", "http_proxy=", "https_proxy=",
 	}, j.env)
 	r.Stdout, r.Stderr = &r.stdout, &r.stderr
 	if j.kubespray != standIn(j.t) {

@@ -40,6 +40,8 @@ func TestSharedCluster(t *testing.T) {
 		{"guards", testGuards},
 		{"health", testHealthCanFail},
 		{"only what is needed", testOnlyWhatIsNeeded},
+		{"two controllers", testTwoControllers},
+		{"backup", testBackup},
 		{"damaged journal", testDamagedJournal},
 		{"planted secrets", testPlantedSecrets},
 		{"rebuilt node", testRebuiltNode},
@@ -49,6 +51,7 @@ func TestSharedCluster(t *testing.T) {
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			s.removeWebhook(t)
+			s.forgetRecord(t)
 			scenario.run(t, s)
 		})
 	}
@@ -67,6 +70,10 @@ func sharedCluster(t *testing.T) *site {
 	installLikeCI(t, j)
 	rerunWithoutKataProof(t, j)
 	return s
+}
+
+func (s *site) forgetRecord(t *testing.T) {
+	s.kubectl(t, "-n kube-system delete secret kud-record --ignore-not-found")
 }
 
 // givenToKubespray returns the variables that the stand-in was last given.

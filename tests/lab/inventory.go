@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,12 +10,31 @@ import (
 	"kud/tests/lab/internal/artifact"
 )
 
-func (l *Lab) writeInventory(kubeVersion string, files map[string]artifact.File) error {
-	hosts, err := render("hosts.ini", l)
+// NextVariables is the path of what replaces group_vars/all/lab.yml for Options.NextKubeVersion.
+func (l *Lab) NextVariables() string { return l.dir.path("next.yml") }
+
+func (b builder) writeInventory() error {
+	hosts, err := render("hosts.ini", b.Lab)
 	if err != nil {
 		return err
 	}
-	variables, err := render("lab.yml", map[string]any{
+	variables, err := b.variables(b.options.KubeVersion, b.artifacts.Files)
+	if err == nil {
+		err = writeFiles(b.InventoryDir(), map[string]string{"hosts.ini": hosts, "group_vars/all/lab.yml": variables})
+	}
+	if err != nil || b.next == nil {
+		return err
+	}
+	variables, err = b.variables(b.options.NextKubeVersion, b.next.Files)
+	return errors.Join(err, os.WriteFile(b.NextVariables(), []byte(variables), 0o644))
+}
+
+func (b builder) variables(kubeVersion string, files map[string]artifact.File) (string, error) {
+	api := b.Nodes[0].Address
+	if b.options.Balancer {
+		api = controllerAddress
+	}
+	return render("lab.yml", map[string]any{
 		"KubeVersion": kubeVersion,
 		"Versions": map[string]string{
 			"containerd": artifact.ContainerdVersion,
@@ -25,17 +45,13 @@ func (l *Lab) writeInventory(kubeVersion string, files map[string]artifact.File)
 			"runc":       artifact.RuncVersion,
 		},
 		"Files":         files,
-		"Nodes":         l.Nodes,
+		"API":           api,
 		"Controller":    controllerAddress,
 		"Mirror":        mirrorAddress,
 		"Registry":      registryAddress,
 		"PodSubnet":     podSubnet,
 		"ServiceSubnet": serviceSubnet,
 	})
-	if err != nil {
-		return err
-	}
-	return writeFiles(l.InventoryDir(), map[string]string{"hosts.ini": hosts, "group_vars/all/lab.yml": variables})
 }
 
 func render(name string, data any) (string, error) {

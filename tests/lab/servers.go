@@ -25,10 +25,17 @@ func (b builder) startServers(context.Context) error {
 	if err != nil {
 		return err
 	}
-	for name, program := range map[string][]string{
+	programs := map[string][]string{
 		"registry": {b.artifacts.Registry, "serve", config},
 		"mirror":   {"/usr/bin/python3", "-m", "http.server", "--bind", address, "--directory", b.artifacts.Mirror, port},
-	} {
+	}
+	if b.options.Balancer {
+		programs["balancer"] = []string{"/usr/bin/python3", "-c", standin.Balancer, controllerAddress}
+		for _, node := range b.Nodes {
+			programs["balancer"] = append(programs["balancer"], node.Address)
+		}
+	}
+	for name, program := range programs {
 		if err := b.start(name, host.Daemon{Args: b.dir.controller().Args(program...), Log: b.dir.log(name)}); err != nil {
 			return err
 		}

@@ -29,8 +29,11 @@ var ErrSharedCgroup = host.ErrSharedCgroup
 type Options struct {
 	Nodes       int
 	Bastion     bool // the controller reaches the nodes only through a bastion
+	Balancer    bool // the cluster's address is that of a load balancer, not that of the first node
 	KubeVersion string
-	Log         io.Writer
+	// NextKubeVersion is also on the mirror and in the registry. See Lab.NextVariables.
+	NextKubeVersion string
+	Log             io.Writer
 }
 
 func (o Options) withDefaults() Options {
@@ -81,6 +84,13 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
+	var next *artifact.Set
+	if opts.NextKubeVersion != "" {
+		if next, err = prepare(ctx, Options{KubeVersion: opts.NextKubeVersion, Log: opts.Log}); err != nil {
+			return nil, err
+		}
+		artifacts.Images = append(next.Images, artifacts.Images...)
+	}
 	unlock, err := dir.lock(ctx)
 	if err != nil {
 		return nil, err
@@ -94,7 +104,7 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 	l := newLab(dir, state{
 		Nodes: opts.Nodes, Bastion: opts.Bastion, SudoPassword: rand.Text(), RootFS: artifacts.RootFS, Processes: map[string]host.Process{},
 	})
-	b := builder{Lab: l, artifacts: artifacts, cgroups: cgroups, kubeVersion: opts.KubeVersion}
+	b := builder{Lab: l, artifacts: artifacts, next: next, cgroups: cgroups, options: opts}
 	if err := b.build(ctx); err != nil {
 		// The folder stays, for its logs.
 		return nil, errors.Join(err, dir.release(context.WithoutCancel(ctx)))
@@ -107,9 +117,9 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 // builder brings one lab up.
 type builder struct {
 	*Lab
-	artifacts   *artifact.Set
-	cgroups     []host.Hierarchy
-	kubeVersion string
+	artifacts, next *artifact.Set
+	cgroups         []host.Hierarchy
+	options         Options
 }
 
 func (b builder) build(ctx context.Context) error {
@@ -137,7 +147,7 @@ func (b builder) writeControllerFiles(ctx context.Context) error {
 	if err := os.Symlink(filepath.Join(b.artifacts.Mirror, b.artifacts.Files["kubectl"].Path), b.Kubectl()); err != nil {
 		return err
 	}
-	if err := b.writeInventory(b.kubeVersion, b.artifacts.Files); err != nil {
+	if err := b.writeInventory(); err != nil {
 		return err
 	}
 	return host.Run(exec.CommandContext(ctx, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "kud-lab", "-f", b.SSHKey()))

@@ -11,3 +11,8 @@ var files embed.FS
 
 // KataChart returns the folder of the stand-in kata-deploy chart.
 func KataChart() (fs.FS, error) { return fs.Sub(files, "kata-deploy") }
+
+// Balancer is the Python program that stands in for a load balancer.
+//
+//go:embed balancer.py
+var Balancer string

@@ -18,10 +18,12 @@ import (
 type Folders struct {
 	User    string
 	BuiltIn string
+	// Installed holds the versions of the built-in addons that the cluster has.
+	Installed map[string]string
 }
 
 // reserved names would share a step or a log with kud's own.
-var reserved = []string{"kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "machines", "manifests"}
+var reserved = []string{"cloud", "kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "machines", "manifests"}
 
 // Readable reports whether the user's folder, if there is one, can be read.
 func (f Folders) Readable(found *check.Findings) bool {

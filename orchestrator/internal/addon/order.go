@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -99,6 +100,9 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 		})
 	}
 	var err error
+	if a.BuiltIn && entry.Source() == "" {
+		entry.Version = cmp.Or(entry.Version, o.Installed[name])
+	}
 	if a.File != "" {
 		if a.Descriptor, err = readDescriptor(a.File, entry.Version); err != nil {
 			refuse(a.File, err.Error())

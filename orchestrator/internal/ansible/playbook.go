@@ -21,6 +21,8 @@ type Playbook struct {
 	Vars     map[string]any
 	Become   bool
 	SkipTags []string
+	// Limit, when set, names the only hosts that plays run on.
+	Limit []string
 	// Hosts must each have run a task. Without them, any one host must have.
 	Hosts []string
 	// Gate, when set, holds the run before one of its plays.
@@ -95,6 +97,13 @@ func (r *Runner) playbookArgs(playbook Playbook) ([]string, error) {
 	}
 	if len(playbook.SkipTags) > 0 {
 		args = append(args, "--skip-tags="+strings.Join(playbook.SkipTags, ","))
+	}
+	if len(playbook.Limit) > 0 {
+		path, err := r.WriteFile("limit-*", []byte(strings.Join(playbook.Limit, "\n")+"\n"))
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, "--limit=@"+path)
 	}
 	if r.Verbose {
 		args = append(args, "-vvv")

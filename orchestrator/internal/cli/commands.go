@@ -37,7 +37,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 		Use: "kud", Long: about, Version: version(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands())...)
+	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands(), c.upkeepCommands())...)
 	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
@@ -88,7 +88,7 @@ func (c console) clusterCommand(name, short string, run commandFunc, adjust ...f
 func (c console) request(ctx context.Context, opts *options, display event.Sink) (workflow.Request, error) {
 	request := workflow.Request{
 		Events: event.NewStream(c.secrets.Mask, display), Secrets: c.secrets, Selection: opts.selection, Again: again(c.line, opts.flags),
-		JUnit: cmp.Or(opts.junit, variable("KUD_JUNIT")), Summary: variable("GITHUB_STEP_SUMMARY"),
+		JUnit: cmp.Or(opts.junit, variable("KUD_JUNIT")), Summary: variable("GITHUB_STEP_SUMMARY"), Confirm: c.confirm,
 	}
 	c.secrets.AddEnvironment(os.Environ())
 	request.Config, request.Findings = opts.resolve()

@@ -34,6 +34,10 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 		}
 	}
 
+	// Consent is given for one run, so it has no key in cluster.yaml.
+	if flag := o.flags.Lookup("yes"); !flag.Changed && variable("KUD_YES") != "" {
+		o.fillFromEnvironment(flag, "KUD_YES", &found)
+	}
 	cfg := o.config
 	cfg.Sources = sources
 	cfg.OVNInterface, cfg.CSARDir = variable("OVN_CENTRAL_INTERFACE"), variable("CSAR_DIR")
@@ -44,7 +48,7 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 		cfg.Addons = words(cfg.Addons)
 	}
 	cfg.Tests.Skip, cfg.SkipChecks, cfg.Kata.Shims = words(cfg.Tests.Skip), words(cfg.SkipChecks), words(cfg.Kata.Shims)
-	cfg.SkipLevers = words(cfg.SkipLevers)
+	cfg.SkipLevers, cfg.Limit = words(cfg.SkipLevers), words(cfg.Limit)
 	cfg.Root = root(cfg.Installer)
 	cache, _ := os.UserCacheDir()
 	cfg.Toolchain = config.Toolchain{

@@ -63,6 +63,7 @@ func newOptions(flags *pflag.FlagSet) *options {
 	flags.StringArrayVar(&cfg.Access.VaultIDs, "vault-id", nil, "vault identity, as `LABEL@FILE`")
 	flags.BoolVar(&cfg.Plain, "plain", false, "run kubespray with nothing that speeds it up")
 	flags.StringSliceVar(&cfg.SkipLevers, "skip-lever", nil, "`levers` to speed kubespray up without, as kud plan names them")
+	flags.BoolVarP(&cfg.Yes, "yes", "y", false, "drain, restart, remove and wipe without asking [$KUD_YES]")
 	flags.BoolVar(&cfg.Debug, "debug", false, "run Ansible with -vvv and show its output; kube_log_level 5")
 
 	o.showVariables()
@@ -78,6 +79,7 @@ func (o *options) addClusterFlags() {
 	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: Terraform's, or that of the file's or the inventory's folder)")
 	o.flags.StringVar(&cfg.Kubeconfig, "kubeconfig", "", "`file` of a cluster that exists, for only Kata, addons and tests")
 	o.flags.BoolVar(&cfg.AllInOne, "all-in-one", false, "make this machine the cluster's only node")
+	o.flags.StringSliceVar(&cfg.Limit, "limit", nil, "change only these `hosts` and groups of a living cluster")
 	o.flags.StringVar(&cfg.NodeAddress, "address", "", "this machine's `address`, with --all-in-one")
 	o.showVariables()
 }

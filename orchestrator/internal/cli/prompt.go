@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/workflow"
 )
 
 // askPasswords asks once, at the start: Ansible runs many times, without a terminal.
@@ -46,5 +49,29 @@ func ask(ctx context.Context, what, alternative string, prompts io.Writer) (stri
 	case <-ctx.Done():
 		_ = term.Restore(terminal, before) // or typing stays invisible
 		return "", context.Cause(ctx)
+	}
+}
+
+// confirm asks at the terminal. A pipe gives no consent: it may be Terraform's output, or a careless `yes`.
+func (c console) confirm(ctx context.Context, question workflow.Question) error {
+	const name = "consent"
+	impacts := c.secrets.Mask("  " + strings.ReplaceAll(strings.Join(question.Impacts, "\n"), "\n", "\n  "))
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return check.Refuse(name, "this run needs your consent, and there is no terminal to ask at:\n"+impacts, "Nothing was changed. Give --yes, or set KUD_YES=true.")
+	}
+	_, _ = fmt.Fprintf(c.stderr, "This run needs your consent:\n%s\nType %s to go on:\n", impacts, question.Word)
+	answered := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is a no
+		answered <- strings.TrimSpace(line)
+	}()
+	select {
+	case answer := <-answered:
+		if answer != question.Word {
+			return check.Refuse(name, "the answer is not "+question.Word, "Nothing was changed.")
+		}
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }

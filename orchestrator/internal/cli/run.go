@@ -28,7 +28,8 @@ func (c console) runCommands() []*cobra.Command {
 
 func (o *options) addSelectionFlags() {
 	o.flags.BoolVar(&o.selection.Force, "force", false, "run every step, also those that are done")
-	o.flags.BoolVar(&o.config.Prune, "prune", false, "remove the addons and objects that are no longer listed")
+	o.flags.BoolVar(&o.config.Prune, "prune", false, "remove the hosts, addons and objects that are no longer listed")
+	o.flags.IntVar(&o.config.Serial, "serial", 0, "change this `number` of workers at a time")
 	o.flags.StringVar(&o.selection.From, "from", "", "run this `step` and all after it, done or not")
 	o.flags.StringSliceVar(&o.selection.Only, "only", nil, "run only these `steps`, done or not")
 }

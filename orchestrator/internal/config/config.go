@@ -42,7 +42,7 @@ type Config struct {
 	Addons       []string
 	AddonsDir    string
 	AddonTimeout time.Duration
-	// Prune removes the addons and objects that are no longer listed.
+	// Prune removes the hosts, addons and objects that are no longer listed.
 	Prune bool
 	// AddonValues holds each addon's own variables, in the form that Ansible is given.
 	AddonValues map[string]map[string]any
@@ -58,6 +58,12 @@ type Config struct {
 	Kata      Kata
 	Webhook   Webhook
 	Tests     Tests
+
+	// Yes is the consent to drain, restart, remove and wipe.
+	Yes bool
+	// Limit names hosts and groups. It and Serial bound a change to a living cluster.
+	Limit  []string
+	Serial int
 
 	HealthTimeout time.Duration
 	SkipChecks    []string

@@ -46,12 +46,16 @@ func steersTheRun(name string) bool {
 // Kubespray hashes a checkout and the variables that it may read. Those are all
 // but the ones that only an addon or a login is known to read.
 func (v *Variables) Kubespray(checkout *Source, addons []*Source, own map[string]any) string {
+	read := v.readBy(checkout, addons)
+	return Of(checkout.files, own, v.values(read), v.groups(checkout, read), v.follow(own))
+}
+
+func (v *Variables) readBy(checkout *Source, addons []*Source) map[string]bool {
 	v.index()
 	elsewhere := v.closure(func(name string) bool {
 		return steersTheRun(name) || slices.ContainsFunc(addons, func(addon *Source) bool { return addon.Mentions(name) })
 	}, true)
-	read := v.closure(func(name string) bool { return !elsewhere[name] || checkout.Mentions(name) }, false)
-	return Of(checkout.files, own, v.values(read), v.groups(checkout, read), v.follow(own))
+	return v.closure(func(name string) bool { return !elsewhere[name] || checkout.Mentions(name) }, false)
 }
 
 // Addon hashes an addon's files, its values, and the variables that it may read.

@@ -115,6 +115,20 @@ func (w *Webhook) Reset(ctx context.Context) (removed bool, err error) {
 	return true, w.awaitClass(ctx, func(given string) bool { return given != existing.class })
 }
 
+// Rewrite has the API server store the webhook in its present version. A later Kubernetes cannot read the alpha one.
+func (w *Webhook) Rewrite(ctx context.Context) error {
+	for _, resource := range []dynamic.ResourceInterface{w.policies, w.bindings} {
+		stored, err := resource.Get(ctx, policyName, metav1.GetOptions{})
+		if err == nil {
+			_, err = resource.Update(ctx, stored, metav1.UpdateOptions{})
+		}
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("storing the webhook as %s: %w", w.apiVersion, err)
+		}
+	}
+	return nil
+}
+
 // current returns the installed webhook's settings, which are empty without one.
 func (w *Webhook) current(ctx context.Context) (existing settings, held bool, err error) {
 	policy, err := w.policies.Get(ctx, policyName, metav1.GetOptions{})

@@ -33,11 +33,33 @@ func (c *Client) ProxyGates(ctx context.Context) (gates map[string]bool, exists 
 	var parsed struct {
 		FeatureGates map[string]bool `json:"featureGates"`
 	}
-	err = yaml.Unmarshal([]byte(configuration.Data["config.conf"]), &parsed)
+	err = yaml.Unmarshal([]byte(configuration.Data[proxyFile]), &parsed)
 	return parsed.FeatureGates, true, err
 }
 
+const proxyFile = "config.conf"
+
 var proxy = manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: "kube-system", Name: "kube-proxy"}
+
+// SetProxyGates changes nothing else: kubeadm would also undo the address of the API server that kubespray gives kube-proxy.
+func (c *Client) SetProxyGates(ctx context.Context, gates map[string]bool) error {
+	configMaps := c.CoreV1().ConfigMaps(proxy.Namespace)
+	stored, err := configMaps.Get(ctx, proxy.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	document := map[string]any{}
+	if err := yaml.Unmarshal([]byte(stored.Data[proxyFile]), &document); err != nil {
+		return err
+	}
+	document["featureGates"] = gates
+	content, err := yaml.Marshal(document)
+	if err == nil {
+		stored.Data[proxyFile] = string(content)
+		_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+	}
+	return err
+}
 
 // RestartProxy replaces kube-proxy's pods one by one, and waits for the last.
 func (c *Client) RestartProxy(ctx context.Context, limit time.Duration) error {

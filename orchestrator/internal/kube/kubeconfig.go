@@ -59,6 +59,12 @@ func (k *Kubeconfig) Via(address string) ([]byte, error) {
 	return clientcmd.Write(*k.config)
 }
 
+// At returns these credentials with the address that another kubeconfig has for the cluster.
+func (k *Kubeconfig) At(other *Kubeconfig) ([]byte, error) {
+	k.cluster.Server, k.cluster.TLSServerName = other.cluster.Server, other.cluster.TLSServerName
+	return clientcmd.Write(*k.config)
+}
+
 // MergeInto returns another kubeconfig with this one added under a name. Its
 // current context stays, if it has one.
 func (k *Kubeconfig) MergeInto(other []byte, name string) ([]byte, error) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"kud/orchestrator/internal/check"
 )
 
@@ -95,4 +97,16 @@ func Tags() []string {
 		tags[i] = release.Tag
 	}
 	return tags
+}
+
+// ForKubernetes returns the oldest release that installs a version: the one that would change least on a cluster that has it.
+func ForKubernetes(version string) Release {
+	if running, err := semver.NewVersion(version); err == nil {
+		for _, release := range slices.Backward(Releases) {
+			if !running.GreaterThan(semver.MustParse(release.KubeDefault)) {
+				return release
+			}
+		}
+	}
+	return Releases[0]
 }

@@ -8,6 +8,19 @@ const (
 
 	PlayAfterRuntime    = "Install etcd"
 	PlayThatNeedsImages = "Install the control plane"
+	// The same two in scale.yml.
+	ScalePlayAfterRuntime    = "Target only workers to get kubelet installed and checking in on any new nodes(node)"
+	ScalePlayThatNeedsImages = "Target only workers to get kubelet installed and checking in on any new nodes(network)"
+)
+
+// The playbooks that kud runs.
+const (
+	Cluster     = "cluster.yml"
+	Scale       = "scale.yml"
+	Upgrade     = "upgrade-cluster.yml"
+	RemoveNode  = "remove-node.yml"
+	Reset       = "reset.yml"
+	GatherFacts = "playbooks/facts.yml"
 )
 
 // Feature is a tag of cluster.yml whose tasks all wait for one of these variables, which are Off by default.

@@ -2,6 +2,7 @@
 package node
 
 import (
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,4 +93,13 @@ func (f *Facts) reach(target string) string {
 		}
 	}
 	return ""
+}
+
+// HasEtcd reports whether etcd is set up, running or not.
+func (f *Facts) HasEtcd() bool { return f.Has(etcdUnit) || f.Has(etcdPod) }
+
+// IsEtcdPeer reports whether the machine is, or by its addresses was, the etcd member with this URL.
+func (f *Facts) IsEtcdPeer(peer string) bool {
+	parsed, err := url.Parse(peer)
+	return f.text("etcd-peer") == peer || (err == nil && slices.Contains(f.values["address"], parsed.Hostname()))
 }

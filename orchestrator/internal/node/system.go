@@ -121,7 +121,7 @@ func (v *verdict) cgroups(m member) {
 
 func (v *verdict) etcdData(m member) {
 	entries := m.values["etcd-data"]
-	if len(entries) == 0 || m.hasEtcd() || m.Has("volume-data") {
+	if len(entries) == 0 || m.HasEtcd() || m.Has("volume-data") {
 		return
 	}
 	const hint = "Set etcd_data_dir to a new folder inside it, or move away what is there."

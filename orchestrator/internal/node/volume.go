@@ -66,8 +66,6 @@ func FindVolume(device, id, cloud string) (Volume, error) {
 // VolumeInPlace reports whether etcd's volume is mounted, and etcd is tied to it.
 func (f *Facts) VolumeInPlace() bool { return f.text("volume") == "mounted" && f.Has("volume-guard") }
 
-func (m member) hasEtcd() bool { return m.Has(etcdUnit) || m.Has(etcdPod) }
-
 func (v *verdict) volume(m member) {
 	const name = "etcd-volume"
 	volume, has := m.cluster.Volumes[m.Name]
@@ -86,7 +84,7 @@ func (v *verdict) volume(m member) {
 	case state == "unmarked" && !volume.Noisy:
 		v.add(m, sure, UnmarkedData, fmt.Sprintf("the disk %s has no file system that kud knows, but its first MiB is not empty", volume.Name),
 			"If it holds nothing of worth, give --skip-check "+UnmarkedData+".")
-	case m.Has("volume-data") && !m.hasEtcd():
+	case m.Has("volume-data") && !m.HasEtcd():
 		v.add(m, sure, "etcd-data", fmt.Sprintf("the disk %s holds the data of an earlier etcd", volume.Name),
 			"Mount it and move etcd/member away. To start etcd on that data, give --skip-check etcd-data.")
 	}

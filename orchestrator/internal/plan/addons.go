@@ -17,6 +17,9 @@ import (
 // PruneHint says what to do about something that is no longer wanted.
 const PruneHint = "It stays installed. Give --prune to remove it."
 
+// ListAddonsHint says how to prune addons in a run that has no list of them.
+const ListAddonsHint = "List those to keep. To keep none, give --addons= or addons: []."
+
 // AddonNames lists the addons of the run, with those that were pulled in.
 func (in *Input) AddonNames() (names []string) {
 	for _, a := range in.Addons {

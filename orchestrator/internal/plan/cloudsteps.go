@@ -26,7 +26,7 @@ func (p *planner) listCloudSetupStep() {
 func (p *planner) listCloudControllerStep() {
 	switch {
 	case p.Cloud == nil:
-	case p.Goal == Test:
+	case p.Goal != Apply || p.restoresOnly():
 		p.add(Step{Name: CloudNodes, Log: cloudLog, Description: "prove that every node has its provider id"})
 	default:
 		p.add(p.cloudStep(CloudController, p.Cloud.Controller, "install the credentials and the cloud controller of %s, and wait for every node's provider id"))

@@ -21,6 +21,9 @@ const (
 	Skip   Decision = "skip"
 )
 
+// Always is why a step runs whose work does not last.
+const Always = "every run needs it"
+
 // Selection is the user's say in which steps run.
 type Selection struct {
 	Force bool
@@ -50,8 +53,10 @@ func (p *Plan) Decide(journal state.Journal, fingerprints map[string]string, sel
 			step.Decision, step.Why = Run, flag
 		case Kind(step.Name) == TestScript:
 			step.Decision, step.Why = Run, "tests that are asked for always run"
+		case slices.Contains([]string{Snapshot, Remove, ControlPlane}, Kind(step.Name)):
+			step.Decision, step.Why = Run, "the cluster changes"
 		case !Resumable(step.Name):
-			step.Decision, step.Why = Run, "every run needs it"
+			step.Decision, step.Why = Run, Always
 		case selection.Force:
 			step.Decision, step.Why = Run, "--force"
 		default:
@@ -71,7 +76,7 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 	case EtcdVolume:
 		fault = p.Live.Unmounted
 	case Kubespray:
-		fault = cmp.Or(p.Live.Unjoined, p.Live.Stopped)
+		fault = cmp.Or(p.Change.why(), p.Live.Unjoined, p.Live.Stopped)
 	}
 	switch {
 	case last.Status == "" || last.Status == state.Skipped:
@@ -97,6 +102,9 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 
 // Outdate marks the steps whose work a run of this one may undo.
 func (p *Plan) Outdate(journal *state.Journal, step string) {
+	if step == Restore {
+		journal.Outdate("a backup is restored before it", func(later string) bool { return later == Health })
+	}
 	if step != Kubespray {
 		return
 	}
@@ -122,7 +130,7 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 		return nil
 	}
 	needs := map[string][]string{
-		Kubespray: {Preconfigure, EtcdVolume, Leftovers, Kubeconfig}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
+		Kubespray: {Snapshot, Preconfigure, EtcdVolume, Leftovers, ControlPlane, Kubeconfig}, Remove: {Snapshot}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
 		CloudController: {Kubeconfig}, FeatureGates: {Kubeconfig}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
 		Manifests: {Kubeconfig}, Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
 	}

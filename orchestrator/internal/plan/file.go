@@ -59,17 +59,10 @@ func (p *planner) lastFindingIsAbout(variable string) {
 }
 
 // showFileVariables lists the file's variables that kud passes on untouched, and
-// says where they overrule something in silence.
+// says where they overrule a host's own.
 func (p *planner) showFileVariables() {
 	vars, set := p.Config.File.Variables, len(p.plan.Variables)
 	for _, name := range slices.Sorted(maps.Keys(vars)) {
-		if kept, known := p.kept[name]; known && name != kubeVersion && name != "container_manager" {
-			if value, ok := literal(p.Extra[name]); ok && value != kept {
-				p.found.Add(check.Warning, "overridden-variable", fmt.Sprintf("%s is %s, but the cluster was built with %s", name, value, kept),
-					"cluster.yml cannot change this safely under a living cluster. Put the old value back, unless you are sure.")
-				p.lastFindingIsAbout(name)
-			}
-		}
 		if !slices.ContainsFunc(p.plan.Variables[:set], func(v Variable) bool { return v.Name == name }) {
 			p.plan.Variables = append(p.plan.Variables,
 				Variable{Name: name, Value: p.Extra[name], Source: fromFile, Why: vars[name].Key, shown: vars[name].Shown, given: true})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/node"
 )
 
@@ -32,7 +33,12 @@ func (p *planner) checkNodes() {
 	if p.Observed == nil {
 		return
 	}
-	*p.found = append(*p.found, p.Observed.Silent...)
+	for _, silent := range p.Observed.Silent {
+		if p.Observed.Suffices(p.Goal) {
+			silent.Severity = check.Warning
+		}
+		*p.found = append(*p.found, silent)
+	}
 	p.plan.Nodes = p.plan.Wanted.Summaries(p.Observed.Machines)
 	if p.Goal == Apply {
 		*p.found = append(*p.found, p.plan.Wanted.Judge(p.Observed.Machines)...)
@@ -46,16 +52,20 @@ func (p *planner) checkNodes() {
 // plugin. No node is Ready then, so kubespray would wait in vain before it got
 // to the plugin again. kud's health step does that waiting afterwards.
 func (p *planner) letKubesprayResume() {
-	networked := p.Record.Installed
-	if p.Observed != nil {
-		networked = !slices.ContainsFunc(p.Inventory.Names(inventory.ControlPlane), func(name string) bool {
-			facts := p.Observed.Machines[name]
-			return facts == nil || !facts.Joined() || !facts.Has(node.PodNetwork)
-		})
-	}
-	if !networked {
+	if !p.networked(p.Inventory.Names(inventory.ControlPlane)...) {
 		p.setDefault(readyTries, 0, fromKud, "a run that broke before the network plugin can resume")
 	}
+}
+
+// networked reports whether all these hosts have joined and have a pod network.
+func (p *planner) networked(hosts ...string) bool {
+	if p.Observed == nil {
+		return p.Record.Installed
+	}
+	return !slices.ContainsFunc(hosts, func(name string) bool {
+		facts := p.Observed.Machines[name]
+		return facts == nil || !facts.Joined() || !facts.Has(node.PodNetwork)
+	})
 }
 
 func (p *planner) wantedCluster() *node.Cluster {
@@ -113,6 +123,7 @@ func (p *planner) compareWithNodes() {
 		_, hasVolume := p.plan.Volumes[host.Name]
 		note(&live.Unmounted, hasVolume && !facts.VolumeInPlace(), "has not mounted etcd's volume")
 		note(&live.Unjoined, kubelet && !facts.Joined(), "is not in the cluster")
+		kubelet = kubelet && facts.Joined()
 		note(&live.Stopped, kubelet && !facts.Runs("kubelet"), "runs no kubelet")
 		note(&live.Stopped, kubelet && p.plan.Runtime != "" && !facts.Runs(p.plan.Runtime), "runs no "+p.plan.Runtime)
 		note(&live.Stopped, is(inventory.Etcd) && etcdType != "kubeadm" && !facts.RunsEtcd(), "runs no etcd")
@@ -129,7 +140,7 @@ func (p *Plan) DesiredVariables() map[string]any {
 	for name, value := range defaults {
 		desired["default "+name] = value
 	}
-	for _, name := range slices.Concat(keptVariables, []string{systemdCgroup, readyTries, "kube_log_level"}) {
+	for _, name := range slices.Concat(keptVariables, []string{systemdCgroup, readyTries, "kube_log_level", "artifacts_dir", "credentials_dir"}) {
 		delete(desired, name)
 		delete(desired, "default "+name)
 	}

@@ -15,7 +15,7 @@ import (
 var (
 	bareMachine    = []string{"python=3.12.3", "machine-id=one", "has=/run/systemd/system", "nameserver=192.0.2.53", "has=/usr/bin/python3", "has=writable-usr"}
 	servingMachine = slices.Concat(bareMachine, []string{
-		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=" + node.APIServer, "has=" + node.PodNetwork,
+		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=/etc/etcd.env", "has=" + node.APIServer, "has=" + node.PodNetwork,
 	})
 )
 

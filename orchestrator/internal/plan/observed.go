@@ -19,6 +19,8 @@ const (
 	policyAPI         = "policy-api"
 	externalCloud     = "external-cloud"
 	managedGates      = "managed-gates"
+	restoring         = "restoring"
+	oldEtcdList       = "old-etcd-list"
 	kataImports       = "kata-imports"
 	installerDefaults = "installer-defaults"
 )
@@ -31,11 +33,16 @@ type Observed struct {
 	Machines map[string]*node.Facts
 	// Silent holds a finding for the hosts that did not. What they have is unknown, not absent.
 	Silent check.Findings
+	Roster
+	// APIVersions holds the version of each API server.
+	APIVersions []string
 	// strays are hosts that belong to a cluster while the control plane is bare.
 	strays []string
 	// settings are kubespray variables, as the first node to report each had them.
 	settings map[string]string
 	features []string
+	// endpoint is the address and port at which new nodes look for the cluster.
+	endpoint string
 	// running maps a container runtime to the hosts that run it.
 	running map[string][]string
 }
@@ -47,11 +54,12 @@ func (o *Observed) Add(host inventory.Host, lines []string) {
 		o.settings, o.running = map[string]string{}, map[string][]string{}
 	}
 	speaksForCluster := slices.Contains(host.Roles, inventory.ControlPlane) || o.has(joined)
+	var roster Roster
 	for _, line := range lines {
 		report, ours := strings.CutPrefix(strings.TrimSpace(line), "kud:")
 		name, value, _ := strings.Cut(report, "=")
 		switch {
-		case !ours:
+		case !ours, roster.add(name, value):
 		case name == "running":
 			o.running[value] = append(o.running[value], host.Name)
 		case !speaksForCluster:
@@ -60,6 +68,10 @@ func (o *Observed) Add(host inventory.Host, lines []string) {
 			}
 		case name == "authority":
 			o.Authority = cmp.Or(o.Authority, value)
+		case name == "api-version":
+			o.APIVersions, o.settings[kubeVersion] = append(o.APIVersions, value), cmp.Or(o.settings[kubeVersion], value)
+		case name == "api-endpoint":
+			o.endpoint = cmp.Or(o.endpoint, value)
 		case name == "feature":
 			if !o.has(value) {
 				o.features = append(o.features, value)
@@ -68,6 +80,12 @@ func (o *Observed) Add(host inventory.Host, lines []string) {
 			o.settings[name] = value
 		}
 	}
+	o.complete(roster)
+}
+
+// Suffices reports whether a command can do without the hosts that are silent. A backup is wanted most when one is.
+func (o *Observed) Suffices(goal Goal) bool {
+	return (goal == Backup || goal == Renew) && o.has(joined)
 }
 
 func (o *Observed) has(feature string) bool {
@@ -93,8 +111,9 @@ func (p *planner) recallCluster() {
 	}
 	if !p.living {
 		p.plan.Record.InstallerDefaults = p.Config.Installer
-		if p.Goal == Test && p.Observed != nil && len(p.Observed.Silent) == 0 {
-			p.found.Refuse("installed", "these nodes hold no cluster to test", "Install one with `kud apply`.")
+		if p.Goal != Apply && p.Goal != Reset && p.Observed != nil && len(p.Observed.Silent) == 0 {
+			p.found.Refuse("installed", "these nodes hold no cluster to "+map[Goal]string{Test: "test", Adopt: "adopt", Backup: "back up", Renew: "renew"}[p.Goal],
+				"Install one with `kud apply`.")
 		}
 		return
 	}
@@ -104,13 +123,15 @@ func (p *planner) recallCluster() {
 	if p.Observed != nil {
 		maps.Copy(p.kept, p.Observed.settings)
 	}
+	// A first install that broke is only resumed. A cluster that kud did not begin is complete once it has a pod network.
+	p.plan.Change.established = p.Record.Installed || p.Goal == Adopt || (p.Record.Kubespray == "" && len(p.Inventory.Hosts) > 0 && p.networked(p.Inventory.Hosts[0].Name))
 }
 
 func (p *planner) remember() {
 	record := state.Record{
 		Inventory:         p.Config.Inventory,
 		File:              p.Config.File.Path,
-		Installed:         p.living && p.Record.Installed,
+		Installed:         p.plan.Change.established,
 		InstallerDefaults: p.plan.Record.InstallerDefaults,
 		Kubespray:         p.Release.Tag,
 		BuiltWith:         map[string]string{},
@@ -130,7 +151,10 @@ func (p *planner) remember() {
 			record.BuiltWith[name] = value
 		}
 	}
+	record.Overruled = p.overruled()
 	p.plan.Record = record
+	p.rememberMembers()
+	p.rememberVersions()
 	p.rememberTerraform()
 	p.rememberKata()
 	p.rememberAddons()

@@ -19,7 +19,21 @@ type Goal int
 const (
 	Apply Goal = iota
 	Test
+	Adopt
+	Backup
+	Renew
+	Reset
 )
+
+func (g Goal) String() string {
+	return []string{"apply", "test", "adopt", "backup", "certs renew", "reset"}[g]
+}
+
+// NeedsKubespray reports whether the command runs or reads it.
+func (g Goal) NeedsKubespray() bool { return g == Apply || g == Adopt || g == Reset }
+
+// Archive is a backup that an apply is to restore.
+type Archive struct{ Path, Name, Kubernetes, Authority, Taken string }
 
 // Input is everything that a plan depends on.
 type Input struct {
@@ -46,6 +60,8 @@ type Input struct {
 	ImageTools []string
 	// Observed is nil until the nodes have been looked at.
 	Observed *Observed
+	// Archive is set for `kud restore`.
+	Archive *Archive
 	// Foreign takes its place with --kubeconfig.
 	Foreign *Foreign
 	// Server is the address in that kubeconfig.
@@ -69,6 +85,8 @@ type Plan struct {
 	Variables []Variable       `json:"variables"`
 	Findings  check.Findings   `json:"findings"`
 	Levers    []Lever          `json:"levers,omitempty"`
+	// Change is what differs on a living cluster.
+	Change Change `json:"change"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
 	// Nodes describes the machines, once they have been looked at.
@@ -119,6 +137,8 @@ type planner struct {
 	// living is set when the cluster exists; kept then holds what it was built with.
 	living bool
 	kept   map[string]string
+	// etcd lists its members, as they will be once the plan's removals are done.
+	etcd []EtcdMember
 	// policyAPI is set when the API server does or will serve MutatingAdmissionPolicy.
 	policyAPI bool
 }
@@ -146,6 +166,7 @@ func Make(in Input) *Plan {
 func (p *planner) planWhole() {
 	p.checkHosts()
 	p.recallCluster()
+	p.checkFixedSettings()
 	p.setAddonVariables()
 	p.setInstallerDefaults()
 	p.chooseRuntime()
@@ -164,6 +185,7 @@ func (p *planner) planWhole() {
 	p.avoidDeadlocks()
 	p.describeCluster()
 	p.checkNodes()
+	p.planChange()
 	p.chooseLevers()
 	p.remember()
 	p.showFileVariables()

@@ -10,7 +10,7 @@ import (
 	"kud/orchestrator/internal/redact"
 )
 
-// The steps. Addon and TestScript are followed by "/" and a name.
+// The steps. Addon, TestScript and Remove are followed by "/" and a name.
 const (
 	Preflight       = "preflight"
 	AddonSetup      = "addon-setup"
@@ -33,6 +33,15 @@ const (
 	Webhook         = "kata-webhook"
 	TestScript      = "test"
 	WebhookReset    = "kata-webhook-reset"
+
+	Snapshot     = "backup"
+	Remove       = "remove"
+	ControlPlane = "control-plane"
+	Authority    = "authority"
+	Restore      = "restore"
+	Certificates = "certs"
+	AdoptCluster = "adopt"
+	ResetCluster = "reset"
 )
 
 const kubernetesLog = "setup-kubernetes.log"
@@ -47,13 +56,16 @@ type Step struct {
 	Why      string   `json:"why"`
 	// Skip, when set, is why the step will do nothing.
 	Skip string `json:"skip,omitempty"`
+	// Impact, when set, is what the step drains, restarts, removes or wipes. It needs consent.
+	Impact string `json:"impact,omitempty"`
 	// Vars holds the variables that kud sets for the step, without secrets.
 	Vars map[string]any `json:"vars"`
 	// Undoes names the step that this one cleans up after, on every exit.
 	Undoes string `json:"undoes,omitempty"`
 
-	Addon addon.Addon `json:"-"`
-	Test  addon.Test  `json:"-"`
+	Addon  addon.Addon `json:"-"`
+	Test   addon.Test  `json:"-"`
+	Leaver Leaver      `json:"-"`
 }
 
 // LeftoversStep also runs when preflight fails: one dead node is no reason to leave a webhook.
@@ -74,12 +86,13 @@ func (p *planner) add(step Step) {
 
 func (p *planner) listSteps() {
 	p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node, check it, and read what is installed"})
+	if p.listUpkeepSteps() {
+		return
+	}
 	if p.Goal == Apply {
 		p.listInstallSteps()
 	}
-	p.add(Step{Name: Kubeconfig, Log: kubernetesLog, Description: "connect to the API server with " + p.Folder.Kubeconfig()})
-	p.listCloudControllerStep()
-	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
+	p.listProofSteps()
 	if p.Goal == Apply {
 		p.listGatesStep()
 	}
@@ -87,8 +100,15 @@ func (p *planner) listSteps() {
 	if p.Goal == Apply {
 		p.listClusterSteps()
 		p.listMachinesStep()
+		p.listRemovals(false)
 	}
 	p.listTestSteps()
+}
+
+func (p *planner) listProofSteps() {
+	p.add(Step{Name: Kubeconfig, Log: kubernetesLog, Description: "connect to the API server with " + p.Folder.Kubeconfig()})
+	p.listCloudControllerStep()
+	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
 }
 
 func (p *planner) listClusterSteps() {
@@ -117,6 +137,7 @@ func (p *planner) listInstallSteps() {
 	}
 	p.listFetchSteps()
 	p.listCloudSetupStep()
+	p.listEarlyChangeSteps()
 	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
 	p.listVolumeStep()
 	vars := map[string]any{}
@@ -124,6 +145,8 @@ func (p *planner) listInstallSteps() {
 		vars[v.Name] = v.Shown()
 	}
 	p.add(Step{Name: Kubespray, Log: kubernetesLog, Description: "run cluster.yml of kubespray " + p.Release.Tag, Vars: vars})
+	p.listControlPlaneStep()
+	p.listRestoreStep()
 }
 
 func (p *planner) whyHealthIsSkipped() string {

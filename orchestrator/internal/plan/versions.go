@@ -41,11 +41,14 @@ func (p *planner) setVersions() {
 	stock := known && slices.Contains(stockVersions, version)
 	switch kept := p.kept[kubeVersion]; {
 	case kept != "":
-		if known && !stock && version != kept {
-			p.found.Add(check.Warning, "kube-version", fmt.Sprintf("kube_version is %s (%s), but the cluster runs %s and stays there", version, source, kept),
-				"cluster.yml cannot upgrade a cluster. Use kubespray's upgrade-cluster.yml.")
+		if !known || stock {
+			version = ""
 		}
-		version, source = kept, fromCluster
+		if chosen := p.chooseUpgrade(version, source); chosen != version || chosen == kept {
+			version, source = chosen, fromCluster
+		}
+	case p.Archive != nil && (source == "" || stock):
+		version, source = p.Archive.Kubernetes, "the backup"
 	case (source == "" || stock) && !p.Release.Known():
 		if stock {
 			p.found.Refuse("kube-version", fmt.Sprintf("kube_version v%s is KUD's stock value, and kud knows no default of this kubespray", version),
@@ -80,7 +83,7 @@ func (p *planner) checkKubeVersion(text, source string) {
 		finding.Message = fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, p.Release.Tag, p.Release.KubeOldest, p.Release.KubeDefault)
 		finding.Hint = "Choose a version in that range, or another KUBESPRAY_VERSION."
 		if source == fromCluster {
-			finding.Hint = "kud does not upgrade a cluster. Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
+			finding.Hint = "Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
 		}
 	default:
 		return

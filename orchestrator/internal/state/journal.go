@@ -53,9 +53,13 @@ type Entry struct {
 // Journal holds an entry for each step that was ever started, the latest last.
 type Journal struct {
 	Format int `json:"format"`
-	// Run is the last command. Its Step is "apply" or "test".
+	// Run is the last command. Its Step is that command's name.
 	Run   Entry   `json:"run"`
 	Steps []Entry `json:"steps"`
+	// Applied is nil until kubespray has passed.
+	Applied *Applied `json:"applied,omitempty"`
+	// Stamp is new each time that the journal goes into the cluster. A journal with another than the cluster's is behind.
+	Stamp string `json:"stamp,omitempty"`
 }
 
 // Entry returns a step's entry, which has no status if the step never started.

@@ -46,6 +46,13 @@ type Record struct {
 	OtherAddons []string `json:"otherAddons,omitempty"`
 	AddonsDir   string   `json:"addonsDir,omitempty"`
 	TestImage   string   `json:"testImage,omitempty"`
+	// AddonVersions holds those of the built-in addons, so that a newer kud's pins move none.
+	AddonVersions map[string]string `json:"addonVersions,omitempty"`
+
+	Members []Member `json:"members,omitempty"`
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// Overruled holds the inventory's values of what containerd's overrides may beat. It is nil for a cluster that kud has not seen.
+	Overruled map[string]string `json:"overruled,omitempty"`
 }
 
 // Terraform is where the last apply read the hosts.

@@ -2,6 +2,7 @@
 package status
 
 import (
+	"kud/orchestrator/internal/certs"
 	"kud/orchestrator/internal/health"
 	"kud/orchestrator/internal/state"
 )
@@ -30,4 +31,6 @@ type Cluster struct {
 	Health  string        `json:"health"`
 	Reason  string        `json:"reason,omitempty"`
 	Nodes   []health.Node `json:"nodes"`
+	// Certificates are those of the control plane and of etcd, the first to end first.
+	Certificates []certs.Certificate `json:"certificates,omitempty"`
 }

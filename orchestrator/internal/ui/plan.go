@@ -79,13 +79,16 @@ func (t table) steps(p *plan.Plan) {
 		switch {
 		case step.Decision == plan.Verify:
 			t.row("  %s\tskip\t%s, unless its live check fails", step.Name, step.Why)
-		case step.Decision == plan.Run && plan.Resumable(step.Name):
-			t.row("  %s\trun\t%s: %s", step.Name, step.Why, step.Description)
-		case step.Decision == plan.Run:
+		case step.Decision == plan.Run && step.Why == plan.Always, step.Decision == plan.Run && step.Test.Name != "":
 			t.row("  %s\trun\talways: %s", step.Name, step.Description)
+		case step.Decision == plan.Run:
+			t.row("  %s\trun\t%s: %s", step.Name, step.Why, step.Description)
 		default:
 			t.row("  %s\tskip\t%s", step.Name, step.Why)
 		}
+	}
+	if impacts := p.Impacts(); len(impacts) > 0 {
+		t.row("\nWhat needs your consent\n  %s", strings.ReplaceAll(strings.Join(impacts, "\n"), "\n", "\n  "))
 	}
 }
 

@@ -32,6 +32,13 @@ func Status(out io.Writer, s *status.Cluster) error {
 		t.row("Last run:\t%s", strings.TrimSuffix(fmt.Sprintf("%s at %s: %s: %s", run.Step, when(run.Time), outcome(*run), printable(run.Message)), ": "))
 	}
 	t.row("Health:\t%s", strings.TrimSuffix(s.Health+": "+s.Reason, ": "))
+	if len(s.Certificates) > 0 {
+		first, advice := s.Certificates[0], "`kud certs` lists them all"
+		if first.EndsSoon(time.Now()) {
+			advice = "run `kud certs renew`"
+		}
+		t.row("Certificates:\tthe first to end is %s on %s (%s); %s", printable(first.Path), first.Host, first.Left(time.Now()), advice)
+	}
 	if len(s.Nodes) > 0 {
 		t.row("\nNODE\tREADY\tVERSION")
 		for _, node := range s.Nodes {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,17 +15,13 @@ import (
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/ssh"
 )
 
 // prepare readies Ansible to reach the nodes.
 func (s *session) prepare(ctx context.Context) error {
-	if s.input.Goal == plan.Apply && !s.isForeign() {
-		if err := s.ensureToolchain(ctx); err != nil {
-			return err
-		}
-		s.ansible.Bin, s.ansible.Config = s.tools.AnsibleBin, filepath.Join(s.tools.Kubespray, "ansible.cfg")
+	if err := s.useToolchain(ctx); err != nil {
+		return err
 	}
 	if err := s.useLogin(); err != nil {
 		return err
@@ -39,6 +36,15 @@ func (s *session) prepare(ctx context.Context) error {
 	s.onClose(func() { _ = log.Close() })
 	s.Events.Attach(event.JSON(log))
 	return nil
+}
+
+func (s *session) useToolchain(ctx context.Context) error {
+	if !s.input.Goal.NeedsKubespray() || s.isForeign() {
+		return nil
+	}
+	err := s.ensureToolchain(ctx)
+	s.ansible.Bin, s.ansible.Config = s.tools.AnsibleBin, filepath.Join(s.tools.Kubespray, "ansible.cfg")
+	return err
 }
 
 func (s *session) useVault() error {
@@ -138,16 +144,15 @@ func (s *session) resolveLogins(ctx context.Context, out ansible.Reporter) error
 	if name == "" {
 		return nil
 	}
-	first := s.input.Inventory.Hosts[0].Name
-	bastion, node := s.logins[name], s.logins[first]
-	if bastion.Key == "" {
-		bastion.Key = node.Key
-	}
+	bastion := s.logins[name]
+	bastion.Key = cmp.Or(bastion.Key, s.logins[s.input.Inventory.Hosts[0].Name].Key)
 	// As with kubespray's own default, ansible_ssh_common_args in the inventory replaces this.
 	route := ssh.ThroughBastion(bastion, s.sshOptions())
-	if !node.Jumps() {
-		node.Args += " " + route
-		s.logins[first] = node
+	for host, login := range s.logins {
+		if host != name && !login.Jumps() {
+			login.Args += " " + route
+			s.logins[host] = login
+		}
 	}
 	if err := s.useMachineLogins(route); err != nil {
 		return err

@@ -29,9 +29,6 @@ func (s *session) setUpCloud(ctx context.Context, _ *engine.Output) error {
 }
 
 func (s *session) installComponent(ctx context.Context, c *cloud.Component, out *engine.Output) (err error) {
-	if s.input.Goal == plan.Test {
-		return nil
-	}
 	version := s.plan.KubeVersion()
 	if version == "" {
 		if version, err = s.client.Version(); err != nil {
@@ -51,9 +48,12 @@ func (s *session) installComponent(ctx context.Context, c *cloud.Component, out 
 	})
 }
 
-func (s *session) installCloudController(ctx context.Context, out *engine.Output) error {
+func (s *session) installCloudController(ctx context.Context, step plan.Step, out *engine.Output) error {
 	controller := s.input.Cloud.Controller
-	err := s.installComponent(ctx, controller, out)
+	var err error
+	if step.Name == plan.CloudController {
+		err = s.installComponent(ctx, controller, out)
+	}
 	if err == nil && !s.Config.Waived(cloudNodes) {
 		err = s.awaitProviderIDs(ctx, out)
 	} else if err != nil && ctx.Err() == nil {
@@ -85,9 +85,12 @@ func (s *session) awaitProviderIDs(ctx context.Context, out *engine.Output) erro
 	return err
 }
 
-func (s *session) installCSI(ctx context.Context, out *engine.Output) error {
+func (s *session) installCSI(ctx context.Context, step plan.Step, out *engine.Output) error {
 	driver := s.input.Cloud.CSI
-	err := s.installComponent(ctx, driver, out)
+	var err error
+	if step.Name == plan.CSI {
+		err = s.installComponent(ctx, driver, out)
+	}
 	if err == nil {
 		err = s.proveStorage(ctx, out)
 	}

@@ -28,6 +28,9 @@ func (s *session) healthCheck() *health.Check {
 		Client: s.client, Members: s.input.Inventory.Names(inventory.ControlPlane, inventory.Worker),
 		Renamed: s.plan.NodesRenamed, Image: s.plan.TestImage, Limit: s.Config.HealthTimeout, Waived: slices.Clone(s.Config.SkipChecks),
 	}
+	check.Members = slices.DeleteFunc(check.Members, func(host string) bool {
+		return slices.Contains(s.plan.Change.Waiting, host) && slices.Contains(s.plan.Change.Joining, host)
+	})
 	if s.plan.NoClusterDNS {
 		check.Waived = append(check.Waived, health.ServiceDNS)
 	}

@@ -37,7 +37,7 @@ func (s *session) connect(ctx context.Context, patience time.Duration, out *engi
 		return fmt.Errorf("fetching admin.conf from the control plane: %w", err)
 	}
 	if err := dial(fetched); err != nil {
-		return fmt.Errorf("no connection %w\nCheck the kubelet and kube-apiserver on %s", err, s.input.Inventory.Hosts[0].Name)
+		return fmt.Errorf("no connection %w\nCheck the kubelet and kube-apiserver on %s", err, s.livingControlPlane())
 	}
 	s.publishedIsForeign = false
 	return state.Replace(path, fetched, 0o600)
@@ -94,7 +94,7 @@ func (s *session) route(ctx context.Context, api string, out *engine.Output) (st
 	if err := s.resolveLogins(ctx, out); err != nil {
 		return "", err
 	}
-	first := s.input.Inventory.Hosts[0].Name
+	first := s.livingControlPlane()
 	if s.logins[first].Connection == "local" {
 		return api, nil
 	}
@@ -112,13 +112,13 @@ func (s *session) fetchKubeconfig(ctx context.Context, out *engine.Output) ([]by
 	if err := s.reachNodes(ctx, out); err != nil {
 		return nil, err
 	}
-	first := s.input.Inventory.Hosts[0]
-	reports, err := s.ansible.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "kubeconfig.yml"), Hosts: []string{first.Name}}, out)
+	first := []string{s.livingControlPlane()}
+	reports, err := s.ansible.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "kubeconfig.yml"), Hosts: first, Limit: first}, out)
 	if err != nil {
 		return nil, err
 	}
 	var content []byte
-	if err := json.Unmarshal(reports[first.Name], &content); err != nil {
+	if err := json.Unmarshal(reports[first[0]], &content); err != nil {
 		return nil, err
 	}
 	config, err := kube.ParseKubeconfig(content)
@@ -132,5 +132,5 @@ func (s *session) fetchKubeconfig(ctx context.Context, out *engine.Output) ([]by
 	if err := s.resolveLogins(ctx, out); err != nil {
 		return nil, err
 	}
-	return config.Via(net.JoinHostPort(s.logins[first.Name].Address, config.Port))
+	return config.Via(net.JoinHostPort(s.logins[first[0]].Address, config.Port))
 }

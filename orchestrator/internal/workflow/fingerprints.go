@@ -11,6 +11,7 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/toolchain"
 )
 
@@ -29,16 +30,20 @@ func (s *session) loadAll(ctx context.Context) error {
 // decide completes a new plan with which steps will run.
 func (s *session) decide() {
 	// A first plan has nothing to compare with, and need not read a checkout.
-	if s.input.Goal == plan.Apply && (s.hasLooked() || (s.readOnly && len(s.journal.Steps) > 0)) {
+	compares := s.hasLooked() || (s.readOnly && len(s.journal.Steps) > 0)
+	if compares = compares && (s.input.Goal == plan.Apply || s.input.Goal == plan.Adopt); compares {
 		s.takeFingerprints()
 	}
 	s.plan.CheckSelection(s.Selection)
 	s.plan.Decide(s.journal, s.fingerprints, s.selection())
+	if compares || s.readOnly {
+		s.plan.ChoosePlaybook(s.journal.Applied, s.applying, s.selection())
+	}
 }
 
 func (s *session) selection() plan.Selection {
 	selection := s.Selection
-	selection.Force = selection.Force || s.input.Goal == plan.Test
+	selection.Force = selection.Force || s.input.Goal != plan.Apply
 	return selection
 }
 
@@ -56,7 +61,9 @@ func (s *session) takeFingerprints() {
 		checkout, health := fingerprint.Checkout(toolchain.KubesprayDir(cfg.Toolchain, s.input.Release)), s.healthCheck()
 		s.sources[plan.Kubespray] = checkout
 		s.fingerprints[plan.Preconfigure] = fingerprint.Of(s.members(), s.plan.Record.InstallerDefaults)
-		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables())
+		addons, own := slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables()
+		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, addons, own)
+		s.applying = state.NewApplied(s.members(), s.plan.Change.Servers(), vars.Each(checkout, addons, own))
 		s.fingerprints[plan.EtcdVolume] = fingerprint.Of(s.plan.Volumes, s.plan.EtcdIsPod)
 		s.fingerprints[plan.FeatureGates] = s.fingerprints[plan.Kubespray]
 		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
@@ -69,7 +76,9 @@ func (s *session) takeFingerprints() {
 	}
 	s.fingerprints[plan.Manifests] = fingerprint.Of(contents...)
 	if kata := s.plan.Kata; kata != nil {
-		s.fingerprints[plan.Kata] = fingerprint.Of(kata, fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
+		source := *kata
+		source.ValuesFile = "" // it is at another path on each controller
+		s.fingerprints[plan.Kata] = fingerprint.Of(source, fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
 		s.fingerprints[plan.KataChartPull] = s.fingerprints[plan.Kata]
 	}
 	requirements := fingerprint.Path(s.input.Requirements)

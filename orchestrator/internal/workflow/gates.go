@@ -27,8 +27,9 @@ var controlPlaneComponents = []string{"kube-apiserver", "kube-controller-manager
 
 // givenGates is a host's report of gates.yml.
 type givenGates struct {
-	Node  string
-	Lists map[string][]string
+	Node          string
+	Lists         map[string][]string
+	RuntimeConfig []string
 }
 
 func (g givenGates) of(component string) gate.Set { return gate.Parse(g.Lists[component]...) }
@@ -56,10 +57,13 @@ func (s *session) enforceGates(ctx context.Context, out *engine.Output) error {
 	if err != nil {
 		return err
 	}
+	// A component that has just started may not serve its metrics yet.
+	patience := 30 * time.Second
 	if restarted || len(stale) > 0 {
-		shown = nil
+		// kube-proxy may have got the kubelet's cached copy of its file. It starts again when that is renewed.
+		shown, patience = nil, 3*time.Minute
 	}
-	if err := s.confirmGates(ctx, given, shown, out); err != nil {
+	if err := s.confirmGates(ctx, given, shown, patience, out); err != nil {
 		return err
 	}
 	_, err = s.runScript(ctx, script{
@@ -107,34 +111,26 @@ func (s *session) reconfigure(ctx context.Context, hosts []string, out *engine.O
 	if err != nil {
 		return err
 	}
-	return s.uploadConfiguration(ctx, out)
-}
-
-func (s *session) uploadConfiguration(ctx context.Context, out *engine.Output, addons ...string) error {
-	_, err := s.runScript(ctx, script{
-		title: "Keep kubeadm's configuration in the cluster", files: []string{"kubernetes.sh", "upload.sh"}, hosts: s.nodes()[:1], arguments: same(addons...),
-	}, out)
+	_, err = s.runScript(ctx, script{title: "Keep kubeadm's configuration in the cluster", files: []string{"kubernetes.sh", "upload.sh"}, hosts: s.nodes()[:1]}, out)
 	return err
 }
 
 func (s *session) enforceProxyGates(ctx context.Context, wanted gate.Set, shown map[string]answer, out *engine.Output) (restarted bool, err error) {
 	configured, exists, err := s.client.ProxyGates(ctx)
-	stale := !maps.Equal(wanted, gate.Set(configured)) || slices.ContainsFunc(s.nodes(), func(host string) bool {
+	runsOthers := func(host string) bool {
 		return len(shown[host][kubeProxy]) > 0 && len(wanted.Unmet(gate.Parse(shown[host][kubeProxy]...))) > 0
-	})
-	if err != nil || !exists || !stale {
+	}
+	if err != nil || !exists || (maps.Equal(wanted, gate.Set(configured)) && !slices.ContainsFunc(s.nodes(), runsOthers)) {
 		return false, err
 	}
-	if err := s.uploadConfiguration(ctx, out, kubeProxy); err != nil {
+	if err := s.client.SetProxyGates(ctx, wanted); err != nil {
 		return false, err
 	}
 	out.Notef("restarting kube-proxy")
 	return true, s.client.RestartProxy(ctx, s.Config.HealthTimeout)
 }
 
-// confirmGates waits a little: a component that has just started may not serve its metrics yet.
-func (s *session) confirmGates(ctx context.Context, given map[string]givenGates, shown map[string]answer, out *engine.Output) error {
-	const patience = 30 * time.Second
+func (s *session) confirmGates(ctx context.Context, given map[string]givenGates, shown map[string]answer, patience time.Duration, out *engine.Output) error {
 	_, hasProxy, err := s.client.ProxyGates(ctx)
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
 )
 
@@ -19,16 +21,80 @@ func (s *session) useVariables() (map[string]any, error) {
 }
 
 func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
+	change := s.plan.Change
+	if change.Playbook != "" {
+		if err := s.beginChange(ctx, out); err != nil {
+			return err
+		}
+		restore := guardUserKubeconfig()
+		if err := errors.Join(s.runPlaybook(ctx, out), restore()); err != nil {
+			return err
+		}
+		// An earlier connection has the credentials from before this run.
+		s.client, s.publishedIsForeign = nil, false
+	}
+	if change.Upgrade != nil && change.Playbook != "" {
+		if err := s.endUpgrade(ctx, out); err != nil {
+			return err
+		}
+	}
+	if len(change.Waiting) > 0 {
+		out.Warnf("--limit leaves %s for a later run", node.List(change.Waiting))
+	} else {
+		s.journal.Applied = &s.applying
+	}
+	s.plan.Record.Installed = true
+	return s.saveRecord()
+}
+
+// beginChange notes that living hosts are about to change, here and for other controllers.
+func (s *session) beginChange(ctx context.Context, out *engine.Output) error {
+	change := s.plan.Change
+	if !change.Established() {
+		s.journal.Applied = nil
+		return nil
+	}
+	if change.Playbook == kubespray.Scale {
+		return nil
+	}
+	if s.journal.Applied != nil {
+		s.journal.Applied.Unfinished = true
+	}
+	if err := s.input.Folder.SaveJournal(s.journal); err != nil {
+		return err
+	}
+	if change.Upgrade != nil {
+		return s.beginUpgrade(ctx, out)
+	}
+	// A broken API server must not stop the run that would repair it.
+	if len(s.input.Observed.Nodes) > 0 && s.connect(ctx, 0, out) == nil {
+		_ = s.share(ctx)
+	}
+	return nil
+}
+
+func (s *session) kubesprayPlaybook(name string, extra map[string]any, limit []string) ansible.Playbook {
+	playbook := ansible.Playbook{
+		Path: filepath.Join(s.tools.Kubespray, name), Vars: extra, Become: true, Hosts: limit, Limit: limit,
+		// That role writes into kubespray's tree; kud has its own way through a bastion.
+		SkipTags: append([]string{"bastion"}, s.plan.DeadTags...),
+	}
+	if limit == nil {
+		playbook.Hosts = s.members()
+	}
+	return playbook
+}
+
+func (s *session) runPlaybook(ctx context.Context, out *engine.Output) error {
+	change := s.plan.Change
 	extra, err := s.useVariables()
 	if err != nil {
 		return err
 	}
-	runner := s.tunedAnsible()
-	cluster := ansible.Playbook{
-		Path: filepath.Join(s.tools.Kubespray, "cluster.yml"), Vars: extra, Become: true, Hosts: s.members(),
-		// That role writes into kubespray's tree; kud has its own way through a bastion.
-		SkipTags: append([]string{"bastion"}, s.plan.DeadTags...),
+	if change.Upgrade != nil && s.Config.Serial > 0 {
+		extra["serial"] = s.Config.Serial
 	}
+	runner, batches := s.tunedAnsible(), change.Batches
 	pulls, err := s.stage(ctx, runner, extra, out)
 	if err != nil {
 		return err
@@ -37,19 +103,30 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 	if err := s.useMitogen(ctx, &runner, out); err != nil {
 		return err
 	}
-	restore := guardUserKubeconfig()
-	if pulls == nil {
-		_, err = runner.Run(ctx, cluster, out)
+	if len(batches) == 0 {
+		batches = [][]string{nil}
 	} else {
-		err = s.runStaged(ctx, runner, cluster, pulls, out)
+		// A run with --limit reads the other hosts' facts from the cache.
+		runner.Env = append(runner.Env, "ANSIBLE_CACHE_PLUGIN=jsonfile")
+		facts := s.kubesprayPlaybook(kubespray.GatherFacts, extra, nil)
+		if pulls != nil {
+			facts.SkipTags = append(facts.SkipTags, "bootstrap_os") // staging has shown that they need none for this
+		}
+		if _, err := runner.Run(ctx, facts, out); err != nil {
+			return err
+		}
 	}
-	if err := errors.Join(err, restore()); err != nil {
-		return err
+	for _, limit := range batches {
+		if playbook := s.kubesprayPlaybook(change.Playbook, extra, limit); pulls == nil {
+			_, err = runner.Run(ctx, playbook, out)
+		} else {
+			err = s.runStaged(ctx, runner, playbook, pulls, out)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	// An earlier connection has the credentials from before this run.
-	s.client, s.publishedIsForeign = nil, false
-	s.plan.Record.Installed = true
-	return s.saveRecord()
+	return nil
 }
 
 // guardUserKubeconfig covers a controller that is itself a control-plane node:

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -26,7 +27,7 @@ func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entr
 		if err := s.connect(ctx, 10*time.Second, out); err != nil {
 			return "", err
 		}
-		s.plan.Record.Installed = true
+		s.plan.Record.Installed, s.journal.Applied = true, cmp.Or(s.journal.Applied, &s.applying)
 		if err := s.saveRecord(); err != nil {
 			return "", err
 		}

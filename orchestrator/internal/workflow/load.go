@@ -31,6 +31,16 @@ func (s *session) load(ctx context.Context) (err error) {
 	if err := s.locate(); err != nil {
 		return err
 	}
+	if goal := s.input.Goal; (goal != plan.Apply && goal != plan.Test) || s.Archive != "" {
+		s.checkBackupPath()
+		if err := cmp.Or(s.refuseForeign(goal.String()), s.openBackup()); err != nil {
+			return err
+		}
+	}
+	if cfg := &s.input.Config; s.input.Goal == plan.Adopt {
+		// These are not in effect yet, whatever cluster.yaml says.
+		cfg.Gates, cfg.Kata.Enabled, cfg.Webhook.Permanent, cfg.Addons = nil, nil, false, []string{}
+	}
 	s.chooseRelease()
 	s.readManifests()
 	s.findAddons()
@@ -74,10 +84,10 @@ func (s *session) chooseRelease() {
 	if cfg.KubesprayDir == "" {
 		recorded := s.input.Record.Kubespray
 		if !s.input.Record.Installed {
-			recorded = ""
+			recorded = s.ownRelease
 		}
-		// A test needs no kubespray, so the checkout that built the cluster may be gone.
-		if s.input.Goal == plan.Test && recorded != "" {
+		// Where none is needed, the checkout that built the cluster may be gone.
+		if !s.input.Goal.NeedsKubespray() && recorded != "" {
 			s.input.Release = kubespray.Lookup(recorded)
 			return
 		}
@@ -98,13 +108,14 @@ func (s *session) findAddons() {
 	if cfg.Addons == nil && !cfg.Installer {
 		cfg.Addons = record.Addons
 	}
-	if cfg.Prune && cfg.Addons == nil && len(record.Manifests) == 0 {
-		s.found.Refuse("prune", "--prune would remove every addon, and this run has no list of them", "List those to keep. To keep none, give --addons= or addons: [].")
+	if cfg.Prune && cfg.Addons == nil && len(record.Manifests) == 0 && s.isForeign() {
+		s.found.Refuse("prune", "--prune would remove every addon, and this run has no list of them", plan.ListAddonsHint)
 	}
 	cfg.AddonsDir = cmp.Or(cfg.AddonsDir, record.AddonsDir)
 	cfg.Tests.Image = cmp.Or(cfg.Tests.Image, record.TestImage)
 
 	folders := s.folders()
+	folders.Installed = record.AddonVersions
 	s.input.Addons = folders.Find(cfg.Addons, cfg.File, &s.found)
 	s.input.Dropped = folders.Find(s.input.DroppedAddons(), cfg.File, &check.Findings{}) // their files may be gone
 	s.input.Dropped = slices.DeleteFunc(s.input.Dropped, func(a addon.Addon) bool { return a.NeededBy != "" })

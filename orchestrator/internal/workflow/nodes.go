@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"slices"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/ansible"
@@ -32,4 +33,15 @@ func (s *session) saveRecord() error {
 		record.Inventory = allInOne
 	}
 	return s.input.Folder.Save(record)
+}
+
+// livingControlPlane returns its first host that has answered.
+func (s *session) livingControlPlane() string {
+	hosts := s.input.Inventory.Names(inventory.ControlPlane)
+	if s.input.Observed == nil {
+		return hosts[0]
+	}
+	return hosts[max(0, slices.IndexFunc(hosts, func(host string) bool {
+		return s.input.Observed.Machines[host] != nil && s.input.Observed.Machines[host].Joined()
+	}))]
 }

@@ -59,6 +59,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	} else if err != nil {
 		return err
 	}
+	said := map[string]answer{}
 	for _, host := range s.input.Inventory.Hosts {
 		var lines []string
 		if report, answered := reports[host.Name]; answered {
@@ -66,6 +67,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 				return fmt.Errorf("the report of host %s: %w", host.Name, err)
 			}
 			observed.Add(host, lines)
+			said[host.Name] = parseAnswer(lines)
 			observed.Machines[host.Name] = node.Parse(lines, answers.at[host.Name])
 		}
 	}
@@ -73,25 +75,39 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	s.input.Observed, s.input.ControllerID = observed, strings.TrimSpace(string(id))
 	if s.publishedIsForeign = s.trustsAnother(observed.Authority); s.publishedIsForeign {
 		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
-		s.input.Record, s.journal.Steps = state.Record{}, nil
+		s.input.Record, s.journal = state.Record{}, state.Journal{Run: s.journal.Run}
 	}
-	return err
+	if observed.Suffices(s.input.Goal) {
+		err = nil
+	}
+	return errors.Join(err, s.holdLock(ctx, said, out), s.recallShared(ctx, out))
 }
 
 // questioner returns an Ansible that has each host's questions, and little patience.
 func (s *session) questioner() (*ansible.Runner, error) {
-	hosts := map[string]any{}
+	hosts, locked := map[string]any{}, s.lockedHosts()
 	for host, questions := range s.plan.Wanted.Questions() {
-		if s.input.Goal == plan.Apply {
-			hosts[host] = map[string]any{"kud_questions": questions}
+		asked := []any{}
+		for _, question := range questions {
+			if s.input.Goal == plan.Apply {
+				asked = append(asked, ansible.Text(question))
+			}
 		}
+		if slices.Contains(locked, host) {
+			asked = append(asked, ansible.Text("lock="+s.lockLine(lockExpiry)))
+		}
+		hosts[host] = map[string]any{"kud_questions": asked}
 	}
 	runner := s.ansible
 	path, err := runner.WriteJSON("questions", map[string]any{"all": map[string]any{"hosts": hosts}})
 	runner.Inventories = append(slices.Clone(runner.Inventories), path)
-	runner.Env = append(slices.Clone(runner.Env), s.sshArguments("-o", "ConnectTimeout=10", "-o", "ConnectionAttempts=1"),
+	runner.Env = append(slices.Clone(runner.Env), s.impatientSSH(),
 		"ANSIBLE_FORKS="+cmp.Or(os.Getenv("ANSIBLE_FORKS"), strconv.Itoa(min(len(s.members()), mostForks))))
 	return &runner, err
+}
+
+func (s *session) impatientSSH() string {
+	return s.sshArguments("-o", "ConnectTimeout=10", "-o", "ConnectionAttempts=1")
 }
 
 // loginFindings makes one finding of the hosts that failed for the same cause.

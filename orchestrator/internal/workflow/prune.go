@@ -49,7 +49,13 @@ func (s *session) prune(ctx context.Context, out *engine.Output) error {
 		return err
 	}
 	cluster, wanted := s.cluster(out), s.input.Wanted()
-	for _, entry := range ledger.Dropped(wanted) {
+	dropped := ledger.Dropped(wanted)
+	// --prune may be meant for a host, by a controller that does not know the cluster's addons.
+	if cfg := s.input.Config; cfg.Addons == nil && len(s.input.Record.Manifests) == 0 && len(dropped) > 0 {
+		out.Warnf("--prune would remove every addon, and this run has no list of them. %s", plan.ListAddonsHint)
+		return engine.Skip("no addon is removed")
+	}
+	for _, entry := range dropped {
 		if err := s.undoPlaybook(ctx, entry, out); err != nil {
 			return err
 		}

@@ -79,7 +79,11 @@ func (s *session) recordIntent(ctx context.Context, step plan.Step) (state.Entry
 	if slices.Contains(harmless, step.Name) {
 		return entry, nil
 	}
-	if s.input.Goal == plan.Test {
+	s.unshared = true
+	if step.Name == plan.Kubespray && len(s.plan.Change.Waiting) > 0 {
+		entry.Fingerprint = "" // the next run has the rest to do
+	}
+	if s.input.Goal != plan.Apply {
 		entry.Fingerprint, entry.Machines = last.Fingerprint, last.Machines // the next apply compares with the last apply
 	}
 	if plan.Kind(step.Name) == plan.Addon && entry.Before == nil {
@@ -111,9 +115,9 @@ func (s *session) recordResult(entry state.Entry, err error, out *engine.Output)
 }
 
 func (s *session) beginRun() {
-	s.journal.Run = state.Entry{Step: "apply", Status: state.Started, Time: time.Now().UTC()}
-	if s.input.Goal == plan.Test {
-		s.journal.Run.Step = "test"
+	s.journal.Run = state.Entry{Step: s.input.Goal.String(), Status: state.Started, Time: time.Now().UTC()}
+	if s.input.Archive != nil {
+		s.journal.Run.Step = plan.Restore
 	}
 	s.running = true
 	_ = s.input.Folder.SaveJournal(s.journal) // only `kud status` reads this part

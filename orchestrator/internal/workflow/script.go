@@ -26,6 +26,17 @@ type script struct {
 // answer holds the values of a script's "kud:NAME=VALUE" lines.
 type answer map[string][]string
 
+func parseAnswer(lines []string) answer {
+	parsed := answer{}
+	for _, line := range lines {
+		if said, ours := strings.CutPrefix(strings.TrimSpace(line), "kud:"); ours {
+			name, value, _ := strings.Cut(said, "=")
+			parsed[name] = append(parsed[name], value)
+		}
+	}
+	return parsed
+}
+
 func (a answer) first(name string) string {
 	if len(a[name]) == 0 {
 		return ""
@@ -70,13 +81,7 @@ func (s *session) runScript(ctx context.Context, job script, out ansible.Reporte
 		if err := json.Unmarshal(report, &lines); err != nil {
 			return nil, cmp.Or(failed, fmt.Errorf("the report of host %s: %w", host, err))
 		}
-		answers[host] = answer{}
-		for _, line := range lines {
-			if said, ours := strings.CutPrefix(strings.TrimSpace(line), "kud:"); ours {
-				name, value, _ := strings.Cut(said, "=")
-				answers[host][name] = append(answers[host][name], value)
-			}
-		}
+		answers[host] = parseAnswer(lines)
 	}
 	return answers, failed
 }

@@ -42,9 +42,20 @@ type session struct {
 
 	workDir string
 	// running is set once a run has begun, and so has a place in the journal.
-	running  bool
-	locked   bool
-	cleanUps []func()
+	running bool
+	locked  bool
+	// abort ends the run, with a cause.
+	abort context.CancelCauseFunc
+	// consented is set once the run may change the cluster.
+	consented bool
+	// unshared is set while the cluster's copy of the record is behind.
+	unshared bool
+	// applying is what kubespray is given in this run.
+	applying state.Applied
+	// ownRelease is the kubespray for a cluster that has no record of one.
+	ownRelease string
+	backup     opened
+	cleanUps   []func()
 
 	ansible   ansible.Runner
 	tools     toolchain.Toolchain

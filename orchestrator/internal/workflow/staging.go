@@ -43,7 +43,12 @@ func (s *session) stage(ctx context.Context, runner ansible.Runner, extra map[st
 	}
 	// Facts from before kubespray's bootstrap, such as the host's name, must not reach kubespray.
 	runner.Env = append(slices.Clone(runner.Env), "ANSIBLE_CACHE_PLUGIN=memory")
-	reports, err := runner.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "stage.yml"), Vars: extra, Hosts: s.members()}, out)
+	playbook := ansible.Playbook{Path: s.workPath("playbooks", "stage.yml"), Vars: extra, Hosts: s.members()}
+	// The list of a proxy's exceptions needs every host's facts.
+	if limit := slices.Concat(s.plan.Change.Batches...); limit != nil && !s.plan.Record.Proxied {
+		playbook.Hosts, playbook.Limit = limit, limit
+	}
+	reports, err := runner.Run(ctx, playbook, out)
 	if _, failed := errors.AsType[*ansible.Error](err); err != nil && !failed {
 		return nil, err
 	}
@@ -88,7 +93,7 @@ func (w watcher) Progress(kind event.Kind, name string) {
 	}
 }
 
-// runStaged runs cluster.yml without its downloads. The images are pulled beside it, from when there
+// runStaged runs a playbook without its downloads. The images are pulled beside it, from when there
 // is a runtime. kubespray waits at a gate until they are there, and is stopped there if they are
 // not: anywhere else, it could be between a service's new configuration and its restart.
 func (s *session) runStaged(ctx context.Context, runner ansible.Runner, cluster ansible.Playbook, pulls map[string]any, out *engine.Output) error {
@@ -99,13 +104,16 @@ func (s *session) runStaged(ctx context.Context, runner ansible.Runner, cluster 
 		return err
 	}
 	defer func() { _, _ = held.Close(), gate.Close() }()
-	cluster.SkipTags, cluster.Gate = append(cluster.SkipTags, "download"), &ansible.Gate{Play: kubespray.PlayThatNeedsImages, Pipe: held}
-	if !s.plan.Live.NoCluster {
-		cluster.Gate.Play = kubespray.PlayAfterRuntime // no living pod is changed before its image is there
+	afterRuntime, needsImages := kubespray.PlayAfterRuntime, kubespray.PlayThatNeedsImages
+	if s.plan.Change.Playbook == kubespray.Scale {
+		afterRuntime, needsImages = kubespray.ScalePlayAfterRuntime, kubespray.ScalePlayThatNeedsImages
+	} else if !s.plan.Live.NoCluster {
+		needsImages = afterRuntime // no living pod is changed before its image is there
 	}
+	cluster.SkipTags, cluster.Gate = append(cluster.SkipTags, "download"), &ansible.Gate{Play: needsImages, Pipe: held}
 
 	var background sync.WaitGroup
-	pull := sync.OnceValue(func() error { return s.pullImages(ctx, pulls, out) })
+	pull := sync.OnceValue(func() error { return s.pullImages(ctx, pulls, cluster.Limit, out) })
 	_, err = runner.Run(ctx, cluster, watcher{out, func(play string) {
 		switch play {
 		case cluster.Gate.Play:
@@ -117,7 +125,7 @@ func (s *session) runStaged(ctx context.Context, runner ansible.Runner, cluster 
 					_ = gate.Close()
 				}
 			})
-		case kubespray.PlayAfterRuntime:
+		case afterRuntime:
 			background.Go(func() { _ = pull() }) // the gate reports it
 		}
 	}})
@@ -131,13 +139,11 @@ type quiet struct{ io.Writer }
 
 func (quiet) Progress(event.Kind, string) {}
 
-func (s *session) pullImages(ctx context.Context, pulls map[string]any, out *engine.Output) error {
-	runner := s.tunedAnsible()
-	path, err := runner.WriteJSON("pulls", map[string]any{"all": map[string]any{"hosts": pulls}})
+func (s *session) pullImages(ctx context.Context, pulls map[string]any, limit []string, out *engine.Output) error {
+	runner, err := withInventory(s.tunedAnsible(), map[string]any{"all": map[string]any{"hosts": pulls}})
 	if err != nil {
 		return err
 	}
-	runner.Inventories = append(slices.Clone(runner.Inventories), path)
-	_, err = runner.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "pull.yml")}, quiet{out})
+	_, err = runner.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "pull.yml"), Limit: limit}, quiet{out})
 	return err
 }

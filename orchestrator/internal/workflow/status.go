@@ -66,6 +66,10 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 	if err == nil {
 		glance, err = s.glance(ctx, published)
 	}
+	if s.plan != nil && !s.isForeign() {
+		// Over SSH, since an expired one is a reason for the API server's silence.
+		cluster.Certificates, _ = s.readCertificates(ctx, s.plan.Change.Servers(), s.output()) // `kud certs` tells of a silent host
+	}
 	switch cluster.Nodes = append(cluster.Nodes, glance.Nodes...); {
 	case err != nil:
 		cluster.Health, cluster.Reason = status.Unknown, s.gist(err.Error())

@@ -33,6 +33,10 @@ type Request struct {
 	Again func(step string) string
 	// JUnit and Summary are files for CI systems. The summary is appended to.
 	JUnit, Summary string
+	// Archive is the backup to write or, in an apply, to restore.
+	Archive string
+	// Confirm returns nil once the user consents.
+	Confirm func(context.Context, Question) error
 }
 
 // ErrTestsFailed says that all went well except for tests.
@@ -89,16 +93,19 @@ func Check(ctx context.Context, request Request) (*plan.Plan, error) {
 	return s.plan, nil
 }
 
-// Run installs or tests a cluster.
+// Run works through the steps of a command.
 func Run(ctx context.Context, request Request, goal plan.Goal) error {
 	s := newSession(request, goal)
 	defer s.close()
+	ctx, s.abort = context.WithCancelCause(ctx)
+	defer s.abort(nil)
 	var results report.Run
 	s.Events.Attach(results.Follow)
 	failedTests, err := s.run(ctx)
 	if err == nil && len(failedTests) > 0 {
 		err = ErrTestsFailed
 	}
+	s.shareAtEnd(ctx)
 	ended := s.outcome(err)
 	ended.FailedTests = failedTests
 	s.endRun(ended)
@@ -126,6 +133,9 @@ func (s *session) run(ctx context.Context) (failedTests []string, err error) {
 
 func (s *session) outcome(err error) event.Event {
 	ended := event.Event{Kind: event.RunEnded, Status: event.Passed}
+	if goal := s.input.Goal; err == nil && (goal == plan.Backup || goal == plan.Reset) {
+		return ended
+	}
 	if err == nil {
 		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", s.plan.Name, cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig()))
 		if len(s.tunnels) > 0 {
@@ -158,7 +168,7 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 	s.beginRun()
 	runner := engine.Engine{Events: s.Events, OpenLog: s.openLog, Explain: s.explain}
 	_, unreached := runner.Run(ctx, s.bind(s.plan.Steps[:1]))
-	if record := s.input.Record; unreached != nil && record.Installed && record.PolicyAPI && !s.isForeign() {
+	if record := s.input.Record; unreached != nil && record.Installed && record.PolicyAPI && !s.isForeign() && s.found.Err() == nil {
 		_, _ = runner.Run(ctx, s.bind([]plan.Step{plan.LeftoversStep})) // it skips rather than fails
 	}
 	if !s.hasLooked() {
@@ -167,6 +177,9 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 	s.makePlan()
 	s.decide()
 	if err := errors.Join(s.report(s.plan.Findings), unreached); err != nil {
+		return nil, err
+	}
+	if err := s.askConsent(ctx); err != nil {
 		return nil, err
 	}
 	if s.isForeign() && s.input.Goal == plan.Apply {

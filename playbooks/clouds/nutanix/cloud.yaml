@@ -40,7 +40,11 @@ csi:
       repo: https://nutanix.github.io/helm
       release: nutanix-csi
       # A second replica needs a second worker.
-      values: {createSecret: false, controller: {replicas: 1}}
+      values:
+        createSecret: false
+        controller: {replicas: 1}
+        # Without the snapshot API, the chart falls back to a sidecar for v1beta1, which no cluster can be given now.
+        sidecars: {snapshotter: {imageBeta: "registry.k8s.io/sig-storage/csi-snapshotter:v6.3.2"}}
   # The chart's own class comes with a snapshot class, whose definition it lacks.
   objects:
     - apiVersion: storage.k8s.io/v1

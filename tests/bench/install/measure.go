@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 	"slices"
 
 	"kud/tests/lab"
@@ -31,6 +33,7 @@ type measurement map[string]*pair
 const (
 	cold       = "cold"
 	noChange   = "no_change"
+	addWorker  = "add_worker"
 	typo       = "typo"
 	nodeFaults = "node_faults"
 )
@@ -39,6 +42,11 @@ func (b *bench) measure(ctx context.Context) (measurement, error) {
 	m := measurement{}
 	if slices.Contains(b.parts, "cold") || slices.Contains(b.parts, "no-change") {
 		if err := b.install(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(b.parts, "add-worker") {
+		if err := b.grow(ctx, m); err != nil {
 			return nil, err
 		}
 	}
@@ -70,13 +78,44 @@ func (b *bench) install(ctx context.Context, m measurement) error {
 		}
 		for _, job := range jobs {
 			if plain {
-				m[job].Plain, err = s.plain(ctx, job)
+				m[job].Plain, err = s.plain(ctx, job, "cluster.yml")
 			} else {
 				m[job].Kud, err = s.runKud(ctx, job, "apply")
 			}
 			if err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// grow has each side add the last node to a cluster of the others. kud builds both of those, untimed.
+func (b *bench) grow(ctx context.Context, m measurement) error {
+	m[addWorker] = &pair{}
+	for _, plain := range []bool{!b.kudFirst, b.kudFirst} {
+		s, err := b.newSite(ctx)
+		if err != nil {
+			return err
+		}
+		last := s.Nodes[len(s.Nodes)-1].Name
+		hosts, err := os.ReadFile(s.path("lab", "hosts.ini"))
+		if err := errors.Join(err, s.write("hosts.ini", regexp.MustCompile(`(?m)^`+last+`\b.*\n`).ReplaceAll(hosts, nil))); err != nil {
+			return err
+		}
+		if _, err := s.runKud(ctx, "before-"+addWorker, "apply"); err != nil {
+			return err
+		}
+		if err := s.write("hosts.ini", hosts); err != nil {
+			return err
+		}
+		if plain {
+			m[addWorker].Plain, err = s.plainScale(ctx, last)
+		} else {
+			m[addWorker].Kud, err = s.runKud(ctx, addWorker, "apply")
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -151,7 +190,7 @@ func (b *bench) fail(ctx context.Context, m measurement) error {
 		both := &pair{}
 		var kudErr, plainErr error
 		both.Kud, kudErr = s.runKud(ctx, mistake.job, mistake.command)
-		both.Plain, plainErr = s.plain(ctx, mistake.job)
+		both.Plain, plainErr = s.plain(ctx, mistake.job, "cluster.yml")
 		if err := errors.Join(requireFailure(kudErr, mistake.kudSays...), requireFailure(plainErr, mistake.plainSays)); err != nil {
 			return fmt.Errorf("%s: %w", mistake.job, err)
 		}

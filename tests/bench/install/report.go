@@ -21,6 +21,7 @@ type report struct {
 	Cores           int     `json:"cores"`
 	ColdRatio       float64 `json:"cold_ratio,omitempty"`
 	NoChangeRatio   float64 `json:"no_change_ratio,omitempty"`
+	AddWorkerRatio  float64 `json:"add_worker_ratio,omitempty"`
 	FirstErrorRatio float64 `json:"first_error_ratio,omitempty"`
 	// The parts of FirstErrorRatio. Plain kubespray meets the typo late, and the nodes' faults early.
 	TypoRatio       float64 `json:"typo_ratio,omitempty"`
@@ -55,7 +56,7 @@ func (r *report) ratio(jobs ...string) float64 {
 
 func (r *report) write(path string, out io.Writer) error {
 	r.Cores, r.ColdRatio, r.NoChangeRatio, r.FirstErrorRatio = runtime.NumCPU(), r.ratio(cold), r.ratio(noChange), r.ratio(typo, nodeFaults)
-	r.TypoRatio, r.NodeFaultsRatio = r.ratio(typo), r.ratio(nodeFaults)
+	r.TypoRatio, r.NodeFaultsRatio, r.AddWorkerRatio = r.ratio(typo), r.ratio(nodeFaults), r.ratio(addWorker)
 	if r.ColdRatio > 0 && r.FirstErrorRatio > 0 {
 		r.CheckRatio = r.median(func(run measurement) float64 { return run[nodeFaults].Kud.Seconds / run[cold].Kud.Seconds })
 	}
@@ -68,9 +69,9 @@ func (r *report) write(path string, out io.Writer) error {
 				i+1, job, p.Plain.Seconds, p.Kud.Seconds, p.Kud.Seconds/p.Plain.Seconds, p.Plain.CPUSeconds, p.Kud.CPUSeconds, p.Kud.PeakMB)
 		}
 	}
-	for i, ratio := range []float64{r.ColdRatio, r.NoChangeRatio, r.FirstErrorRatio, r.CheckRatio} {
+	for i, ratio := range []float64{r.ColdRatio, r.NoChangeRatio, r.AddWorkerRatio, r.FirstErrorRatio, r.CheckRatio} {
 		if ratio > 0 {
-			_, _ = fmt.Fprintf(table, "%s_ratio %.3f\n", []string{"cold", "no_change", "first_error", "check"}[i], ratio)
+			_, _ = fmt.Fprintf(table, "%s_ratio %.3f\n", []string{"cold", "no_change", "add_worker", "first_error", "check"}[i], ratio)
 		}
 	}
 	content, err := json.MarshalIndent(r, "", "  ")

@@ -105,10 +105,19 @@ func (s *site) runKud(ctx context.Context, job string, command string, flags ...
 }
 
 // plain runs kubespray as its own manual says. Only its caches are moved: an earlier lab's facts would be wrong.
-func (s *site) plain(ctx context.Context, job string) (cost, error) {
+func (s *site) plain(ctx context.Context, job string, args ...string) (cost, error) {
 	env := []string{"ANSIBLE_CACHE_PLUGIN_CONNECTION=" + s.path("facts"), "PYTHONDONTWRITEBYTECODE=1"}
 	cmd := s.command(ctx, env, filepath.Join(s.bench.ansible, "ansible-playbook"),
-		"-i", s.path("defaults.json"), "-i", s.path("lab", "hosts.ini"), "-e", "@"+s.path("extra.json"), "--become", "cluster.yml")
+		append([]string{"-i", s.path("defaults.json"), "-i", s.path("lab", "hosts.ini"), "-e", "@" + s.path("extra.json"), "--become"}, args...)...)
 	cmd.Dir = s.bench.kubespray
 	return timed(cmd, s.path("plain-"+job+".log"))
+}
+
+func (s *site) plainScale(ctx context.Context, node string) (cost, error) {
+	facts, err := s.plain(ctx, "facts", "playbooks/facts.yml")
+	if err != nil {
+		return facts, err
+	}
+	scale, err := s.plain(ctx, "scale", "scale.yml", "--limit", node)
+	return cost{facts.Seconds + scale.Seconds, facts.CPUSeconds + scale.CPUSeconds, max(facts.PeakMB, scale.PeakMB)}, err
 }

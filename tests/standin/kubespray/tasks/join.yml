@@ -7,8 +7,9 @@
     CONTROL_PLANES: "{{ groups['kube_control_plane'] | length }}"
   register: standin_init
   changed_when: true
+  delegate_to: "{{ standin_first }}"
   when:
-    - inventory_hostname == standin_first
+    - inventory_hostname == ansible_play_hosts | first
     - >-
       'unjoined' in ansible_play_hosts | map('extract', hostvars, 'standin_node')
       | map(attribute='stdout_lines', default=[]) | flatten
@@ -24,7 +25,7 @@
     NODE_NAME: "{{ inventory_hostname }}"
     UNTAINT: "{{ group_names is superset(['kube_control_plane', 'kube_node']) | to_json }}"
   vars:
-    commands: "{{ hostvars[standin_first].standin_init.stdout_lines | last | from_json }}"
+    commands: "{{ hostvars[ansible_play_hosts | first].standin_init.stdout_lines | last | from_json }}"
   changed_when: true
   when:
     - inventory_hostname != standin_first

@@ -1,0 +1,75 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+)
+
+// UncordonBut lets pods onto every node but the named.
+func (c *Client) UncordonBut(ctx context.Context, kept []string) (freed []string, err error) {
+	nodes, err := c.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=true"})
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes.Items {
+		if !slices.Contains(kept, node.Name) {
+			if _, err := c.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":null}}`), metav1.PatchOptions{}); err != nil {
+				return freed, err
+			}
+			freed = append(freed, node.Name)
+		}
+	}
+	return freed, nil
+}
+
+// SetKubeadmFlags changes flags in the configuration that `kubeadm upgrade` starts the new control plane with.
+// They are given by section, such as apiServer. An empty value removes a flag.
+func (c *Client) SetKubeadmFlags(ctx context.Context, flags map[string]map[string]string) error {
+	const key = "ClusterConfiguration"
+	configMaps := c.CoreV1().ConfigMaps("kube-system")
+	stored, err := configMaps.Get(ctx, "kubeadm-config", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if stored.Data[key], err = withFlags(stored.Data[key], flags); err != nil {
+		return fmt.Errorf("the ConfigMap kubeadm-config: %w", err)
+	}
+	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+	return err
+}
+
+func withFlags(configuration string, flags map[string]map[string]string) (string, error) {
+	var document map[string]any
+	if err := yaml.Unmarshal([]byte(configuration), &document); err != nil {
+		return "", err
+	}
+	if version := document["apiVersion"]; version != "kubeadm.k8s.io/v1beta4" {
+		return "", fmt.Errorf("it is of %v, and kud knows v1beta4", version)
+	}
+	for name, values := range flags {
+		section, _ := document[name].(map[string]any)
+		arguments, _ := section["extraArgs"].([]any)
+		arguments = slices.DeleteFunc(arguments, func(argument any) bool {
+			entry, _ := argument.(map[string]any)
+			_, replaced := values[fmt.Sprint(entry["name"])]
+			return replaced
+		})
+		for _, flag := range slices.Sorted(maps.Keys(values)) {
+			if values[flag] != "" {
+				arguments = append(arguments, map[string]any{"name": flag, "value": values[flag]})
+			}
+		}
+		if section == nil {
+			section = map[string]any{}
+		}
+		section["extraArgs"], document[name] = arguments, section
+	}
+	content, err := yaml.Marshal(document)
+	return string(content), err
+}

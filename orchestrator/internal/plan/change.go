@@ -1,0 +1,238 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/state"
+)
+
+// Change says how a living cluster differs from what is asked for, and how kubespray is run for that.
+type Change struct {
+	// Playbook is empty when kubespray has nothing to do.
+	Playbook string `json:"playbook,omitempty"`
+	// Batches holds the --limit of each run of it. Without any, one run has all hosts.
+	Batches [][]string `json:"batches,omitempty"`
+	Joining []string   `json:"joining,omitempty"`
+	Leaving []Leaver   `json:"leaving,omitempty"`
+	Upgrade *Upgrading `json:"upgrade,omitempty"`
+	// Variables names those that differ from kubespray's last run.
+	Variables []string `json:"variables,omitempty"`
+	// Waiting holds the hosts that have work which --limit leaves for later.
+	Waiting []string `json:"waiting,omitempty"`
+
+	// established is set for a cluster whose first install is over.
+	established bool
+	// servers are the hosts of the control plane and of etcd, and workers the rest.
+	servers, workers, etcd []string
+	// limit is nil without --limit.
+	limit  []string
+	serial int
+	// newServers is set when hosts join or leave the control plane or etcd.
+	newServers bool
+}
+
+// Established reports whether the cluster's first install is over.
+func (c Change) Established() bool { return c.established }
+
+// Servers lists the hosts of the control plane and of etcd.
+func (c Change) Servers() []string { return c.servers }
+
+// Etcd lists the hosts that run etcd.
+func (c Change) Etcd() []string { return c.etcd }
+
+// Within returns the hosts that --limit allows.
+func (c Change) Within(hosts []string) []string {
+	if c.limit == nil {
+		return hosts
+	}
+	return without(hosts, without(hosts, c.limit))
+}
+
+// why says what calls for kubespray though its input is the same.
+func (c Change) why() string {
+	switch {
+	case c.Upgrade != nil:
+		return "the cluster is to have " + c.Upgrade.To
+	case c.newServers:
+		return "the hosts of the control plane or of etcd change"
+	}
+	return ""
+}
+
+func without(hosts, others []string) []string {
+	drop := map[string]bool{}
+	for _, host := range others {
+		drop[host] = true
+	}
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return drop[host] })
+}
+
+func (p *planner) planChange() {
+	c := &p.plan.Change
+	c.servers, c.serial = p.Inventory.Names(inventory.ControlPlane, inventory.Etcd), p.Config.Serial
+	c.workers, c.etcd = without(p.Inventory.Names(inventory.Worker), c.servers), p.etcdHosts()
+	if c.established && p.Goal == Apply && p.Archive == nil {
+		p.compareMembers()
+	}
+	p.resolveLimit()
+	p.checkArchive()
+	if p.Goal == Apply && p.Archive == nil && p.Observed.has(restoring) {
+		p.found.Refuse(Restore, "a restore has stopped halfway, and the control plane is parked", "Run `kud restore` again.")
+	}
+	if c.established && p.Goal == Apply && p.Archive == nil {
+		p.chooseRemovals()
+		p.guardQuorum()
+		p.guardUpgrade()
+	}
+}
+
+func (p *planner) resolveLimit() {
+	const name = "limit"
+	c, cfg := &p.plan.Change, p.Config
+	if cfg.Serial < 0 {
+		p.found.Refuse(name, "--serial is below zero", "Give the number of workers to change at a time.")
+	}
+	if len(cfg.Limit) == 0 {
+		return
+	}
+	if p.Goal == Reset || p.Archive != nil || (!c.established && p.Observed != nil && p.Goal == Apply) {
+		p.found.Refuse(name, "a first install, a restore and a reset take the whole cluster, and no --limit",
+			"To reset one host, take it out of the inventory and run `kud apply --prune`.")
+	}
+	c.limit = []string{}
+	known := slices.Concat(c.servers, c.workers)
+	for _, leaver := range c.Leaving {
+		known = append(known, leaver.Name)
+	}
+	for _, pattern := range cfg.Limit {
+		if group := p.Inventory.Groups[pattern]; len(group) > 0 {
+			c.limit = append(c.limit, group...)
+		} else if slices.Contains(known, pattern) {
+			c.limit = append(c.limit, pattern)
+		} else {
+			p.found.Refuse(name, fmt.Sprintf("--limit: %q is no host or group of the cluster", pattern), "List their names, apart by commas. The hosts are "+node.List(known)+".")
+		}
+	}
+}
+
+// ChoosePlaybook follows Decide. last is what kubespray was given before, or nil when that is not known.
+func (p *Plan) ChoosePlaybook(last *state.Applied, now state.Applied, selection Selection) {
+	c, step := &p.Change, p.step(Kubespray)
+	if step == nil || step.Decision == Skip {
+		return
+	}
+	c.Playbook = kubespray.Cluster
+	if !c.established {
+		return
+	}
+	var changed []string
+	if last != nil {
+		var added []string
+		c.Variables, changed, added = last.Compare(now)
+		c.Joining = append(c.Joining, without(added, c.Joining)...)
+		c.newServers = c.newServers || len(without(last.Servers, slices.Concat(c.servers, c.staying())))+len(without(c.servers, last.Servers)) > 0
+	}
+	picked := p.chosen(selection)[Kubespray] != ""
+	all := slices.Concat(c.servers, c.workers)
+	switch restarts := "it may restart etcd, the runtime and the kubelet on "; {
+	case c.Upgrade != nil:
+		c.Playbook = kubespray.Upgrade
+		step.Impact = fmt.Sprintf("it drains and upgrades %s, from %s to %s", node.List(p.bound(without(all, c.Upgrade.done))), c.Upgrade.From, c.Upgrade.To)
+	case step.Decision != Run:
+		p.bound(all) // in case its live check fails
+		return
+	case last == nil:
+		step.Impact = "kud does not know which variables the cluster was built with, and " + restarts + node.List(p.bound(all))
+	case c.newServers:
+		step.Impact = "the hosts of the control plane or of etcd change, and " + restarts + node.List(p.bound(all))
+	case len(c.Variables) > 0:
+		p.bound(all)
+		step.Impact = restarts + node.List(c.Within(changed))
+	case last.Unfinished || p.Live.Stopped != "" || selection.Force || (picked && len(c.Joining) == 0):
+		p.bound(all)
+	case len(c.Joining) > 0:
+		c.Playbook = kubespray.Scale
+		p.bound(c.Joining)
+	default:
+		c.Playbook = ""
+	}
+	if len(c.Variables) > 0 && step.Impact != "" {
+		step.Impact += "\nchanged: " + strings.Join(c.Variables, ", ")
+	}
+	p.describeKubespray(step)
+}
+
+// bound cuts the hosts that have work down to --limit and into batches of --serial, and returns those that are left.
+func (p *Plan) bound(hosts []string) []string {
+	c := &p.Change
+	within := c.Within(hosts)
+	c.Waiting = without(hosts, within)
+	servers, workers := without(within, c.workers), without(within, c.servers)
+	switch {
+	case len(within) == 0:
+		c.Playbook = ""
+	// upgrade-cluster.yml makes its own batches.
+	case c.serial > 0 && c.Playbook != kubespray.Upgrade && len(workers) > 0:
+		if len(servers) > 0 {
+			c.Batches = [][]string{servers}
+		}
+		c.Batches = slices.AppendSeq(c.Batches, slices.Chunk(workers, c.serial))
+	case len(within) < len(c.servers)+len(c.workers):
+		c.Batches = [][]string{within}
+	}
+	// kubespray acts on the first host of etcd and of the control plane for all of them, and no kubelet may be newer than an API server.
+	if left := without(c.Waiting, c.workers); len(left) > 0 && len(within) > 0 && (len(servers) > 0 || c.Upgrade != nil) {
+		p.Findings.Refuse("limit", "--limit leaves out "+node.List(left), "The hosts of the control plane and of etcd go first, and together: give --limit kube_control_plane,etcd.")
+	}
+	return within
+}
+
+func (p *Plan) describeKubespray(step *Step) {
+	c := p.Change
+	step.Description = fmt.Sprintf("run %s of kubespray %s", c.Playbook, p.Kubespray)
+	if c.Playbook == "" {
+		step.Description = "note the list of hosts, which needs no playbook"
+		return
+	}
+	if len(c.Batches) > 0 {
+		step.Description += " on " + node.List(slices.Concat(c.Batches...))
+	}
+	for _, leaver := range c.Leaving {
+		removal := p.step(Remove + "/" + leaver.Name)
+		if leaver.Serves() && (removal == nil || removal.Decision == Skip) && c.Playbook != kubespray.Scale {
+			p.Findings.Refuse("host-gone", fmt.Sprintf("kubespray would cut %s off from the cluster that it still serves", leaver.Name), "Put it back into the inventory, or give --prune.")
+		}
+	}
+}
+
+// staying lists the hosts that are gone from the inventory, and that this run leaves in the cluster.
+func (c Change) staying() (hosts []string) {
+	for _, leaver := range c.Leaving {
+		if !leaver.Removed {
+			hosts = append(hosts, leaver.Name)
+		}
+	}
+	return hosts
+}
+
+func (p *Plan) step(name string) *Step {
+	if i := slices.IndexFunc(p.Steps, func(step Step) bool { return step.Name == name }); i >= 0 {
+		return &p.Steps[i]
+	}
+	return nil
+}
+
+// Impacts says what the steps that will run would drain, restart, remove or wipe.
+func (p *Plan) Impacts() (impacts []string) {
+	for _, step := range p.Steps {
+		if step.Impact != "" && step.Decision == Run && (step.Name != Kubespray || p.Change.Playbook != "") {
+			impacts = append(impacts, step.Name+": "+strings.ReplaceAll(step.Impact, "\n", "\n  "))
+		}
+	}
+	return impacts
+}

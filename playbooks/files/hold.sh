@@ -1,0 +1,3 @@
+#!/bin/sh
+# Follows lock.sh.
+take_lock "$@"

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "kud:machine=$(cat /etc/machine-id)"

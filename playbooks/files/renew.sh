@@ -1,0 +1,65 @@
+#!/bin/sh
+# One phase of renewing certificates. None needs the API server. It follows kubernetes.sh.
+# shellcheck disable=SC2154 # kubernetes.sh sets them
+umask 077
+day=86400
+
+# sign CERTIFICATE CA CA_KEY prints it with a new year to run, if that CA had signed it.
+sign() {
+    openssl verify -no_check_time -CAfile "$2" "$1" >&2
+    openssl x509 -in "$1" -CA "$2" -CAkey "$3" -days 365 -set_serial "0x$(openssl rand -hex 16)"
+}
+
+as_pem() { echo "$1" | base64 -d | openssl x509 -inform DER; }
+
+phase=$1
+shift
+case "$phase" in
+# etcd reads its certificates anew for each connection.
+files)
+    ssl=/etc/ssl/etcd/ssl
+    for path in "$ssl"/member-*.pem "$ssl"/admin-*.pem "$ssl"/node-*.pem; do
+        case "$path" in *-key.pem) continue ;; esac
+        if [ -e "$path" ] && [ -e "$ssl/ca-key.pem" ] && ! openssl x509 -in "$path" -noout -checkend $((365 * day)) >/dev/null; then
+            cp -p "$path" "$path.new"
+            sign "$path" "$ssl/ca.pem" "$ssl/ca-key.pem" >"$path.new"
+            mv "$path.new" "$path"
+        fi
+    done
+    if [ -e "$manifests/kube-apiserver.yaml" ]; then
+        kubeadm certs renew all --config /etc/kubernetes/kubeadm-config.yaml
+    fi
+    ;;
+restart)
+    for component in etcd $components; do
+        [ -e "$manifests/$component.yaml" ] || continue
+        old=$(container "$component")
+        crictl pods --quiet --namespace kube-system --label "component=$component" | xargs -r crictl stopp
+        [ "$component" = etcd ] || await 330 is_back "$component" "$old" || fail "$component does not come back: see crictl logs"
+    done
+    ;;
+# Usage: sign NODE=CERTIFICATE... A kubelet renews its own certificate, but only while the old one holds.
+sign)
+    draft=$(mktemp)
+    for request in "$@"; do
+        as_pem "${request#*=}" >"$draft"
+        openssl x509 -in "$draft" -noout -subject -nameopt RFC2253 | grep -qE '^subject= ?CN=system:node:[^,]*,O=system:nodes$' ||
+            fail "the certificate from ${request%%=*} is no kubelet's"
+        signed=$(sign "$draft" /etc/kubernetes/pki/ca.crt /etc/kubernetes/pki/ca.key)
+        echo "kud:${request%%=*}=$(echo "$signed" | grep -v CERTIFICATE | tr -d '\n')"
+    done
+    rm "$draft"
+    ;;
+# Usage: kubelet [CERTIFICATE]
+kubelet)
+    cd /var/lib/kubelet/pki
+    if [ $# -gt 0 ]; then
+        renewed=$PWD/kubelet-client-$(date +%Y-%m-%d-%H-%M-%S).pem
+        { as_pem "$1" && openssl pkey -in kubelet-client-current.pem; } >"$renewed"
+        ln -sf "$renewed" kubelet-client-current.pem
+    fi
+    # It signs this one itself, at its start, if there is none.
+    if [ -e kubelet.crt ] && ! openssl x509 -in kubelet.crt -noout -checkend $((30 * day)) >/dev/null; then rm kubelet.crt kubelet.key; fi
+    systemctl restart kubelet
+    ;;
+esac
