@@ -58,15 +58,15 @@ func (c chapters) tell(j *job) {
 
 // TestDayTwo follows one cluster from its first install to its second.
 func TestDayTwo(t *testing.T) {
-	s := boot(t, realKubespray(t), lab.Options{KubeVersion: "1.33.4", NextKubeVersion: "1.34.3"})
-	j := s.newJob(t, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA_TIMEOUT=3m")
-	disk, err := j.AttachDisk(t.Context(), "node1", "etcd", 1<<30)
-	require.NoError(t, err)
-	file := j.describe("inventory: hosts.ini\nkata: {webhook: {enabled: true}}\netcd: {volume: {device: " + disk.Device + "}}")
+	j := newStory(t, lab.Options{KubeVersion: "1.33.4", NextKubeVersion: "1.34.3"}, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA_TIMEOUT=3m")
+	file := j.describe("inventory: hosts.ini\nkata: {webhook: {enabled: true}}\netcd: {volume: {device: /dev/etcd}}")
 	archive := filepath.Join(j.home, "backup.tar.gz")
 
 	chapters{
 		{"install", func(t *testing.T) {
+			disk, err := j.AttachDisk(t.Context(), "node1", "etcd", 1<<30)
+			require.NoError(t, err)
+			j.on(t, "node1", "ln -s "+disk.Device+" /dev/etcd")
 			j.setHosts(1, j.Nodes[0])
 			j.kud(0, "apply", "-f", file, "--yes=false")
 			j.createWorkload(t)
@@ -122,7 +122,7 @@ func TestDayTwo(t *testing.T) {
 		{"reset", func(t *testing.T) {
 			j.kud(2, "reset", "-f", file, "--yes=false").requireSaid("all of etcd's data from node1")
 			j.kud(0, "reset", "-f", file)
-			require.Equal(t, "lost+found", j.on(t, "node1", "mount "+disk.Device+" /mnt; ls /mnt; umount /mnt"))
+			require.Equal(t, "lost+found", j.on(t, "node1", "mount /dev/etcd /mnt; ls /mnt; umount /mnt"))
 			require.NoFileExists(t, j.path("artifacts", "admin.conf"))
 		}},
 		{"install again", func(t *testing.T) {
@@ -159,7 +159,7 @@ func renewExpired(t *testing.T, j *job, file string) {
 
 // TestDayTwoControlPlane grows a cluster to three control-plane hosts, and loses the first.
 func TestDayTwoControlPlane(t *testing.T) {
-	j := boot(t, realKubespray(t), lab.Options{Nodes: 3, Balancer: true}).newJob(t, "KUD_KATA=false", "KUD_HEALTH_TIMEOUT=4m")
+	j := newStory(t, lab.Options{Nodes: 3, Balancer: true}, "KUD_KATA=false", "KUD_HEALTH_TIMEOUT=4m")
 	chapters{
 		{"install", func(t *testing.T) {
 			j.setHosts(1, j.Nodes[0])

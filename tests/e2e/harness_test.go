@@ -142,12 +142,41 @@ func (s *site) newJob(t *testing.T, env ...string) *job {
 	base, err := os.MkdirTemp("", "kud e2e ")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(base)) })
-	j := &job{site: s, t: t, home: filepath.Join(base, "home"), root: filepath.Join(base, "root"), addons: filepath.Join(base, "addons"), env: env}
-	j.temp = filepath.Join(base, "tmp")
-	require.NoError(t, errors.Join(os.Mkdir(j.home, 0o700), os.Mkdir(j.temp, 0o700)))
-	require.NoError(t, os.CopyFS(j.path(), os.DirFS(s.InventoryDir())))
-	require.NoError(t, os.CopyFS(j.addons, os.DirFS("testdata/addons")))
-	require.NoError(t, os.CopyFS(j.addons, os.DirFS(repoPath(t, "tests/demo/addons"))))
+	j := s.jobIn(t, base, env)
+	j.furnish()
+	return j
+}
+
+func (s *site) jobIn(t *testing.T, base string, env []string) *job {
+	return &job{site: s, t: t, home: base + "/home", root: base + "/root", addons: base + "/addons", temp: base + "/tmp", env: env}
+}
+
+func (j *job) furnish() {
+	require.NoError(j.t, errors.Join(os.MkdirAll(j.home, 0o700), os.Mkdir(j.temp, 0o700), os.CopyFS(j.path(), os.DirFS(j.InventoryDir())),
+		os.CopyFS(j.addons, os.DirFS("testdata/addons")), os.CopyFS(j.addons, os.DirFS(repoPath(j.t, "tests/demo/addons")))))
+}
+
+// reuse returns the lab that a run with LAB_KEEP=1 left, or nil without LAB_REUSE=1.
+func reuse(t *testing.T, kubespray string) *site {
+	if os.Getenv("LAB_REUSE") == "" {
+		return nil
+	}
+	running, err := lab.Open()
+	require.NoError(t, err)
+	return &site{Lab: running, kubespray: kubespray, cache: cacheDir(t)}
+}
+
+// newStory keeps the job's files with the lab's, so that LAB_REUSE=1 can go on from a later chapter.
+func newStory(t *testing.T, options lab.Options, env ...string) *job {
+	s := reuse(t, realKubespray(t))
+	fresh := s == nil
+	if fresh {
+		s = boot(t, realKubespray(t), options)
+	}
+	j := s.jobIn(t, filepath.Join(filepath.Dir(s.InventoryDir()), "a story"), env)
+	if fresh {
+		j.furnish()
+	}
 	return j
 }
 

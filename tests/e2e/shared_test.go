@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -58,10 +57,8 @@ func TestSharedCluster(t *testing.T) {
 }
 
 func sharedCluster(t *testing.T) *site {
-	if os.Getenv("LAB_REUSE") != "" {
-		running, err := lab.Open()
-		require.NoError(t, err)
-		return &site{Lab: running, kubespray: standIn(t), cache: cacheDir(t)}
+	if s := reuse(t, standIn(t)); s != nil {
+		return s
 	}
 	s := boot(t, standIn(t), lab.Options{})
 	t.Run("node faults", func(t *testing.T) { testNodeFaults(t, s) })

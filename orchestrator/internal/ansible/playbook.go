@@ -99,11 +99,7 @@ func (r *Runner) playbookArgs(playbook Playbook) ([]string, error) {
 		args = append(args, "--skip-tags="+strings.Join(playbook.SkipTags, ","))
 	}
 	if len(playbook.Limit) > 0 {
-		path, err := r.WriteFile("limit-*", []byte(strings.Join(playbook.Limit, "\n")+"\n"))
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, "--limit=@"+path)
+		args = append(args, "--limit="+strings.Join(playbook.Limit, ","))
 	}
 	if r.Verbose {
 		args = append(args, "-vvv")
