@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
@@ -38,7 +39,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands(), c.upkeepCommands())...)
-	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand())
+	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand(), c.poolCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
@@ -64,25 +65,37 @@ func (c console) clusterCommand(name, short string, run commandFunc, adjust ...f
 	cmd := &cobra.Command{Use: name + " (-f FILE | -i INVENTORY | --terraform SOURCE | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
 	opts := newOptions(cmd.Flags())
 	opts.addClusterFlags()
-	output := cmd.Flags().StringP("output", "o", "text", "`format` of the output: text or json")
+	output := addOutputFlag(cmd.Flags())
 	for _, adjust := range adjust {
 		adjust(opts)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *output != "text" && *output != "json" {
-			return check.Refuse("output", fmt.Sprintf("unknown output format %q", *output), "Give text or json.")
+		asJSON, err := output()
+		if err != nil {
+			return err
 		}
 		display := ui.Progress(c.screen)
-		if *output == "json" {
+		if asJSON {
 			display = event.JSON(c.stdout)
 		}
 		request, err := c.request(cmd.Context(), opts, display)
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), request, *output == "json")
+		return run(cmd.Context(), request, asJSON)
 	}
 	return cmd
+}
+
+// addOutputFlag returns a function that tells whether JSON is asked for.
+func addOutputFlag(flags *pflag.FlagSet) func() (bool, error) {
+	output := flags.StringP("output", "o", "text", "`format` of the output: text or json")
+	return func() (bool, error) {
+		if *output != "text" && *output != "json" {
+			return false, check.Refuse("output", fmt.Sprintf("unknown output format %q", *output), "Give text or json.")
+		}
+		return *output == "json", nil
+	}
 }
 
 func (c console) request(ctx context.Context, opts *options, display event.Sink) (workflow.Request, error) {

@@ -63,6 +63,12 @@ func (r *reader) decode(e entry, key string, choices []string, into reflect.Valu
 		into = into.Elem()
 	}
 	switch kind := into.Kind(); {
+	case into.Type() == reflect.TypeFor[yaml.Node]():
+		into.Set(reflect.ValueOf(*r.flatten(node)))
+	case into.Type() == reflect.TypeFor[pointer]():
+		if into.SetString(node.Value); node.Kind != yaml.ScalarNode || isNull(node) || (node.Value != "" && node.Value[0] != '/') {
+			r.refuse(e.line, label(key)+" is no JSON pointer", "Put a / before each key, as in /kubernetes/version. Within a key, write / as ~1.")
+		}
 	case into.Type() == reflect.TypeFor[addon]() && node.Kind == yaml.ScalarNode:
 		r.decode(e, key+".name", nil, into.FieldByName("Name"))
 	case kind == reflect.Struct || kind == reflect.Map:
@@ -131,6 +137,11 @@ func (r *reader) scalar(e entry, key string, choices []string, into reflect.Valu
 		if *into = port(number); err != nil || strings.HasPrefix(text, "0") {
 			fault, hint = "is no port", "Write a number from 1 to 65535."
 		}
+	case *count:
+		number, err := strconv.ParseUint(text, 10, 16)
+		if *into = count(number); err != nil {
+			fault, hint = "is no count", "Write a whole number."
+		}
 	case *time.Duration:
 		if *into, _ = time.ParseDuration(text); *into <= 0 {
 			fault, hint = "is no length of time", "Write a positive number with its unit, such as 90s or 10m."
@@ -189,5 +200,5 @@ func (r *reader) resolve(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(filepath.Dir(r.path), name)
+	return filepath.Join(r.dir, name)
 }

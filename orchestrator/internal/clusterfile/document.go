@@ -15,6 +15,7 @@ type (
 	// secret is text in which ${VAR} stands for something that must not be shown.
 	secret string
 	port   int
+	count  int
 	// variables are passed on to Ansible.
 	variables map[string]config.Variable
 )
@@ -23,6 +24,8 @@ type document struct {
 	APIVersion string `json:"apiVersion" jsonschema:"enum=kud/v1" jsonschema_description:"The format of this file."`
 	Kind       string `json:"kind" jsonschema:"enum=Cluster" jsonschema_description:"What this file describes."`
 	Name       string `json:"name,omitempty" jsonschema_description:"The cluster's name. The default is that of this file's folder."`
+
+	BaseDir path `json:"baseDir,omitempty" jsonschema_description:"The folder that counts as this file's, for relative paths and group_vars."`
 
 	Inventory  path     `json:"inventory,omitempty" jsonschema_description:"An Ansible inventory with the hosts. Its group_vars and host_vars apply."`
 	Hosts      []host   `json:"hosts,omitempty" jsonschema_description:"The machines, in place of an inventory. group_vars and host_vars beside this file apply."`

@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 
+	"go.yaml.in/yaml/v4"
+
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 )
@@ -25,7 +27,9 @@ const maxFaults = 100
 
 // reader holds what is learnt while one file is read.
 type reader struct {
-	path  string
+	path string
+	// dir is where relative paths start.
+	dir   string
 	found check.Findings
 	// reported keeps a fault under an anchor from showing once for each alias.
 	reported map[check.Finding]bool
@@ -69,13 +73,29 @@ func readFile(path string) ([]byte, error) {
 
 // Parse is Load for content that is at hand.
 func Parse(path string, content []byte, cfg *config.Config) check.Findings {
-	r := &reader{
-		path: path, reported: map[check.Finding]bool{}, lines: map[string]int{}, written: map[string]string{},
+	r := newReader(path)
+	return r.complete(r.parse(content), cfg)
+}
+
+func newReader(path string) *reader {
+	return &reader{
+		path: path, dir: filepath.Dir(path), reported: map[check.Finding]bool{}, lines: map[string]int{}, written: map[string]string{},
 		secrets: map[string]bool{}, open: map[string]bool{}, fields: map[reflect.Type][]field{},
 	}
-	cfg.File = config.File{Path: path, Lines: map[string]int{}}
-	if root := r.parse(content); root != nil {
+}
+
+// complete fills cfg from a cluster's document, which is nil if it could not be parsed.
+func (r *reader) complete(root *yaml.Node, cfg *config.Config) check.Findings {
+	cfg.File = config.File{Path: r.path, Lines: map[string]int{}}
+	if kind := child(root, "kind"); kind != nil && kind.Value == poolKind {
+		r.refuse(kind.Line, "this file describes a pool, not a cluster", "Give it to `kud pool plan` or `kud pool apply`.")
+	} else if root != nil {
 		var doc document
+		if base := child(root, "baseDir"); base != nil {
+			text, _ := r.text(entry{line: base.Line, value: base}, "baseDir", false)
+			r.dir = r.resolve(text)
+			cfg.File.BaseDir = r.dir
+		}
 		r.section(root, "", reflect.ValueOf(&doc).Elem())
 		r.applySettings(&doc, cfg)
 		r.applyHosts(&doc, cfg)
@@ -90,7 +110,7 @@ func Parse(path string, content []byte, cfg *config.Config) check.Findings {
 	slices.SortStableFunc(r.found, func(a, b check.Finding) int { return a.Line - b.Line })
 	if r.gaveUp() {
 		r.found = append(r.found, check.Finding{
-			Check: checkName, Severity: check.Error, Final: true, File: path,
+			Check: checkName, Severity: check.Error, Final: true, File: r.path,
 			Message: fmt.Sprintf("kud stops after %d faults", maxFaults), Hint: "Correct these to see any others.",
 		})
 	}

@@ -18,6 +18,9 @@ type Config struct {
 	// Installer is set on installer.sh's command line, which has its own defaults.
 	Installer bool
 
+	// Pooled is set for a pool's cluster, which must never be one that the pool did not build.
+	Pooled bool
+
 	File File
 	// Sources says where each setting that was given comes from, by its key in cluster.yaml.
 	Sources map[string]string

@@ -20,6 +20,8 @@ const (
 type File struct {
 	// Path is empty when the request has no file.
 	Path string
+	// BaseDir, when set, takes the place of the file's own folder.
+	BaseDir string
 	// Broken is set when the file, or Terraform's output, has errors. What could be read is there, but no plan may rest on it.
 	Broken bool
 	// Lines holds the line of each key that no flag or variable beats, such as "kata.version".

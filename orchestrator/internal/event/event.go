@@ -26,6 +26,8 @@ const (
 	Note        Kind = "note"
 	Warning     Kind = "warning"
 	RunEnded    Kind = "run-ended"
+	// SlotChanged says that work on a pool's slot begins or, with a status, has ended.
+	SlotChanged Kind = "slot"
 )
 
 // Status is the outcome of a step or a run.
@@ -43,6 +45,7 @@ type Event struct {
 	Format  int       `json:"format"`
 	Time    time.Time `json:"time"`
 	Kind    Kind      `json:"kind"`
+	Slot    string    `json:"slot,omitempty"`
 	Step    string    `json:"step,omitempty"`
 	Message string    `json:"message,omitempty"`
 	Status  Status    `json:"status,omitempty"`
@@ -97,6 +100,9 @@ type Stream struct {
 func NewStream(mask func(string) string, sinks ...Sink) *Stream {
 	return &Stream{mask: mask, sinks: sinks}
 }
+
+// Mask takes the secrets out of a text that is kept elsewhere.
+func (s *Stream) Mask(text string) string { return s.mask(text) }
 
 // Attach adds a sink for the events to come.
 func (s *Stream) Attach(sink Sink) {

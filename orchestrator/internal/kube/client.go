@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,9 +42,12 @@ type Client struct {
 	mapper     *restmapper.DeferredDiscoveryRESTMapper
 }
 
+// client-go would write its retries between kud's lines.
+var silenceLibrary = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
 // Open prepares a connection from a kubeconfig file.
 func Open(kubeconfig string) (*Client, error) {
-	klog.SetLogger(logr.Discard()) // client-go would write its retries between kud's lines
+	silenceLibrary()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", kubeconfig, err)

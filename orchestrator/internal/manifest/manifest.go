@@ -51,17 +51,8 @@ type Object struct {
 
 // Read reads a file, or the YAML and JSON files of a folder in the order of their names.
 func Read(name string) (objects []Object, err error) {
-	files := []string{name}
-	if entries, err := os.ReadDir(name); err == nil {
-		files = nil
-		for _, entry := range entries {
-			if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name()))) && !strings.HasPrefix(entry.Name(), ".") {
-				files = append(files, filepath.Join(name, entry.Name()))
-			}
-		}
-	}
-	for _, name := range files {
-		more, err := readFile(name)
+	for _, name := range Files(name) {
+		more, err := ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +64,27 @@ func Read(name string) (objects []Object, err error) {
 	return objects, nil
 }
 
-func readFile(name string) ([]Object, error) {
+// Files returns the file itself, or those of a folder that Read takes.
+func Files(name string) []string {
+	files := []string{name}
+	if entries, err := os.ReadDir(name); err == nil {
+		files = nil
+		for _, entry := range entries {
+			if IsFileName(entry.Name()) {
+				files = append(files, filepath.Join(name, entry.Name()))
+			}
+		}
+	}
+	return files
+}
+
+// IsFileName reports whether a folder's file of this name counts as a manifest.
+func IsFileName(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) && !strings.HasPrefix(name, ".")
+}
+
+// ReadFile reads one file, which may hold no object.
+func ReadFile(name string) ([]Object, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func (s *session) publishAccess(ctx context.Context, out *engine.Output) error {
 	if err := errors.Join(s.offerPrograms(ctx, out), s.noteKubespraysObjects(ctx)); err != nil {
 		return err
 	}
-	if s.input.Goal != plan.Apply {
+	if s.input.Goal != plan.Apply || s.Config.Pooled {
 		return nil
 	}
 	published := s.input.Folder.Kubeconfig()

@@ -22,7 +22,7 @@ import (
 // opened is a backup that has been verified and unpacked.
 type opened struct {
 	backup.Manifest
-	state.Shared
+	shared state.Shared
 }
 
 // openBackup comes before any connection.
@@ -36,7 +36,7 @@ func (s *session) openBackup() error {
 		packed, err = os.ReadFile(s.workPath("backup", backup.State, sharedFile))
 	}
 	if s.backup.Manifest = manifest; err == nil {
-		s.backup.Shared, err = state.DecodeShared(packed)
+		s.backup.shared, err = state.DecodeShared(packed)
 	}
 	if err != nil {
 		return check.Refuse("backup", fmt.Sprintf("cannot use %s: %v", s.Archive, err), "Give another backup. The cluster was not touched.")
@@ -44,7 +44,7 @@ func (s *session) openBackup() error {
 	s.input.Archive = &plan.Archive{
 		Path: s.Archive, Name: manifest.Name, Kubernetes: manifest.Kubernetes, Authority: manifest.Authority, Taken: manifest.Time.Format(time.RFC3339),
 	}
-	s.ownRelease = s.backup.Record.Kubespray
+	s.ownRelease = s.backup.shared.Record.Kubespray
 	return nil
 }
 
@@ -130,8 +130,8 @@ func (s *session) rewindJournal() {
 		return slices.Contains([]string{plan.Preconfigure, plan.EtcdVolume, plan.Kubespray, plan.FeatureGates, plan.Health}, entry.Step)
 	}
 	s.journal.Steps = slices.Concat(slices.DeleteFunc(s.journal.Steps, func(entry state.Entry) bool { return !onHosts(entry) }),
-		slices.DeleteFunc(slices.Clone(s.backup.Journal.Steps), onHosts))
-	record, then := &s.plan.Record, s.backup.Record
+		slices.DeleteFunc(slices.Clone(s.backup.shared.Journal.Steps), onHosts))
+	record, then := &s.plan.Record, s.backup.shared.Record
 	record.AddonVersions = then.AddonVersions
 	// Their Node objects are back, and --prune removes them.
 	for _, member := range then.Members {

@@ -58,14 +58,10 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 		entry.Fingerprint, entry.Machines, entry.Objects, entry.Before = "", "", nil, nil
 		cluster.Steps = append(cluster.Steps, entry)
 	}
-	published, err := os.ReadFile(cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig()))
-	if err != nil && !record.Installed {
+	if !record.Installed && !exists(cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig())) {
 		return cluster
 	}
-	var glance health.Glance
-	if err == nil {
-		glance, err = s.glance(ctx, published)
-	}
+	glance, err := s.glance(ctx)
 	if s.plan != nil && !s.isForeign() {
 		// Over SSH, since an expired one is a reason for the API server's silence.
 		cluster.Certificates, _ = s.readCertificates(ctx, s.plan.Change.Servers(), s.output()) // `kud certs` tells of a silent host
@@ -82,11 +78,14 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 }
 
 // glance needs the inventory for the members, and for the way through a bastion.
-func (s *session) glance(ctx context.Context, kubeconfig []byte) (health.Glance, error) {
-	if err := s.reachOut(ctx); err != nil {
+func (s *session) glance(ctx context.Context) (health.Glance, error) {
+	kubeconfig, err := os.ReadFile(cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig()))
+	if err == nil {
+		err = s.reachOut(ctx)
+	}
+	if err != nil {
 		return health.Glance{}, err
 	}
-	var err error
 	if s.isForeign() {
 		err = s.connectForeign(ctx)
 	} else {

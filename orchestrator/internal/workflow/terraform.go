@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ import (
 func (s *session) placeOfHosts() string {
 	source := s.Config.Terraform.Source
 	switch info, err := os.Stat(source); {
+	case s.Config.File.BaseDir != "":
+		return filepath.Join(s.Config.File.BaseDir, filepath.Base(s.Config.File.Path))
 	case s.Config.File.Path != "":
 		return s.Config.File.Path
 	case source == config.StandardInput:

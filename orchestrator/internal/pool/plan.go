@@ -1,0 +1,170 @@
+// Package pool keeps clusters from one template ready, and hands them out.
+package pool
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/clusterfile"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/fingerprint"
+	"kud/orchestrator/internal/node"
+)
+
+const checkName = "pool"
+
+// Plan is what each slot of a pool is to hold. Its JSON form is a released interface.
+type Plan struct {
+	Format   int            `json:"format"`
+	Name     string         `json:"name"`
+	Size     int            `json:"size"`
+	Slots    []*Wanted      `json:"slots"`
+	Findings check.Findings `json:"findings"`
+
+	file *clusterfile.Pool
+	base config.Config
+}
+
+// Wanted is one slot's cluster.
+type Wanted struct {
+	Name      string     `json:"name"`
+	Spec      any        `json:"spec"`
+	Manifests []Manifest `json:"manifests"`
+
+	slot   clusterfile.Slot
+	files  files
+	digest string
+	// machines is empty until CheckHosts.
+	machines []string
+}
+
+// Manifest is a file of objects.
+type Manifest struct {
+	Name    string            `json:"name"`
+	Objects []json.RawMessage `json:"objects"`
+}
+
+// renderer reads each file once, however many slots have it.
+type renderer struct {
+	*clusterfile.Pool
+	read func(path string) (files, error)
+	hash func(path string) (string, error)
+}
+
+func remembered[T any](compute func(string) (T, error)) func(string) (T, error) {
+	results := map[string]func() (T, error){}
+	return func(key string) (T, error) {
+		if results[key] == nil {
+			results[key] = sync.OnceValues(func() (T, error) { return compute(key) })
+		}
+		return results[key]()
+	}
+}
+
+func (r *renderer) fault(line int, message, hint string) check.Findings {
+	return check.Findings{{Check: checkName, Severity: check.Error, Final: true, File: r.Path, Line: line, Message: message, Hint: hint}}
+}
+
+// MakePlan reads a pool's file. base holds the settings of the environment. Errors are among the plan's findings.
+func MakePlan(path string, base config.Config) *Plan {
+	file, found := clusterfile.LoadPool(path)
+	plan := &Plan{Format: 1, Name: file.Name, Size: file.Size, Slots: []*Wanted{}, Findings: append(check.Findings{}, found...), file: file, base: base}
+	if len(found) > 0 {
+		return plan
+	}
+	r := &renderer{file, remembered(readFiles), remembered(func(path string) (string, error) { return fingerprint.Path(path), nil })}
+	var faults slotFaults
+	for _, slot := range file.Slots {
+		spec, cfg, found := plan.spec(slot)
+		if len(found) == 0 {
+			wanted := &Wanted{Name: slot.Name, Spec: spec.Shown(), slot: slot}
+			var ofSpec []clusterfile.Located
+			for _, path := range cfg.Manifests {
+				ofSpec = append(ofSpec, clusterfile.Located{Text: path, Line: cfg.File.Lines["manifests"]})
+			}
+			if wanted.files, found = r.manifestsOf(ofSpec, slot); len(found) == 0 {
+				wanted.Manifests, wanted.digest = wanted.files.shown(), r.digest(spec, cfg, wanted.files)
+				plan.Slots = append(plan.Slots, wanted)
+			}
+		}
+		faults.add(slot.Name, found)
+	}
+	plan.Findings = append(plan.Findings, faults.findings()...)
+	return plan
+}
+
+// spec is made anew when it is needed: a pool of thousands need not keep them all.
+func (p *Plan) spec(slot clusterfile.Slot) (clusterfile.Spec, config.Config, check.Findings) {
+	cfg := p.base
+	cfg.Sources = maps.Clone(cfg.Sources)
+	spec, found := p.file.Spec(slot, &cfg)
+	if len(found) == 0 {
+		found = cfg.Validate()
+		cfg.File.Place(found)
+	}
+	return spec, cfg, found
+}
+
+// digest follows the content of all that a cluster is built from. Where kud and its tools are on the controller is no part of it.
+func (r *renderer) digest(spec clusterfile.Spec, cfg config.Config, manifests files) string {
+	paths := []string{cfg.Inventory, cfg.Terraform.Source, cfg.AddonsDir, cfg.Kata.Chart, cfg.Kata.ValuesFile, cfg.Cloud.Controller.PatchFile, cfg.Cloud.CSI.PatchFile}
+	if info, err := os.Stat(cfg.Terraform.Source); err == nil && info.IsDir() {
+		paths[1] = filepath.Join(cfg.Terraform.Source, "terraform.tfstate") // the folder also holds the providers
+	}
+	beside := filepath.Dir(r.Path)
+	if cfg.Inventory != "" {
+		if info, err := os.Stat(cfg.Inventory); err != nil || !info.IsDir() {
+			beside = filepath.Dir(cfg.Inventory)
+		}
+	}
+	paths = append(paths, filepath.Join(beside, "group_vars"), filepath.Join(beside, "host_vars"))
+	addons := []config.Addon{cfg.Cloud.Controller.Addon, cfg.Cloud.CSI.Addon}
+	for _, name := range slices.Sorted(maps.Keys(cfg.File.Addons)) {
+		addons = append(addons, cfg.File.Addons[name])
+	}
+	for _, addon := range addons {
+		paths = append(paths, addon.Source(), addon.ValuesFile)
+	}
+	for i, path := range paths {
+		if filepath.IsAbs(path) {
+			paths[i], _ = r.hash(path)
+		}
+	}
+	return fingerprint.Of(spec.Content(), manifests, paths, cfg.Runtime, cfg.Addons, cfg.Kata.Enabled, cfg.Kata.Version, cfg.Kata.Shims, cfg.Webhook, cfg.Toolchain.KubesprayVersion)
+}
+
+// slotFaults makes one finding of a fault that many slots have from the template.
+type slotFaults struct {
+	kinds []check.Finding
+	slots map[check.Finding][]string
+}
+
+func (f *slotFaults) add(slot string, found check.Findings) {
+	if f.slots == nil {
+		f.slots = map[check.Finding][]string{}
+	}
+	for _, finding := range found {
+		if f.slots[finding] == nil {
+			f.kinds = append(f.kinds, finding)
+		}
+		f.slots[finding] = append(f.slots[finding], slot)
+	}
+}
+
+func (f *slotFaults) findings() (found check.Findings) {
+	for _, finding := range f.kinds {
+		slots, label := f.slots[finding], "slot"
+		if len(slots) > 1 {
+			label = "slots"
+		}
+		finding.Message = fmt.Sprintf("%s %s: %s", label, node.List(slots), finding.Message)
+		found = append(found, finding)
+	}
+	return found
+}
