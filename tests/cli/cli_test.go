@@ -24,7 +24,13 @@ const tripwire = "#!/bin/sh\ntouch \"$KUD_ROOT/../connected\"\nexit 255\n"
 // checkout is the real kubespray, if the tests were given one.
 var checkout = os.Getenv("KUBESPRAY_DIR")
 
+// asKud has the test binary be kud, for the tests that need processes.
+const asKud = "RUN_AS_KUD"
+
 func TestMain(m *testing.M) {
+	if os.Getenv(asKud) != "" {
+		os.Exit(orchestrator.Run(context.Background(), os.Args, os.Stdout, os.Stderr))
+	}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
 		if name != "KUD_CACHE_DIR" && name != "KUD_PYTHON" && (strings.HasPrefix(name, "KU") || strings.Contains(name, "KATA") || name == "CONTAINER_RUNTIME") {

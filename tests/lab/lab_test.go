@@ -16,9 +16,9 @@ import (
 
 func TestInventory(t *testing.T) {
 	l := newLab(folder(t.TempDir()), state{Nodes: 2, Bastion: true})
-	require.NoError(t, l.writeInventory("1.33.4", map[string]artifact.File{
+	require.NoError(t, builder{Lab: l, options: Options{KubeVersion: "1.33.4"}, artifacts: &artifact.Set{Files: map[string]artifact.File{
 		"kubeadm": {Path: "k/kubeadm", SHA256: "aa"}, "containerd": {Path: "c.tar.gz", SHA256: "bb"},
-	}))
+	}}}.writeInventory())
 
 	hosts, err := os.ReadFile(filepath.Join(l.InventoryDir(), "hosts.ini"))
 	require.NoError(t, err)

@@ -23,9 +23,11 @@ const (
 	// pollInterval is how soon a running apply sees a claim or a release.
 	pollInterval = time.Second
 	// retryInterval is how long a slot stays aside, unless its content changes or somebody runs an apply.
-	retryInterval            = 30 * time.Minute
-	probesAtOnce, probePause = 16, 15 * time.Second
+	retryInterval = 30 * time.Minute
+	probesAtOnce  = 16
 )
+
+var probePause = 15 * time.Second
 
 // ErrBusy says that another command is at work on the pool's slots, and will see to all of them.
 var ErrBusy = errors.New("another `kud pool` command is at work on this pool")

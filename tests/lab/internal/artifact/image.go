@@ -47,6 +47,9 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 		return nil, err
 	}
 
+	pause := fromSource("pause", PauseVersion, "pause:3.10") // kubeadm before 1.34 pulls the older tag
+	pause.key += "-with-version-flag"
+
 	var images []Image
 	for _, r := range []recipe{
 		fromSource("kube-apiserver", "v"+p.kubeVersion),
@@ -54,7 +57,7 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 		fromSource("kube-scheduler", "v"+p.kubeVersion),
 		fromSource("kube-proxy", "v"+p.kubeVersion),
 		fromSource("coredns/coredns", "v"+CoreDNSVersion),
-		fromSource("pause", PauseVersion, "pause:3.10"), // kubeadm before 1.34 pulls the older tag
+		pause,
 		{"busybox", []string{BusyboxImage}, func() (v1.Image, error) {
 			return p.assemble(ctx, v1.Config{Cmd: []string{"sh"}}, "", "")
 		}},

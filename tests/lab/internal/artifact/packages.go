@@ -61,7 +61,8 @@ func (p packages) file(ctx context.Context, name, out string) error {
 func (p packages) image(ctx context.Context, repository, _ string) (v1.Image, error) {
 	switch repository {
 	case "pause":
-		return p.assemble(ctx, v1.Config{Entrypoint: []string{"sleep", "inf"}, User: "65535:65535"}, "", "")
+		// kubeadm's check before an upgrade runs it with -v, and waits for its end.
+		return p.assemble(ctx, v1.Config{Entrypoint: []string{"sh", "-c", `[ "$0" = -v ] || exec sleep inf`}, User: "65535:65535"}, "", "")
 	case "coredns/coredns":
 		binary, err := p.goInstall(ctx, "github.com/coredns/coredns", CoreDNSVersion)
 		if err != nil {
