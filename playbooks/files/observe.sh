@@ -37,13 +37,14 @@ report cluster_name "$(setting kubeadm-config.yaml clusterName)"
 # The image first: an upgrade rewrites kubeadm's file long before it takes effect.
 report api-version "$(setting manifests/kube-apiserver.yaml image | sed -n 's/.*:v\([0-9.]*\).*/\1/p')"
 report kube_version "$(setting kubeadm-config.yaml kubernetesVersion | sed 's/^v//')"
-report api-endpoint "$(setting kubeadm-config.yaml controlPlaneEndpoint)"
-# Of a dual-stack pair, the IPv4 range.
 report kube_pods_subnet "$(setting kubeadm-config.yaml podSubnet | grep -oE '^[0-9.]+/[0-9]+')"
 report kube_service_addresses "$(setting kubeadm-config.yaml serviceSubnet | grep -oE '^[0-9.]+/[0-9]+')"
+report kube_pods_subnet_ipv6 "$(setting kubeadm-config.yaml podSubnet | tr , '\n' | grep :)"
+report kube_service_addresses_ipv6 "$(setting kubeadm-config.yaml serviceSubnet | tr , '\n' | grep :)"
 # kubespray's own manifests: a plugin that the user installed is not kubespray's to manage.
-if [ -e /etc/kubernetes/calico-node.yml ]; then report kube_network_plugin calico; fi
-if [ -e /etc/kubernetes/cni-flannel.yml ]; then report kube_network_plugin flannel; fi
+for plugin in calico:calico-node.yml flannel:cni-flannel.yml cilium:cilium-values.yaml kube-ovn:cni-kube-ovn.yml kube-router:kube-router.yml; do
+    if [ -e "/etc/kubernetes/${plugin#*:}" ]; then report kube_network_plugin "${plugin%:*}"; fi
+done
 report authority "$(sed -n '/BEGIN CERTIFICATE/,$p; /END CERTIFICATE/q' /etc/kubernetes/pki/ca.crt 2>/dev/null | grep -v CERTIFICATE | tr -d '\r\n')"
 
 apiserver=/etc/kubernetes/manifests/kube-apiserver.yaml

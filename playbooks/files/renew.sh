@@ -30,6 +30,16 @@ files)
         kubeadm certs renew all --config /etc/kubernetes/kubeadm-config.yaml
     fi
     ;;
+# Usage: take PATH=CERTIFICATE... Only etcd's hosts can sign those of its clients.
+take)
+    for given in "$@"; do
+        path=${given%%=*}
+        [ "$(as_pem "${given#*=}" | openssl x509 -noout -pubkey)" = "$(openssl x509 -in "$path" -noout -pubkey)" ] || continue
+        cp -p "$path" "$path.new"
+        as_pem "${given#*=}" >"$path.new"
+        mv "$path.new" "$path"
+    done
+    ;;
 restart)
     for component in etcd $components; do
         [ -e "$manifests/$component.yaml" ] || continue

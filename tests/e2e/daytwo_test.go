@@ -60,7 +60,7 @@ func (c chapters) tell(j *job) {
 func TestDayTwo(t *testing.T) {
 	j := newStory(t, lab.Options{KubeVersion: "1.33.4", NextKubeVersion: "1.34.3"}, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA_TIMEOUT=3m")
 	file := j.describe("inventory: hosts.ini\nkata: {webhook: {enabled: true}}\netcd: {volume: {device: /dev/etcd}}")
-	archive := filepath.Join(j.home, "backup.tar.gz")
+	archive, lastArchive := filepath.Join(j.home, "backup.tar.gz"), filepath.Join(j.home, "last.tar.gz")
 
 	chapters{
 		{"install", func(t *testing.T) {
@@ -120,6 +120,7 @@ func TestDayTwo(t *testing.T) {
 		}},
 		{"renew expired certificates", func(t *testing.T) { renewExpired(t, j, file) }},
 		{"reset", func(t *testing.T) {
+			j.kud(0, "backup", "-f", file, lastArchive)
 			j.kud(2, "reset", "-f", file, "--yes=false").requireSaid("all of etcd's data from node1")
 			j.kud(0, "reset", "-f", file)
 			require.Equal(t, "lost+found", j.on(t, "node1", "mount /dev/etcd /mnt; ls /mnt; umount /mnt"))
@@ -130,6 +131,12 @@ func TestDayTwo(t *testing.T) {
 			require.Equal(t, "node1 v1.34.3", j.nodeVersions(t))
 			require.Empty(t, j.kubectl(t, "get deployments -o name"))
 			j.kud(2, "restore", "-f", file, archive).requireSaid("is of another cluster")
+		}},
+		{"restore onto bare hosts", func(t *testing.T) {
+			j.kud(0, "reset", "-f", file)
+			j.kud(0, "restore", "-f", file, lastArchive).requireSaid("service DNS resolves on every node")
+			j.awaitWorkload(t)
+			require.Equal(t, "kata-qemu", j.classOfNewPod(t, ""))
 		}},
 	}.tell(j)
 }

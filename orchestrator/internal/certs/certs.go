@@ -68,3 +68,20 @@ func (c Certificate) Left(now time.Time) string {
 	}
 	return fmt.Sprintf("%d days", int(c.Expires.Sub(now).Hours()/24))
 }
+
+// EtcdClientsBehind returns, by host, PATH=CERTIFICATE for each of etcd's client certificates that another host has a later copy of.
+func EtcdClientsBehind(all []Certificate) map[string][]string {
+	latest, behind := map[string]Certificate{}, map[string][]string{}
+	for _, c := range all {
+		if strings.HasPrefix(c.Path, "/etc/ssl/etcd/ssl/node-") && c.Expires.After(latest[c.Path].Expires) {
+			latest[c.Path] = c
+		}
+	}
+	for _, c := range all {
+		// Each of etcd's hosts signs its own copies, within the same minutes.
+		if latest[c.Path].Expires.After(c.Expires.Add(time.Hour)) {
+			behind[c.Host] = append(behind[c.Host], c.Path+"="+latest[c.Path].Encoded)
+		}
+	}
+	return behind
+}

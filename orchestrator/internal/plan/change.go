@@ -124,6 +124,10 @@ func (p *planner) resolveLimit() {
 func (p *Plan) ChoosePlaybook(last *state.Applied, now state.Applied, selection Selection) {
 	c, step := &p.Change, p.step(Kubespray)
 	if step == nil || step.Decision == Skip {
+		// Else the consent to kubespray's change covers it.
+		if gates := p.step(FeatureGates); gates != nil {
+			gates.Impact = gatesImpact
+		}
 		return
 	}
 	c.Playbook = kubespray.Cluster
@@ -153,7 +157,9 @@ func (p *Plan) ChoosePlaybook(last *state.Applied, now state.Applied, selection 
 	case len(c.Variables) > 0:
 		p.bound(all)
 		step.Impact = restarts + node.List(c.Within(changed))
-	case last.Unfinished || p.Live.Stopped != "" || selection.Force || (picked && len(c.Joining) == 0):
+	case last.Unfinished:
+		step.Impact = "an earlier change has not ended, and " + restarts + node.List(p.bound(all))
+	case p.Live.Stopped != "" || selection.Force || (picked && len(c.Joining) == 0):
 		p.bound(all)
 	case len(c.Joining) > 0:
 		c.Playbook = kubespray.Scale
@@ -186,7 +192,7 @@ func (p *Plan) bound(hosts []string) []string {
 		c.Batches = [][]string{within}
 	}
 	// kubespray acts on the first host of etcd and of the control plane for all of them, and no kubelet may be newer than an API server.
-	if left := without(c.Waiting, c.workers); len(left) > 0 && len(within) > 0 && (len(servers) > 0 || c.Upgrade != nil) {
+	if left := without(c.Waiting, c.workers); len(left) > 0 && len(within) > 0 && (len(servers) > 0 || c.Upgrade != nil || c.newServers) {
 		p.Findings.Refuse("limit", "--limit leaves out "+node.List(left), "The hosts of the control plane and of etcd go first, and together: give --limit kube_control_plane,etcd.")
 	}
 	return within

@@ -62,6 +62,11 @@ func TestPlaybookAndLimit(t *testing.T) {
 		"resumed": {
 			world{has: three, wants: three, adjust: func(in *Input) { in.Record.Upgrade = &state.Upgrade{To: "1.34.3", Done: hosts("c1")} }}, kubespray.Upgrade, "[[w1 w2]]", "kubespray", true,
 		},
+		"paused by --limit": {
+			world{has: three, wants: three, adjust: func(in *Input) { in.Record.Upgrade = &state.Upgrade{To: "1.34.3", Done: hosts("c1"), Paused: true} }},
+			kubespray.Upgrade, "[[w1 w2]]", "backup kubespray", true,
+		},
+		"given up":                     {world: world{has: three, wants: three, own: vars{kubeVersion: "1.33.4"}, adjust: func(in *Input) { in.Record.Upgrade = &state.Upgrade{To: "1.34.3"} }}},
 		"of kubespray":                 {world{has: three, wants: three, adjust: func(in *Input) { in.Record.Kubespray = "v2.30.0" }}, kubespray.Upgrade, "[]", "backup kubespray", true},
 		"never on installer.sh's line": {world: world{has: three, wants: three, own: next, adjust: func(in *Input) { in.Config.Installer = true }}},
 		"a restore": {
@@ -96,6 +101,8 @@ func TestRefusalsOnALivingCluster(t *testing.T) {
 		"w2 would join during an upgrade":     {has: two, wants: hosts("c1 w1 w2"), own: vars{kubeVersion: "1.34.3"}},
 		"w1 is not Ready":                     {has: two, wants: two, down: hosts("w1"), own: vars{kubeVersion: "1.34.3"}},
 		"--limit leaves out c1":               {has: two, wants: two, own: vars{kubeVersion: "1.34.3"}, adjust: limit("w1")},
+		"--limit leaves out c1, c2, c3":       {has: two, wants: hosts("c1 c2 c3 w1 w2"), adjust: limit("w2")},
+		"c1 is new, and stands first":         {has: hosts("c2 c3"), wants: three, adjust: func(in *Input) { in.Record = state.Record{} }},
 		`"w9" is no host or group`:            with(limit("w9")),
 		"runs on containerd":                  with(func(in *Input) { in.Config.Runtime = "docker" }),
 		"cgroup driver is cgroupfs":           asking(kubeletDriver, "systemd"),

@@ -11,6 +11,7 @@ import (
 var fixedSettings = []struct{ variable, what string }{
 	{kubeletDriver, "cgroup driver"}, {"kube_network_plugin", "network plugin"}, {"kube_pods_subnet", "range of pod addresses"},
 	{"kube_service_addresses", "range of service addresses"}, {"cluster_name", "name in kubeadm"}, {"dns_domain", "DNS domain"},
+	{"kube_pods_subnet_ipv6", "IPv6 range of pod addresses"}, {"kube_service_addresses_ipv6", "IPv6 range of service addresses"},
 	{"etcd_deployment_type", "type of etcd"},
 }
 

@@ -124,7 +124,8 @@ func (p *planner) recallCluster() {
 		maps.Copy(p.kept, p.Observed.settings)
 	}
 	// A first install that broke is only resumed. A cluster that kud did not begin is complete once it has a pod network.
-	p.plan.Change.established = p.Record.Installed || p.Goal == Adopt || (p.Record.Kubespray == "" && len(p.Inventory.Hosts) > 0 && p.networked(p.Inventory.Hosts[0].Name))
+	networked := slices.ContainsFunc(p.Inventory.Names(inventory.ControlPlane), func(host string) bool { return p.networked(host) })
+	p.plan.Change.established = p.Record.Installed || p.Goal == Adopt || (p.Record.Kubespray == "" && networked)
 }
 
 func (p *planner) remember() {
@@ -140,7 +141,7 @@ func (p *planner) remember() {
 		AddonsDir:         p.Config.AddonsDir,
 		TestImage:         p.Config.Tests.Image,
 	}
-	if p.effective("kube_network_plugin") == nil && p.Release.Known() {
+	if p.effective("kube_network_plugin") == nil && p.Release.Known() && !p.plan.Change.established {
 		record.BuiltWith["kube_network_plugin"] = "calico" // kubespray's default
 	}
 	for _, host := range p.Inventory.Hosts {

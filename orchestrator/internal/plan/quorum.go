@@ -57,6 +57,6 @@ func (p *planner) guardEndpoint(leaver Leaver) {
 	}
 	if address := hostOf(p.Observed.endpoint); address != "" && leaver.hasAddress(address) {
 		p.found.Refuse("api-endpoint", fmt.Sprintf("the cluster's own address, %s, is that of %s", p.Observed.endpoint, leaver.Name),
-			"Only a cluster that was built with a load balancer, as api.endpoint, can lose its first host. Keep it, or move the cluster with `kud backup` and `kud restore`.")
+			"Only a cluster that was built with a load balancer, as api.endpoint, can lose its first host. Keep it, or build it again at the same address.")
 	}
 }

@@ -16,7 +16,7 @@ import (
 type Upgrading struct {
 	From string `json:"from"`
 	To   string `json:"to"`
-	// Resumed is set when an earlier run began it.
+	// Resumed is set when an earlier run broke off in it.
 	Resumed bool `json:"resumed,omitempty"`
 	// Kubernetes is the version that all nodes end with.
 	Kubernetes string `json:"kubernetes"`
@@ -68,13 +68,17 @@ func (p *planner) chooseUpgrade(asked, source string) string {
 	if err != nil {
 		return cmp.Or(asked, kept) // checkKubeVersion says what is wrong with it
 	}
-	upgrade := &Upgrading{From: "Kubernetes " + oldest.String(), To: "Kubernetes " + target.String(), Kubernetes: target.String(), Resumed: pending != nil}
+	upgrade := &Upgrading{From: "Kubernetes " + oldest.String(), To: "Kubernetes " + target.String(), Kubernetes: target.String(), Resumed: pending != nil && !pending.Paused}
 	newRelease := p.checkReleaseStep()
 	if newRelease {
 		upgrade.From, upgrade.To = upgrade.From+" and kubespray "+p.Record.Kubespray, upgrade.To+" and kubespray "+p.Release.Tag
 	}
 	switch {
-	case pending != nil && pending.To != target.String():
+	case pending != nil && pending.To != target.String() && !newRelease && p.Observed != nil && target.Equal(oldest) && target.Equal(newest):
+		p.found.Add(check.Notice, "upgrade", "the upgrade to "+pending.To+" has changed no node's version, and is given up", "Uncordon any node that it has drained.")
+		p.Record.Upgrade = nil
+		return target.String()
+	case pending != nil && pending.To != target.String() && (p.Observed != nil || target.String() != kept):
 		p.refuseVersion(fmt.Sprintf("kube_version is %s (%s), but the upgrade to %s has not ended", target, source, pending.To), "Finish that one first.")
 	case pending != nil:
 		upgrade.From, upgrade.done = pending.From, pending.Done

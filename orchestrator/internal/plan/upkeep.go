@@ -46,7 +46,8 @@ func (p *planner) listRestoreStep() {
 		return
 	}
 	step := Step{Name: Restore, Log: "restore.log", Description: "give etcd the data of " + p.Archive.Path}
-	if p.living {
+	hasData := func(host string) bool { return p.facts(host) != nil && p.facts(host).HasEtcd() }
+	if p.living || slices.ContainsFunc(p.plan.Change.etcd, hasData) {
 		step.Impact = fmt.Sprintf("it stops the control plane on %s, and takes the cluster back to %s. All later changes are lost",
 			node.List(p.plan.Change.servers), p.Archive.Taken)
 	}

@@ -186,6 +186,15 @@ func (p Pool) ClaimWaiting(ctx context.Context, name string, lifetime time.Durat
 		return nil, err
 	}
 	p.warnf("waiting, since %v", lack)
+	settled := func() bool {
+		if errors.Is(lack, ErrNoneFree) {
+			grant, lack = p.Claim(ctx, name, lifetime)
+		}
+		if grant != nil {
+			stop()
+		}
+		return !errors.Is(lack, ErrNoneFree)
+	}
 	planOnce := sync.OnceValues(func() (*Plan, error) {
 		plan, err := makePlan(ctx)
 		return plan, cmp.Or(err, plan.Findings.Err())
@@ -195,16 +204,16 @@ func (p Pool) ClaimWaiting(ctx context.Context, name string, lifetime time.Durat
 		if !p.isReconciling() {
 			var plan *Plan
 			if plan, failed = planOnce(); failed == nil {
-				failed = p.Reconcile(ctx, plan, Round{OnlyWaiting: true})
+				failed = p.Reconcile(ctx, plan, Round{served: settled})
 			}
 		}
-		if grant, err = p.Claim(ctx, name, lifetime); !errors.Is(err, ErrNoneFree) {
-			return grant, err
+		if settled() {
+			return grant, lack
 		}
 		if errors.Is(failed, ErrBusy) {
 			failed = nil
 		}
-		if lack = err; failed != nil || pause(ctx, pollInterval) != nil {
+		if failed != nil || pause(ctx, pollInterval) != nil {
 			return nil, errors.Join(cmp.Or(failed, context.Cause(ctx)), lack)
 		}
 	}

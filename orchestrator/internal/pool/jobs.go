@@ -50,7 +50,11 @@ func (p Pool) work(ctx context.Context, plan *Plan, j job) error {
 		}
 	}
 	if j.phase == Building {
-		return p.Clusters.Build(ctx, p.file(j.slot), progress)
+		if err := p.Clusters.Build(ctx, p.file(j.slot), progress); err != nil {
+			return err
+		}
+		// Or one that skips its health check could be built and given up without end.
+		return p.probePatiently(ctx, j.slot)
 	}
 	// A run notes its release before it changes a host, and a reset clears it.
 	if record.Kubespray != "" {
@@ -58,7 +62,7 @@ func (p Pool) work(ctx context.Context, plan *Plan, j job) error {
 			return err
 		}
 	}
-	return errors.Join(os.RemoveAll(folder.Artifacts()), os.RemoveAll(folder.Path("backups")), os.RemoveAll(folder.Record()))
+	return errors.Join(os.RemoveAll(folder.Artifacts()), os.RemoveAll(folder.Path("backups")), folder.SaveJournal(state.Journal{}), os.RemoveAll(folder.Record()))
 }
 
 func (p Pool) writeCluster(plan *Plan, wanted *Wanted) error {

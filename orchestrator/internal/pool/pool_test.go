@@ -184,8 +184,8 @@ func TestStaleClustersGoOneAtATime(t *testing.T) {
 	require.Equal(t, held, s.claim("job"))
 
 	s.write("group_vars/all.yml", "broken: true")
-	s.fails["build b"] = true
-	for range 2 {
+	for _, job := range []string{"wipe b", "build b", "build b"} {
+		s.fails = map[string]bool{job: true}
 		done, err := s.reconcile(t.Context(), Round{Apply: true})
 		require.Error(t, err)
 		require.NotContains(t, done, "wipe c", "a bad change costs one cluster")
@@ -240,7 +240,9 @@ func TestAnUnhealthyClusterIsNotHandedOut(t *testing.T) {
 	_, err := s.Claim(t.Context(), "other", 0)
 	require.ErrorContains(t, err, "slot a: a node is not Ready")
 	s.fails["probe b"] = true
-	require.Equal(t, []string{"wipe a", "build a"}, s.apply())
+	done, err := s.reconcile(t.Context(), Round{Apply: true})
+	require.ErrorContains(t, err, "set aside: a")
+	require.Equal(t, []string{"wipe a", "build a"}, done)
 }
 
 func TestAnInterruptedJobResumes(t *testing.T) {

@@ -36,8 +36,9 @@ var ErrBusy = errors.New("another `kud pool` command is at work on this pool")
 type Round struct {
 	// Apply also replaces stale ones, and tries failed slots again.
 	Apply bool
-	// OnlyWaiting builds for the claims that wait, and none for the pool's size.
-	OnlyWaiting bool
+	// served is set for a claim that waits, and tries that claim. The round then builds
+	// nothing for the pool's size, and starts no job once the claim has a cluster.
+	served func() bool
 	// Prune wipes the slots that have left the file.
 	Prune bool
 	// Watch, when set, is the time between readings of the file and of the clusters' health. The round then never ends.
@@ -98,7 +99,7 @@ func (r *reconciler) begin(s *State) error {
 func (r *reconciler) loop(ctx context.Context) error {
 	var looked time.Time
 	for {
-		if (r.Apply || r.OnlyWaiting) && (looked.IsZero() || (r.Watch > 0 && time.Since(looked) > r.Watch)) {
+		if (r.Apply || r.served != nil) && (looked.IsZero() || (r.Watch > 0 && time.Since(looked) > r.Watch)) {
 			if !looked.IsZero() {
 				r.readAgain(ctx)
 			}
@@ -128,6 +129,9 @@ func (r *reconciler) startJobs(ctx context.Context) error {
 		Plan: plan, busy: maps.Clone(r.busy), room: min(cmp.Or(plan.file.MaxConcurrent, cores), cores) - len(r.busy),
 		retryBefore: time.Now().Add(-retryInterval), replaceStale: r.Apply, prune: r.Prune,
 	}
+	if r.served != nil && r.served() {
+		s.room = 0
+	}
 	if r.Apply && r.begun.After(s.retryBefore) {
 		s.retryBefore = r.begun
 	} else if r.Watch == 0 && r.begun.Before(s.retryBefore) {
@@ -135,7 +139,7 @@ func (r *reconciler) startJobs(ctx context.Context) error {
 	}
 	err := r.update(func(state *State) error {
 		state.Lifetime, state.MaxLifetime = plan.file.Lifetime, plan.file.MaxLifetime
-		if s.state, s.want = state, r.countWaiting(); !r.OnlyWaiting {
+		if s.state, s.want = state, r.countWaiting(); r.served == nil {
 			s.want += plan.Size
 		}
 		// Under the state's lock, so that a release either is seen here or finds this lock free.
@@ -205,7 +209,7 @@ func (r *reconciler) readAgain(ctx context.Context) {
 	}
 }
 
-// dropUnhealthy gives up the free clusters that fail three probes. One that was claimed meanwhile is its holder's.
+// dropUnhealthy gives up the free clusters that are not healthy. One that was claimed meanwhile is its holder's.
 func (r *reconciler) dropUnhealthy(ctx context.Context) error {
 	seen, _, err := r.load()
 	if err != nil {
@@ -218,10 +222,7 @@ func (r *reconciler) dropUnhealthy(ctx context.Context) error {
 			continue
 		}
 		probes.Go(func() error {
-			fault := r.probe(ctx, name)
-			for try := 1; try < 3 && fault != nil && pause(ctx, probePause) == nil; try++ {
-				fault = r.probe(ctx, name)
-			}
+			fault := r.probePatiently(ctx, name)
 			if fault == nil || ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -239,6 +240,14 @@ func (r *reconciler) dropUnhealthy(ctx context.Context) error {
 
 func (p Pool) probe(ctx context.Context, slot string) error {
 	return p.Clusters.Probe(ctx, p.file(slot), p.folder(slot))
+}
+
+func (p Pool) probePatiently(ctx context.Context, slot string) error {
+	fault := p.probe(ctx, slot)
+	for try := 1; try < 3 && fault != nil && pause(ctx, probePause) == nil; try++ {
+		fault = p.probe(ctx, slot)
+	}
+	return fault
 }
 
 func (p Pool) warnf(format string, args ...any) {

@@ -129,7 +129,7 @@ func (s *scheduler) replaceOne() {
 	var oldest *Wanted
 	for _, wanted := range s.Slots {
 		slot := s.state.Slots[wanted.Name]
-		if s.busy[wanted.Name] || (slot.Replacing && slot.Phase == Building && !slot.Stale) {
+		if s.busy[wanted.Name] || (slot.Replacing && (slot.Phase == Used || (slot.Phase == Building && !slot.Stale))) {
 			return
 		}
 		if slot.Phase == Ready && slot.Stale && (oldest == nil || slot.Since.Before(s.state.Slots[oldest.Name].Since)) {

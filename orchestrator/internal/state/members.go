@@ -32,6 +32,8 @@ type Upgrade struct {
 	Cordoned []string `json:"cordoned,omitempty"`
 	// Done holds the hosts that runs with --limit have finished.
 	Done []string `json:"done,omitempty"`
+	// Paused is set between such runs, when no host is half done.
+	Paused bool `json:"paused,omitempty"`
 }
 
 // Applied is what kubespray was last given, in a form that tells what differs and shows no value.

@@ -71,16 +71,21 @@ func (s *session) renewCertificates(ctx context.Context, out *engine.Output) err
 		return s.runScript(ctx, script{title: title, files: []string{"kubernetes.sh", "renew.sh"}, hosts: hosts, arguments: arguments, inTurn: true}, out)
 	}
 	all, controlPlane := chosen(inventory.ControlPlane, inventory.Etcd, inventory.Worker), chosen(inventory.ControlPlane)
-	before, err := s.readCertificates(ctx, all, out)
-	if err != nil {
-		return err
-	}
 	if _, err := phase("Renew the certificates", chosen(inventory.ControlPlane, inventory.Etcd), same("files")); err != nil {
 		return err
 	}
 
+	present, err := s.readCertificates(ctx, all, out)
+	if err != nil {
+		return err
+	}
+	behind := certs.EtcdClientsBehind(present)
+	_, err = phase("Hand out etcd's client certificates", slices.Sorted(maps.Keys(behind)), func(host string) []string { return append([]string{"take"}, behind[host]...) })
+	if err != nil {
+		return err
+	}
 	requests, kubelets := []string{"sign"}, map[string]bool{}
-	for _, certificate := range before {
+	for _, certificate := range present {
 		if certificate.EndsSoon(time.Now()) && certificate.OfKubelet() {
 			if kubelets[certificate.Host] = true; certificate.Path == certs.KubeletClient {
 				requests = append(requests, certificate.Host+"="+certificate.Encoded)

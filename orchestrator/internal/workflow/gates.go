@@ -36,6 +36,9 @@ func (g givenGates) of(component string) gate.Set { return gate.Parse(g.Lists[co
 
 // enforceGates finishes what cluster.yml leaves: it restarts kubelets for a changed gate, but nothing else.
 func (s *session) enforceGates(ctx context.Context, out *engine.Output) error {
+	if len(s.plan.Change.Waiting) > 0 {
+		return engine.Skip("--limit has left hosts for a later run")
+	}
 	given, err := s.readGivenGates(ctx, out)
 	if err != nil {
 		return err

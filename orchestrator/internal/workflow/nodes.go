@@ -32,7 +32,11 @@ func (s *session) saveRecord() error {
 	if s.input.Config.AllInOne {
 		record.Inventory = allInOne
 	}
-	return s.input.Folder.Save(record)
+	err := s.input.Folder.Save(record)
+	if err == nil && s.recalled != "" {
+		s.journal.Stamp, s.recalled = s.recalled, ""
+	}
+	return err
 }
 
 // livingControlPlane returns its first host that has answered.

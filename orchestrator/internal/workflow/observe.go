@@ -73,7 +73,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	}
 	id, _ := os.ReadFile("/etc/machine-id") // a controller without one is no node
 	s.input.Observed, s.input.ControllerID = observed, strings.TrimSpace(string(id))
-	s.guardPooled(s.input.Record)
+	s.guardPooled()
 	if s.publishedIsForeign = s.trustsAnother(observed.Authority); s.publishedIsForeign {
 		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
 		s.input.Record, s.journal = state.Record{}, state.Journal{Run: s.journal.Run}

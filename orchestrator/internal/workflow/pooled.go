@@ -102,21 +102,22 @@ func Probe(ctx context.Context, folder state.Folder, request func() Request) err
 	return err
 }
 
-// guardPooled keeps a pool, which builds and wipes without asking, to the hosts that it has built on.
-// own is the record from before the nodes were asked.
-func (s *session) guardPooled(own state.Record) {
+// guardPooled keeps a pool, which builds and wipes without asking, to the cluster that it has begun itself.
+func (s *session) guardPooled() {
 	if !s.Config.Pooled {
 		return
 	}
+	observed := s.input.Observed
+	begun := (s.journal.Entry(plan.Kubespray).Status != "" || s.journal.Entry(plan.ResetCluster).Status != "") && !s.trustsAnother(observed.Authority)
 	var taken, lost []string
-	isOwn := map[string]bool{}
-	for _, member := range own.Members {
-		if isOwn[member.Address] = own.Kubespray != ""; !slices.ContainsFunc(s.input.Inventory.Hosts, func(h inventory.Host) bool { return h.Address == member.Address }) {
+	machines := map[string]bool{}
+	for _, member := range s.input.Record.Members {
+		if machines[member.Machine] = begun; !slices.ContainsFunc(s.input.Inventory.Hosts, func(h inventory.Host) bool { return h.Address == member.Address }) {
 			lost = append(lost, member.Name)
 		}
 	}
 	for _, host := range s.input.Inventory.Hosts {
-		if facts := s.input.Observed.Machines[host.Name]; facts != nil && !isOwn[host.Address] && (facts.Joined() || facts.HasEtcd()) {
+		if facts := observed.Machines[host.Name]; facts != nil && !machines[facts.MachineID()] && (facts.Joined() || facts.HasEtcd()) {
 			taken = append(taken, host.Name)
 		}
 	}

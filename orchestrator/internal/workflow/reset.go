@@ -8,6 +8,7 @@ import (
 
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
 
@@ -18,7 +19,7 @@ func (s *session) reset(ctx context.Context, out *engine.Output) error {
 	}
 	extra["reset_confirmation"] = true
 	// First, so that no later run takes what a broken reset leaves for finished work.
-	s.journal = state.Journal{Run: s.journal.Run}
+	s.journal = state.Journal{Run: s.journal.Run, Steps: []state.Entry{s.journal.Entry(plan.ResetCluster)}}
 	if err := s.input.Folder.SaveJournal(s.journal); err != nil {
 		return err
 	}

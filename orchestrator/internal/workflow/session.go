@@ -50,6 +50,8 @@ type session struct {
 	consented bool
 	// unshared is set while the cluster's copy of the record is behind.
 	unshared bool
+	// recalled is the stamp of the cluster's record. The journal gets it only once that record is saved here too.
+	recalled string
 	// applying is what kubespray is given in this run.
 	applying state.Applied
 	// ownRelease is the kubespray for a cluster that has no record of one.

@@ -41,7 +41,7 @@ func (s *session) recallShared(ctx context.Context, out *engine.Output) error {
 		s.unshared = true
 	case shared.Journal.Stamp != s.journal.Stamp:
 		out.Notef("going by the record that the cluster keeps")
-		shared.Journal.Run = s.journal.Run
+		s.recalled, shared.Journal.Stamp, shared.Journal.Run = shared.Journal.Stamp, s.journal.Stamp, s.journal.Run
 		s.input.Record, s.journal = s.input.Record.With(shared.Record), shared.Journal
 		return s.chooseAgain(ctx)
 	}
@@ -77,7 +77,7 @@ func (s *session) share(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot keep kud's record in the cluster: %w", err)
 	}
-	s.journal.Stamp, s.unshared = journal.Stamp, false
+	s.journal.Stamp, s.recalled, s.unshared = journal.Stamp, "", false
 	return s.input.Folder.SaveJournal(s.journal)
 }
 

@@ -22,6 +22,9 @@ func (s *session) beginUpgrade(ctx context.Context, out *engine.Output) error {
 	if record.Upgrade == nil {
 		record.Upgrade = &state.Upgrade{From: upgrade.From, To: upgrade.Kubernetes, Cordoned: s.input.Observed.Cordoned()}
 	}
+	if record.Upgrade.Paused {
+		record.Upgrade.Paused, record.Upgrade.Cordoned = false, s.input.Observed.Cordoned()
+	}
 	record.Kubespray = s.input.Release.Tag
 	if err := errors.Join(s.saveRecord(), s.share(ctx)); err != nil {
 		return err
@@ -70,7 +73,7 @@ func (s *session) endUpgrade(ctx context.Context, out *engine.Output) error {
 		return fmt.Errorf("the cluster does not have Kubernetes %s %w", version, err)
 	}
 	if len(change.Waiting) > 0 {
-		record.Upgrade.Done = append(record.Upgrade.Done, slices.Concat(change.Batches...)...)
+		record.Upgrade.Done, record.Upgrade.Paused = append(record.Upgrade.Done, slices.Concat(change.Batches...)...), true
 		return nil
 	}
 	if webhook, err := kata.OpenWebhook(ctx, s.client); err == nil {
