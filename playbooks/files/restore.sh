@@ -57,4 +57,6 @@ await)
     fi
     rm -rf "$parked"
     ;;
+# After an outage, these take minutes to ask the API server again.
+refresh) for name in kube-proxy coredns; do container "$name" | xargs -r crictl stop --timeout 2; done ;;
 esac

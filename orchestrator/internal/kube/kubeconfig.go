@@ -59,9 +59,13 @@ func (k *Kubeconfig) Via(address string) ([]byte, error) {
 	return clientcmd.Write(*k.config)
 }
 
-// At returns these credentials with the address that another kubeconfig has for the cluster.
-func (k *Kubeconfig) At(other *Kubeconfig) ([]byte, error) {
-	k.cluster.Server, k.cluster.TLSServerName = other.cluster.Server, other.cluster.TLSServerName
+// WithLoginOf returns it with another's credentials. Its address and its names stay.
+func (k *Kubeconfig) WithLoginOf(other *Kubeconfig) ([]byte, error) {
+	user := other.config.AuthInfos[other.config.Contexts[other.config.CurrentContext].AuthInfo]
+	if user == nil {
+		return nil, errors.New("the new admin.conf names no user")
+	}
+	k.config.AuthInfos[k.config.Contexts[k.config.CurrentContext].AuthInfo] = user
 	return clientcmd.Write(*k.config)
 }
 

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -120,18 +119,16 @@ func (s *session) publishFresh(ctx context.Context, out *engine.Output) error {
 	if had, err := kube.ParseKubeconfig(old); err == nil && !s.publishedIsForeign {
 		config, err := kube.ParseKubeconfig(fresh)
 		if err == nil {
-			fresh, err = config.At(had)
+			fresh, err = had.WithLoginOf(config)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if own, _ := os.ReadFile(userKubeconfig()); len(old) > 0 && bytes.Equal(own, old) {
-		err = state.Replace(userKubeconfig(), fresh, 0o600)
-	}
+	follow := s.followWithUserCopy()
 	s.client, s.publishedIsForeign = nil, false
 	out.Notef("%s is new", path)
-	return errors.Join(err, state.Replace(path, fresh, 0o600))
+	return errors.Join(state.Replace(path, fresh, 0o600), follow())
 }
 
 func (s *session) reportCertificates(ctx context.Context, hosts []string, out *engine.Output) error {

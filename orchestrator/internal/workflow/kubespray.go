@@ -26,8 +26,8 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 		if err := s.beginChange(ctx, out); err != nil {
 			return err
 		}
-		restore := guardUserKubeconfig()
-		if err := errors.Join(s.runPlaybook(ctx, out), restore()); err != nil {
+		restore, follow := guardUserKubeconfig(), s.followWithUserCopy()
+		if err := errors.Join(s.runPlaybook(ctx, out), restore(), follow()); err != nil {
 			return err
 		}
 		// An earlier connection has the credentials from before this run.

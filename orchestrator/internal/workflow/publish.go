@@ -63,6 +63,23 @@ func userKubeconfig() string {
 	return filepath.Join(home(), ".kube", "config")
 }
 
+// followWithUserCopy returns what gives ~/.kube/config the new admin.conf, or removes it with that, if it is a copy of the present one.
+func (s *session) followWithUserCopy() (follow func() error) {
+	before, _ := os.ReadFile(s.input.Folder.Kubeconfig()) // either may be absent
+	return func() error {
+		if own, _ := os.ReadFile(userKubeconfig()); len(own) == 0 || !bytes.Equal(own, before) {
+			return nil
+		}
+		after, err := os.ReadFile(s.input.Folder.Kubeconfig())
+		if errors.Is(err, fs.ErrNotExist) {
+			return os.Remove(userKubeconfig())
+		} else if err != nil || bytes.Equal(after, before) {
+			return err
+		}
+		return state.Replace(userKubeconfig(), after, 0o600)
+	}
+}
+
 // offerPrograms puts the cluster's own kubectl first on the children's PATH,
 // unless it was built for another kind of machine. KUD-era addons also call helm.
 func (s *session) offerPrograms(ctx context.Context, out *engine.Output) error {

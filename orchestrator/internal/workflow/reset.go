@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -35,11 +34,8 @@ func (s *session) reset(ctx context.Context, out *engine.Output) error {
 	folder := s.input.Folder
 	s.plan.Record = s.plan.Record.With(state.Record{})
 	s.plan.Record.OtherAddons = nil
-	published, _ := os.ReadFile(folder.Kubeconfig()) // there is none before the first install ends
-	if own, _ := os.ReadFile(userKubeconfig()); len(published) > 0 && bytes.Equal(own, published) {
-		err = os.Remove(userKubeconfig())
-	}
-	return errors.Join(err, os.RemoveAll(folder.Artifacts()), os.RemoveAll(folder.Path("credentials")), s.saveRecord())
+	follow := s.followWithUserCopy()
+	return errors.Join(os.RemoveAll(folder.Artifacts()), follow(), os.RemoveAll(folder.Path("credentials")), s.saveRecord())
 }
 
 func (s *session) forget(ctx context.Context, hosts []string, out *engine.Output) error {

@@ -114,6 +114,7 @@ func (s *session) restore(ctx context.Context, out *engine.Output) error {
 		{"Exchange etcd's data", etcd, []string{"swap"}},
 		{"Start etcd, the control plane and the kubelets", s.members(), []string{"start"}},
 		{"Wait for the API servers", servers, []string{"await"}},
+		{"Restart kube-proxy and CoreDNS", s.nodes(), []string{"refresh"}},
 	} {
 		if _, err := s.restorePhase(ctx, out, phase.title, phase.hosts, phase.arguments...); err != nil {
 			return err

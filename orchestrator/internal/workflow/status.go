@@ -62,7 +62,7 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 		return cluster
 	}
 	glance, err := s.glance(ctx)
-	if s.plan != nil && !s.isForeign() {
+	if s.plan != nil && len(record.Members) > 0 && !s.isForeign() {
 		// Over SSH, since an expired one is a reason for the API server's silence.
 		cluster.Certificates, _ = s.readCertificates(ctx, s.plan.Change.Servers(), s.output()) // `kud certs` tells of a silent host
 	}
