@@ -34,7 +34,7 @@ type Lever struct {
 func (p *Plan) Uses(lever string) bool { return slices.Contains(p.Levers, Lever{Name: lever}) }
 
 func (p *planner) chooseLevers() {
-	if p.Goal != Apply {
+	if p.Goal != Apply && p.Goal != Reset {
 		return
 	}
 	var unverified string
@@ -63,7 +63,7 @@ func (p *planner) chooseLevers() {
 			p.plan.Findings.Refuse("lever", fmt.Sprintf("--skip-lever: there is no lever %q", name), "The levers are "+strings.Join(names, ", ")+".")
 		}
 	}
-	if p.plan.Uses(DeadRoles) {
+	if p.plan.Uses(DeadRoles) && p.Goal == Apply {
 		p.plan.DeadTags = p.deadTags()
 	}
 }

@@ -23,6 +23,9 @@ func (s *session) reset(ctx context.Context, out *engine.Output) error {
 		return err
 	}
 	runner := s.tunedAnsible()
+	if err := s.useMitogen(ctx, &runner, out); err != nil {
+		return err
+	}
 	if _, err := runner.Run(ctx, s.kubesprayPlaybook(kubespray.Reset, extra, nil), out); err != nil {
 		return err
 	}
