@@ -46,7 +46,7 @@ var nodeSymptoms = []symptom{
 
 var clusterSymptoms = []symptom{
 	{`node\.cloudprovider\.kubernetes\.io/uninitialized`, "Nodes keep that taint until the cloud controller runs. It may need CoreDNS, which does not tolerate the taint.",
-		"Add it to dns_extra_tolerations. For OpenStack, set external_openstack_cloud_controller_dns_policy to Default."},
+		"Add it to dns_extra_tolerations, as cloud.external does. For OpenStack, set external_openstack_cloud_controller_dns_policy to Default."},
 	{`failed calling webhook`, "An admission webhook or its certificate is not ready, or a firewall cuts the API server off from pods.",
 		"Repair the webhook's pod or the firewall. Do not remove the webhook."},
 	{`Wait for new control plane nodes to be Ready`, "A control-plane node is not Ready, mostly for want of its pod network.", "Look at `kubectl describe node` and the network plugin's pods."},

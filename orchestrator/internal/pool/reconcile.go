@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
@@ -24,10 +23,7 @@ const (
 	pollInterval = time.Second
 	// retryInterval is how long a slot stays aside, unless its content changes or somebody runs an apply.
 	retryInterval = 30 * time.Minute
-	probesAtOnce  = 16
 )
-
-var probePause = 15 * time.Second
 
 // ErrBusy says that another command is at work on the pool's slots, and will see to all of them.
 var ErrBusy = errors.New("another `kud pool` command is at work on this pool")
@@ -209,57 +205,8 @@ func (r *reconciler) readAgain(ctx context.Context) {
 	}
 }
 
-// dropUnhealthy gives up the free clusters that are not healthy. One that was claimed meanwhile is its holder's.
-func (r *reconciler) dropUnhealthy(ctx context.Context) error {
-	seen, _, err := r.load()
-	if err != nil {
-		return err
-	}
-	var probes errgroup.Group
-	probes.SetLimit(probesAtOnce)
-	for name, before := range seen.Slots {
-		if !before.isFree() {
-			continue
-		}
-		probes.Go(func() error {
-			fault := r.probePatiently(ctx, name)
-			if fault == nil || ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			return r.update(func(s *State) error {
-				if slot := s.Slots[name]; slot.isFree() {
-					slot.enter(Used)
-					r.warnf("the cluster of slot %s is not healthy, and is given up: %v", name, fault)
-				}
-				return nil
-			})
-		})
-	}
-	return probes.Wait()
-}
-
-func (p Pool) probe(ctx context.Context, slot string) error {
-	return p.Clusters.Probe(ctx, p.file(slot), p.folder(slot))
-}
-
-func (p Pool) probePatiently(ctx context.Context, slot string) error {
-	fault := p.probe(ctx, slot)
-	for try := 1; try < 3 && fault != nil && pause(ctx, probePause) == nil; try++ {
-		fault = p.probe(ctx, slot)
-	}
-	return fault
-}
-
 func (p Pool) warnf(format string, args ...any) {
 	p.Events.Emit(event.Event{Kind: event.Warning, Message: fmt.Sprintf(format, args...)})
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return context.Cause(ctx)
 }
 
 func exists(path string) bool {

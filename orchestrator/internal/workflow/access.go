@@ -157,7 +157,7 @@ func (s *session) resolveLogins(ctx context.Context, out ansible.Reporter) error
 	if err := s.useMachineLogins(route); err != nil {
 		return err
 	}
-	return s.addInventoryFirst(map[string]any{
+	return addInventoryFirst(&s.ansible, map[string]any{
 		"all": map[string]any{"vars": map[string]any{"kud_bastion_route": ansible.Text(route), "kud_bastion": name,
 			"ansible_ssh_common_args": "{{ '' if inventory_hostname == kud_bastion else kud_bastion_route }}"}},
 	})
@@ -184,8 +184,8 @@ func (s *session) bastion() string {
 }
 
 // addInventoryFirst adds an inventory that the user's own beats.
-func (s *session) addInventoryFirst(content any) error {
-	path, err := s.ansible.WriteJSON("defaults", content)
-	s.ansible.Inventories = slices.Insert(s.ansible.Inventories, 0, path)
+func addInventoryFirst(runner *ansible.Runner, content any) error {
+	path, err := runner.WriteJSON("defaults", content)
+	runner.Inventories = slices.Concat([]string{path}, runner.Inventories)
 	return err
 }

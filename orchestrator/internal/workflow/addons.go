@@ -127,9 +127,7 @@ func (s *session) extensionsOf(ctx context.Context, entry state.Entry) (refs []m
 // addonRunner returns an Ansible as KUD-era playbooks expect it: with the old
 // groups, KUD's environment, and the roles of the folder's requirements.
 func (s *session) addonRunner() (*ansible.Runner, error) {
-	runner := s.ansible
-	groups, err := runner.WriteJSON("old-groups", kubespray.OldGroups(s.input.Inventory.Groups))
-	runner.Inventories = append(slices.Clone(runner.Inventories), groups)
+	runner, err := withInventory(s.ansible, kubespray.OldGroups(s.input.Inventory.Groups))
 	roles := ansible.SearchPath(s.input.Folder.Path("galaxy", "roles"), cmp.Or(os.Getenv("ANSIBLE_ROLES_PATH"), "~/.ansible/roles:/etc/ansible/roles"))
 	if s.tools.Kubespray != "" {
 		roles = ansible.SearchPath(roles, filepath.Join(s.tools.Kubespray, "roles"))

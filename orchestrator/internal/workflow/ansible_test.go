@@ -63,7 +63,7 @@ func loaded(t *testing.T, files map[string]string, change func(*config.Config)) 
 // render returns the value that kubespray would see for an expression, on each host.
 func render(t *testing.T, s *session, expression string) map[string]any {
 	defaults, extra := s.plan.AnsibleVariables()
-	require.NoError(t, s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": defaults}}))
+	require.NoError(t, addInventoryFirst(&s.ansible, map[string]any{"all": map[string]any{"vars": defaults}}))
 	path := write(t, filepath.Join(t.TempDir(), "show.yml"),
 		"- hosts: k8s_cluster\n  gather_facts: false\n  tasks:\n  - set_stats:\n      per_host: true\n      data:\n        kud_report: \"{{ "+expression+" }}\"\n")
 	reports, err := s.ansible.Run(t.Context(), ansible.Playbook{Path: path, Vars: extra, Hosts: s.members()}, silent{})

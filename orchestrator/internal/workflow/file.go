@@ -78,7 +78,7 @@ func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err err
 		}
 	}
 	if err == nil && len(file.Login) > 0 {
-		err = s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": config.Values(file.Login)}})
+		err = addInventoryFirst(&s.ansible, map[string]any{"all": map[string]any{"vars": config.Values(file.Login)}})
 	}
 	return hosts, err
 }

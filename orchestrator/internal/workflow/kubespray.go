@@ -17,7 +17,7 @@ import (
 // useVariables gives Ansible the plan's defaults, and returns its extra variables.
 func (s *session) useVariables() (map[string]any, error) {
 	defaults, extra := s.plan.AnsibleVariables()
-	return extra, s.addInventoryFirst(map[string]any{"all": map[string]any{"vars": defaults}})
+	return extra, addInventoryFirst(&s.ansible, map[string]any{"all": map[string]any{"vars": defaults}})
 }
 
 func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {

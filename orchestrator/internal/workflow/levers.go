@@ -44,12 +44,10 @@ func (s *session) useMitogen(ctx context.Context, runner *ansible.Runner, out *e
 		runner.Env = append(runner.Env, "ANSIBLE_HOST_KEY_CHECKING=0")
 	}
 	// Mitogen's own options come first on ssh's command line.
-	path, err := runner.WriteJSON("mitogen", map[string]any{"all": map[string]any{"vars": map[string]any{
+	return addInventoryFirst(runner, map[string]any{"all": map[string]any{"vars": map[string]any{
 		"mitogen_ssh_keepalive_interval": ssh.AliveInterval, "mitogen_ssh_keepalive_count": ssh.AliveCount,
 		"mitogen_ssh_compression": false, // as kubespray has it
 	}}})
-	runner.Inventories = slices.Concat([]string{path}, runner.Inventories)
-	return err
 }
 
 func (s *session) withoutMitogen(cause error) string {

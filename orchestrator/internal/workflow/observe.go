@@ -99,9 +99,7 @@ func (s *session) questioner() (*ansible.Runner, error) {
 		}
 		hosts[host] = map[string]any{"kud_questions": asked}
 	}
-	runner := s.ansible
-	path, err := runner.WriteJSON("questions", map[string]any{"all": map[string]any{"hosts": hosts}})
-	runner.Inventories = append(slices.Clone(runner.Inventories), path)
+	runner, err := withInventory(s.ansible, map[string]any{"all": map[string]any{"hosts": hosts}})
 	runner.Env = append(slices.Clone(runner.Env), s.impatientSSH(),
 		"ANSIBLE_FORKS="+cmp.Or(os.Getenv("ANSIBLE_FORKS"), strconv.Itoa(min(len(s.members()), mostForks))))
 	return &runner, err

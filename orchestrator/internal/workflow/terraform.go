@@ -34,7 +34,7 @@ func (s *session) placeOfHosts() string {
 }
 
 // useMachineLogins gives each of Terraform's hosts its own SSH arguments. route is the way through cluster.yaml's bastion.
-func (s *session) useMachineLogins(route string) error {
+func (s *session) useMachineLogins(route string) (err error) {
 	if len(s.Config.Terraform.Machines) == 0 {
 		return nil
 	}
@@ -64,8 +64,7 @@ func (s *session) useMachineLogins(route string) error {
 	if err := os.WriteFile(path, []byte(pins), 0o600); err != nil {
 		return err
 	}
-	inventory, err := s.ansible.WriteJSON("logins", map[string]any{"all": map[string]any{"hosts": hosts}})
-	s.ansible.Inventories = append(s.ansible.Inventories, inventory)
+	s.ansible, err = withInventory(s.ansible, map[string]any{"all": map[string]any{"hosts": hosts}})
 	return err
 }
 
