@@ -6,7 +6,7 @@ GOLANGCI_VERSION := v2.12.2
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
-SCRIPTS = .ci/run $(shell find orchestrator playbooks tests -name '*.sh')
+SCRIPTS = .ci/run $(shell find examples orchestrator playbooks tests -name '*.sh')
 # On cgroup v2, the lab needs a cgroup to itself.
 SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet --scope --property=Delegate=yes)
 RUN ?= .

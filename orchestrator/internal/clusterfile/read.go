@@ -1,4 +1,4 @@
-// Package clusterfile reads and writes cluster.yaml.
+// Package clusterfile reads and writes cluster.yaml, and reads KUD's pdf.yml.
 package clusterfile
 
 import (
@@ -29,8 +29,10 @@ const maxFaults = 100
 type reader struct {
 	path string
 	// dir is where relative paths start.
-	dir   string
-	found check.Findings
+	dir string
+	// literal is set for a file that another program reads too, which would not fill in ${VAR}.
+	literal bool
+	found   check.Findings
 	// reported keeps a fault under an anchor from showing once for each alias.
 	reported map[check.Finding]bool
 	// lines holds the line of each key that has a good value, such as "hosts[2].port".

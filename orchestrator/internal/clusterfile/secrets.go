@@ -16,7 +16,9 @@ var reference = regexp.MustCompile(`\$\$\{|\$\{(?:[A-Za-z_]\w*})?`)
 
 // expand fills in ${VAR}. It works on the parsed value, so that no variable can add YAML.
 func (r *reader) expand(node *yaml.Node, hidden bool) (text string, ok bool) {
-	ok = true
+	if ok = true; r.literal {
+		return node.Value, true
+	}
 	return reference.ReplaceAllStringFunc(node.Value, func(match string) string {
 		if match == "$${" {
 			return "${"

@@ -19,8 +19,22 @@ const (
 	maxExpandedBytes = 8 * maxBytes
 )
 
-// parse returns the file's one document, or nil.
+// parse returns the file's one document if that is a map, or nil.
 func (r *reader) parse(content []byte) *yaml.Node {
+	switch root := r.parseAny(content); {
+	case len(r.found) > 0: // the keys would be misread, and their faults mislead
+	case root == nil:
+		r.refuse(1, "the file is empty", "`kud init --force` writes one to start from.")
+	case root.Kind != yaml.MappingNode:
+		r.refuse(root.Line, "the file holds no keys", "It starts with apiVersion: kud/v1. An Ansible inventory goes with -i.")
+	case r.withinLimits(root, 1, &size{}):
+		return root
+	}
+	return nil
+}
+
+// parseAny returns the file's one document, or nil.
+func (r *reader) parseAny(content []byte) *yaml.Node {
 	if len(content) > maxBytes {
 		r.refuse(0, fmt.Sprintf("the file is larger than %d MiB", maxBytes>>20), "Move hosts to an inventory, and large variables to group_vars.")
 		return nil
@@ -46,16 +60,7 @@ func (r *reader) parse(content []byte) *yaml.Node {
 	if root != nil {
 		r.refuseLookalikes(root)
 	}
-	switch {
-	case len(r.found) > 0: // the keys would be misread, and their faults mislead
-	case root == nil:
-		r.refuse(1, "the file is empty", "`kud init --force` writes one to start from.")
-	case root.Kind != yaml.MappingNode:
-		r.refuse(root.Line, "the file holds no keys", "It starts with apiVersion: kud/v1. An Ansible inventory goes with -i.")
-	case r.withinLimits(root, 1, &size{}):
-		return root
-	}
-	return nil
+	return root
 }
 
 type size struct{ values, bytes int }

@@ -30,6 +30,8 @@ type Config struct {
 	Inventory string
 	Terraform Terraform
 	AllInOne  bool
+	// Vagrant is set once the inventory has proven to be a pdf.yml.
+	Vagrant bool
 	// Kubeconfig, when set, names a cluster that gets only Kata, addons and tests.
 	Kubeconfig string
 	// NodeAddress is this machine's address in an all-in-one cluster.

@@ -33,7 +33,7 @@ type File struct {
 	Addons map[string]Addon
 	// AddonValues holds each addon's variables, also those that -e beats.
 	AddonValues map[string]map[string]Variable
-	// Hosts are the file's or Terraform's. It is empty when they come from an inventory.
+	// Hosts are the file's, Terraform's or a pdf.yml's. It is empty when they come from an Ansible inventory.
 	Hosts   []Host
 	Bastion *Host
 	// Login holds connection variables for the hosts that have none of their own.
@@ -56,7 +56,7 @@ type Host struct {
 	Name   string
 	Groups []string
 	Vars   map[string]Variable
-	// File is set for a host that comes from Terraform instead.
+	// File is set for a host that comes from Terraform or pdf.yml instead.
 	File string
 	Line int
 	// EtcdVolumeID is the cloud's id of the disk that etcd is to have on this host.

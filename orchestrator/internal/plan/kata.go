@@ -10,6 +10,7 @@ import (
 	"kud/inventory"
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
 )
 
@@ -77,6 +78,9 @@ func (p *planner) whyKataIsOff() string {
 	case asked != nil:
 	case p.livesWithoutKata():
 		return "the cluster was installed without it (--kata adds it)"
+	case p.Config.Vagrant && !p.living && len(p.workersWithoutKVM()) > 0:
+		obstacle = "there is no nested virtualization (/dev/kvm) on " + node.List(p.workersWithoutKVM())
+		p.found.Add(check.Notice, "kata", "Kata is left out: "+obstacle, "Turn it on in the hypervisor, restart the nodes, and set KUD_KATA=true.")
 	case len(p.Inventory.Hosts) > 0 && (plugin == "none" || len(p.Inventory.Names(inventory.Worker)) == 0):
 		obstacle = "its pods need a worker and a pod network"
 		p.found.Add(check.Notice, "kata", "Kata is left out: "+obstacle, "Give --kata to install it all the same.")
@@ -85,6 +89,13 @@ func (p *planner) whyKataIsOff() string {
 		p.found.Refuse("kata", "Kata is asked for, but "+obstacle, "Change that, or "+p.bySource("kata.enabled", "leave out --kata.", "unset KUD_KATA.", "remove kata.enabled."))
 	}
 	return obstacle
+}
+
+// workersWithoutKVM is empty until the nodes are looked at.
+func (p *planner) workersWithoutKVM() []string {
+	return slices.DeleteFunc(p.Inventory.Names(inventory.Worker), func(name string) bool {
+		return p.Observed == nil || p.Observed.Machines[name] == nil || p.Observed.Machines[name].Has("/dev/kvm")
+	})
 }
 
 func (p *planner) livesWithoutKata() bool {

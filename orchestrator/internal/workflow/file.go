@@ -61,7 +61,7 @@ func (s *session) useFileVariables() error {
 
 // useHosts has Ansible read the inventory, with the hosts and logins of cluster.yaml.
 func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err error) {
-	file, source, overlay := s.Config.File, s.input.Config.Inventory, kubespray.Groups()
+	file, source, overlay := s.input.Config.File, s.input.Config.Inventory, kubespray.Groups()
 	if len(file.Hosts) > 0 {
 		if source, err = s.writeInlineInventory(); err != nil {
 			return nil, err
@@ -85,7 +85,7 @@ func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err err
 
 // writeInlineInventory keeps the file's order: the first host of a group is special.
 func (s *session) writeInlineInventory() (string, error) {
-	file, beside := s.Config.File, filepath.Dir(s.input.Config.Inventory)
+	file, beside := s.input.Config.File, filepath.Dir(s.input.Config.Inventory)
 	var all ansible.OrderedMap
 	members := map[string]ansible.OrderedMap{}
 	for _, host := range file.Hosts {

@@ -150,6 +150,9 @@ func (s *session) findAnsible(ctx context.Context) error {
 }
 
 func (s *session) readInventory(ctx context.Context) (err error) {
+	if err := s.readPDF(); err != nil {
+		return err
+	}
 	if s.input.Extra, err = s.ansible.UseExtraVars(ctx, s.Config.ExtraVars); err != nil {
 		return err
 	}
