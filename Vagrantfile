@@ -23,8 +23,8 @@ system("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "kud", "-f", key, ex
 
 kud = ENV.fetch("KUD_BIN", "#{root}/bin/kud")
 defaults = { "KUD_ADDONS" => "nfd", "KUD_ENABLE_TESTS" => "true", "OVN_CENTRAL_INTERFACE" => "eth1" }
-run = lambda do |*command|
-  Vagrant::Util::Env.with_original_env { system(defaults.merge(ENV.to_h, "KUD_ROOT" => state), *command) }
+run = lambda do |*command, **streams|
+  Vagrant::Util::Env.with_original_env { system(defaults.merge(ENV.to_h, "KUD_ROOT" => state), *command, **streams) }
   next if $?.success?
 
   $stderr.puts "`#{command.shelljoin}` failed (#{$?}). Once that is mended, run `vagrant up` again."
@@ -49,7 +49,8 @@ Vagrant.configure("2") do |config|
 
       run.call("make", "-C", root, "build") unless ENV.key?("KUD_BIN")
       run.call(kud, "--install_pkg")
-      run.call(kud, "init", "--force", "-f", cluster_file, "-i", pdf, "--name", "vagrant", "--user", "vagrant", "--private-key", key)
+      run.call(kud, "init", "--force", "-f", cluster_file, "-i", pdf, "--name", "vagrant", "--user", "vagrant", "--private-key", key,
+               out: File::NULL) # it would invite edits, which the next run overwrites
       run.call(kud, "plan", "-f", cluster_file)
       planned = true
     end
