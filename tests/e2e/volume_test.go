@@ -31,17 +31,17 @@ func testDisks(t *testing.T, s *site) {
 	on := func(script string) string {
 		return s.on(t, "node1", "disk="+disk.Device+"; sys=/sys/class/block/${disk##*/}; "+script+"; sync $disk")
 	}
-	const clear = "dd if=/dev/zero of=$disk bs=1M count=32 status=none"
+	const blank = "dd if=/dev/zero of=$disk bs=1M count=32 status=none"
 	only := []string{"apply", "--only", "etcd-volume", "-f", j.describe("inventory: hosts.ini\netcd: {volume: {device: " + disk.Device + "}}")}
 
 	for _, c := range []struct{ said, cause, mend string }{
-		{"holds ext4", "mkfs.ext4 -q $disk", clear},
-		{"has a dos partition table", `printf '\0\0\2\0\203\0\0\0\0\10\0\0\0\10\0\0' | dd of=$disk bs=1 seek=446; printf '\125\252' | dd of=$disk bs=1 seek=510`, clear},
-		{"is mounted at /mnt", "mkfs.ext4 -q -L kud-etcd $disk; mount -o ro $disk /mnt", "umount /mnt; " + clear},
+		{"holds ext4", "mkfs.ext4 -q $disk", blank},
+		{"has a dos partition table", `printf '\0\0\2\0\203\0\0\0\0\10\0\0\0\10\0\0' | dd of=$disk bs=1 seek=446; printf '\125\252' | dd of=$disk bs=1 seek=510`, blank},
+		{"is mounted at /mnt", "mkfs.ext4 -q -L kud-etcd $disk; mount -o ro $disk /mnt", "umount /mnt; " + blank},
 		// The kernel may have no device mapper, so a folder stands in for its entry. The claim after it is real.
 		{"is held by dm-0", "mount -t tmpfs tmpfs $sys/holders; touch $sys/holders/dm-0", "umount $sys/holders"},
 		{"in use", `systemd-run --unit holder python3 -c "import os, time; os.open('$disk', os.O_EXCL); time.sleep(999)"; sleep 1`, "systemctl stop holder"},
-		{"its first MiB is not empty", "echo somebody | dd of=$disk bs=1 seek=9000", clear},
+		{"its first MiB is not empty", "echo somebody | dd of=$disk bs=1 seek=9000", blank},
 		{"there is no disk", "mv $disk /dev/away; disk=/dev/away", "mv /dev/away $disk"},
 	} {
 		on(c.cause)

@@ -161,7 +161,7 @@ func (r *reconciler) finish(ctx context.Context, ended result) error {
 	if ended.err != nil && ctx.Err() != nil {
 		said.Status, said.Message = event.Skipped, "interrupted"
 		r.Events.Emit(said)
-		return nil
+		return context.Cause(ctx)
 	}
 	err := r.update(func(s *State) error {
 		switch slot := s.Slots[ended.slot]; {
