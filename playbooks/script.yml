@@ -1,11 +1,11 @@
 ---
 # Runs scripts from files/ as one. Raw, because kubespray is what installs Python on a bare node.
-- name: "{{ kud_title }}"
+- name: "{{ kud_title | default('Run scripts') }}"
   hosts: kud_chosen
   gather_facts: false
   become: true
-  serial: "{{ kud_serial }}"
-  any_errors_fatal: "{{ kud_serial != '100%' }}"
+  serial: "{{ kud_serial | default('100%') }}"
+  any_errors_fatal: "{{ kud_serial is defined }}"
   tasks:
     - name: "{{ kud_title }}"
       ansible.builtin.raw: >-

@@ -4,6 +4,7 @@ set -eu
 export LC_ALL=C
 PATH=$KUD_BIN:/opt/bin:$PATH:/usr/local/sbin:/usr/sbin:/sbin
 manifests=/etc/kubernetes/manifests
+# shellcheck disable=SC2034 # for the scripts that follow
 components="kube-apiserver kube-controller-manager kube-scheduler"
 
 fail() { echo "$*" && exit 1; }

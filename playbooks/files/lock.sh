@@ -3,6 +3,7 @@
 lock=/run/kud.lock
 
 # take_lock "SECONDS TOKEN OWNER" [TOKEN_TO_REPLACE] also serves as the heartbeat, and with 0 seconds as the release.
+# shellcheck disable=SC2094 # the file is its own flock
 take_lock() {
     (
         flock 9

@@ -62,7 +62,7 @@ sign)
     ;;
 # Usage: kubelet [CERTIFICATE]
 kubelet)
-    cd /var/lib/kubelet/pki
+    cd /var/lib/kubelet/pki || exit
     if [ $# -gt 0 ]; then
         renewed=$PWD/kubelet-client-$(date +%Y-%m-%d-%H-%M-%S).pem
         { as_pem "$1" && openssl pkey -in kubelet-client-current.pem; } >"$renewed"

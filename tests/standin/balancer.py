@@ -18,7 +18,9 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
     """Hand a connection to the first node that takes it."""
     for node in sys.argv[2:]:
         try:
-            answers, requests = await asyncio.wait_for(asyncio.open_connection(node, PORT), 0.5)
+            answers, requests = await asyncio.wait_for(
+                asyncio.open_connection(node, PORT), 0.5
+            )
         except OSError:
             continue
         await asyncio.gather(pump(reader, requests), pump(answers, writer))

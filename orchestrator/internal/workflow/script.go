@@ -70,7 +70,7 @@ func (s *session) runScript(ctx context.Context, job script, out ansible.Reporte
 	if err != nil {
 		return nil, err
 	}
-	vars := map[string]any{"kud_title": job.title, "kud_scripts": job.files, "kud_serial": "100%"}
+	vars := map[string]any{"kud_title": job.title, "kud_scripts": job.files}
 	if job.inTurn {
 		vars["kud_serial"] = "1"
 	}
