@@ -4,17 +4,28 @@ export CGO_ENABLED := 0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kud-dev
 GOLANGCI_VERSION := v2.12.2
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+ACTIONLINT_VERSION := v1.7.12
+ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
+NFPM_VERSION := v2.48.0
+NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
-SCRIPTS = .ci/run $(shell find orchestrator playbooks tests -name '*.sh')
+SCRIPTS = .ci/run $(shell find orchestrator packaging playbooks tests -name '*.sh')
 # On cgroup v2, the lab needs a cgroup to itself.
 SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet --scope --property=Delegate=yes)
 RUN ?= .
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build lab test lint e2e bench demo demo-down clean
+.PHONY: build dist reference lab test lint e2e bench demo demo-down clean
 
 build:
 	go build -o bin/kud ./cmd/kud
+
+dist: $(NFPM)
+	bash packaging/dist.sh $(NFPM) $(TARGETS)
+
+reference:
+	go run ./orchestrator/internal/cli/manual reference docs/reference
 
 lab:
 	go build -o bin/lab ./tests/lab/cmd/lab
@@ -37,10 +48,11 @@ demo:
 demo-down: lab
 	$(SUDO) bin/lab down
 
-lint: $(GOLANGCI) $(LINTERS)/done
+lint: $(GOLANGCI) $(ACTIONLINT) $(LINTERS)/done
 	go vet ./...
 	$(GOLANGCI) run
 	shellcheck --external-sources $(SCRIPTS)
+	$(ACTIONLINT) .github/workflows/*.yml examples/ci/*github.yml
 	$(LINTERS)/bin/ruff check playbooks tests
 	$(LINTERS)/bin/ruff format --check playbooks tests
 	$(LINTERS)/bin/mypy --strict --ignore-missing-imports playbooks/*_plugins playbooks/library
@@ -49,10 +61,16 @@ lint: $(GOLANGCI) $(LINTERS)/done
 $(GOLANGCI):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
+$(ACTIONLINT):
+	GOBIN=$(dir $@) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
+
+$(NFPM):
+	GOBIN=$(dir $@) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+
 $(LINTERS)/done:
 	python3 -m venv --clear $(LINTERS)
 	$(LINTERS)/bin/pip install --quiet --requirement tests/lint-requirements.txt
 	touch $@
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -4,8 +4,6 @@ package e2e
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,26 +27,25 @@ func (s *site) copyToNode(t *testing.T, from, to string) {
 	require.NoError(t, pack.Wait())
 }
 
-// TestAllInOne runs kud inside a node, with KUBESPRAY_DIR or else the stand-in.
-func TestAllInOne(t *testing.T) {
-	s := boot(t, cmp.Or(os.Getenv("KUBESPRAY_DIR"), standIn(t)), lab.Options{Nodes: 1})
-	requirements, err := os.ReadFile(filepath.Join(s.kubespray, "requirements.txt"))
-	require.NoError(t, err)
-	// The node has no package index, so it gets this machine's Ansible, for its own Python.
-	packages, err := filepath.Glob(filepath.Join(s.cache, "ansible", fmt.Sprintf("%.6x", sha256.Sum256(requirements)), "lib", "*", "site-packages"))
-	require.NoError(t, err)
-	require.Len(t, packages, 1)
-	s.copyToNode(t, packages[0], "/opt/ansible/lib")
+// furnishNode gives the first node a kubespray, the lab's variables and, since it has no package index, this machine's Ansible.
+func (s *site) furnishNode(t *testing.T) {
+	s.copyToNode(t, s.ansibleOf(t, s.kubespray), "/opt/ansible/lib")
 	s.copyToNode(t, s.kubespray, "/opt/kubespray")
-	s.copyToNode(t, repoPath(t, "bin"), "/opt/bin")
 	s.copyToNode(t, filepath.Join(s.InventoryDir(), "group_vars"), "/opt/kud/multi-cluster/all-in-one/group_vars")
 	s.on(t, "node1", `
-		mkdir -p /opt/ansible/bin /root/.kube
+		mkdir -p /opt/ansible/bin
 		for tool in playbook inventory galaxy; do
 			printf '#!/usr/bin/python3\nimport sys\nsys.path.insert(0, "/opt/ansible/lib")\nfrom ansible.cli.%s import main\nmain()\n' $tool >/opt/ansible/bin/ansible-$tool
 		done
-		chmod +x /opt/ansible/bin/*
-		echo 'my own clusters' >/root/.kube/config`)
+		chmod +x /opt/ansible/bin/*`)
+}
+
+// TestAllInOne runs kud inside a node, with KUBESPRAY_DIR or else the stand-in.
+func TestAllInOne(t *testing.T) {
+	s := boot(t, cmp.Or(os.Getenv("KUBESPRAY_DIR"), standIn(t)), lab.Options{Nodes: 1})
+	s.furnishNode(t)
+	s.copyToNode(t, repoPath(t, "bin"), "/opt/bin")
+	s.on(t, "node1", "mkdir -p /root/.kube; echo 'my own clusters' >/root/.kube/config")
 
 	out := s.on(t, "node1", "KUBESPRAY_DIR=/opt/kubespray KUD_ANSIBLE_DIR=/opt/ansible /opt/bin/kud apply --all-in-one --tests --skip-test kata")
 

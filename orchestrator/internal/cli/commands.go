@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -15,8 +14,6 @@ import (
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/kubespray"
-	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/ui"
 	"kud/orchestrator/internal/workflow"
 )
@@ -31,15 +28,29 @@ It also takes the command line of KUD's installer.sh:
 // errPlanRefused ends a plan that has printed its own errors.
 var errPlanRefused = check.Refusal{}
 
+// Commands returns the tree of commands, to be described and not run.
+func Commands() *cobra.Command {
+	root := console{}.rootCommand()
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
+func (c console) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use: "kud", Short: "Take machines to a Kubernetes cluster that is proven to work", Long: about,
+		Version: version(), SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(c.jobCommand(), c.versionCommand())
+	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands(), c.upkeepCommands())...)
+	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand(), c.poolCommand())
+	return root
+}
+
 func (c console) runCommand(ctx context.Context, args []string) int {
 	// Whatever fails before a command starts its work is a fault in the command line.
 	started := false
-	root := &cobra.Command{
-		Use: "kud", Long: about, Version: version(), SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRun: func(*cobra.Command, []string) { started = true },
-	}
-	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands(), c.upkeepCommands())...)
-	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand(), c.poolCommand())
+	root := c.rootCommand()
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
@@ -110,12 +121,4 @@ func (c console) request(ctx context.Context, opts *options, display event.Sink)
 		request.Echo = c.stderr
 	}
 	return request, opts.askPasswords(ctx, &request.Config.Access, c.stderr)
-}
-
-func version() string {
-	own := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		own = info.Main.Version
-	}
-	return fmt.Sprintf("%s, for kubespray %s and Kata %s", own, strings.Join(kubespray.Tags(), ", "), plan.KataVersion)
 }

@@ -39,7 +39,7 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 		o.fillFromEnvironment(flag, "KUD_YES", &found)
 	}
 	cfg := o.config
-	cfg.Sources = sources
+	cfg.Sources, cfg.LockID = sources, variable("KUD_LOCK_ID")
 	cfg.OVNInterface, cfg.CSARDir = variable("OVN_CENTRAL_INTERFACE"), variable("CSAR_DIR")
 	if o.flags.Changed("kata") {
 		cfg.Kata.Enabled = &o.kata

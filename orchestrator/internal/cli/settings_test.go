@@ -26,7 +26,7 @@ func TestNoSettingLacksItsKey(t *testing.T) {
 	// These are about one run, or about the machine and not the cluster. -e and the proxy have keys of another shape.
 	known := []string{
 		"file", "extra-vars", "ask-become-pass", "ask-vault-pass",
-		"KUD_ROOT", "XDG_STATE_HOME", "KUD_PLUGIN_ENABLED", "KUD_JUNIT", "GITHUB_STEP_SUMMARY", "http_proxy", "https_proxy", "no_proxy",
+		"KUD_LOCK_ID", "KUD_ROOT", "XDG_STATE_HOME", "KUD_PLUGIN_ENABLED", "KUD_JUNIT", "GITHUB_STEP_SUMMARY", "http_proxy", "https_proxy", "no_proxy",
 	}
 	for _, s := range settings {
 		require.Contains(t, clusterfile.Keys(), s.key)

@@ -193,6 +193,8 @@ func (r *reader) text(e entry, key string, hidden bool) (string, bool) {
 	return text, ok
 }
 
+var climb = regexp.MustCompile(`^(\.\./)*`)
+
 func (r *reader) resolve(name string) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		return filepath.Join(os.Getenv("HOME"), rest)
@@ -200,5 +202,7 @@ func (r *reader) resolve(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(r.dir, name)
+	resolved := filepath.Join(r.dir, name)
+	r.relative[resolved] = filepath.Join(r.dir, climb.FindString(filepath.Clean(name)+"/"))
+	return resolved
 }

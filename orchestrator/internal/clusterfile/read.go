@@ -40,6 +40,9 @@ type reader struct {
 	// secrets must not be shown, unless the file also has them in the open, as a name or a path.
 	secrets, open map[string]bool
 	fields        map[reflect.Type][]field
+	// relative and references become those of config.File.
+	relative   map[string]string
+	references map[string]bool
 }
 
 // Load completes cfg from the file at an absolute path. A setting that has a
@@ -81,12 +84,13 @@ func newReader(path string) *reader {
 	return &reader{
 		path: path, dir: filepath.Dir(path), reported: map[check.Finding]bool{}, lines: map[string]int{}, written: map[string]string{},
 		secrets: map[string]bool{}, open: map[string]bool{}, fields: map[reflect.Type][]field{},
+		relative: map[string]string{}, references: map[string]bool{},
 	}
 }
 
 // complete fills cfg from a cluster's document, which is nil if it could not be parsed.
 func (r *reader) complete(root *yaml.Node, cfg *config.Config) check.Findings {
-	cfg.File = config.File{Path: r.path, Lines: map[string]int{}}
+	cfg.File = config.File{Path: r.path, Lines: map[string]int{}, Relative: r.relative, References: r.references}
 	if kind := child(root, "kind"); kind != nil && kind.Value == poolKind {
 		r.refuse(kind.Line, "this file describes a pool, not a cluster", "Give it to `kud pool plan` or `kud pool apply`.")
 	} else if root != nil {

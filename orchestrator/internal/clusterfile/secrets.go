@@ -23,6 +23,7 @@ func (r *reader) expand(node *yaml.Node, hidden bool) (text string, ok bool) {
 		}
 		name := strings.Trim(match, "${}")
 		value, set := os.LookupEnv(name)
+		r.references[name] = r.references[name] || hidden
 		switch {
 		case name == "":
 			r.refuse(node.Line, "a ${ is not followed by a variable's name and }", "Write ${NAME}, which takes no default, or $${ for the two signs themselves.")

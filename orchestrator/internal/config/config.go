@@ -67,6 +67,8 @@ type Config struct {
 	// Limit names hosts and groups. It and Serial bound a change to a living cluster.
 	Limit  []string
 	Serial int
+	// LockID is shared by runs that never overlap, so that one may take the nodes' lock from another.
+	LockID string
 
 	HealthTimeout time.Duration
 	SkipChecks    []string

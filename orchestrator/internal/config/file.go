@@ -39,6 +39,10 @@ type File struct {
 	// Login holds connection variables for the hosts that have none of their own.
 	Login   map[string]Variable
 	Secrets []string
+	// Relative holds each path that is written as a relative one, with the topmost folder that it goes through.
+	Relative map[string]string
+	// References holds the name of each ${VAR}, and whether it stands for a secret.
+	References map[string]bool
 }
 
 // Variable is an Ansible variable of cluster.yaml.

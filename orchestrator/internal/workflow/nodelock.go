@@ -41,7 +41,15 @@ func (s *session) lockLine(expiry time.Duration) string {
 	if current, err := user.Current(); err == nil {
 		owner = current.Username + "@" + owner
 	}
-	return fmt.Sprintf("%.0f %s-%d kud %s of %s, process %[3]d", expiry.Seconds(), controllerID(), os.Getpid(), s.input.Goal, owner)
+	return fmt.Sprintf("%.0f %s-%d%s kud %s of %s, process %[3]d", expiry.Seconds(), controllerID(), os.Getpid(), s.series(), s.input.Goal, owner)
+}
+
+// series ends the token of the runs that follow one another on different machines, as the pods of a Job do.
+func (s *session) series() string {
+	if s.Config.LockID == "" {
+		return ""
+	}
+	return "-" + fingerprint.Of(s.Config.LockID)[:16]
 }
 
 // lockedHosts are those that every controller of the cluster goes to.
@@ -60,9 +68,14 @@ func parseHolder(report string) holder {
 	return holder{parts[0], parts[1], parts[2]}
 }
 
-// isDead reports whether the holder ran on this machine, and has ended. Nobody then needs to wait for its lock to expire.
-func (h holder) isDead() bool {
+// isDead reports whether the holder is of this run's series, or ran on this machine and has ended.
+// Nobody then needs to wait for its lock to expire.
+func (h holder) isDead(series string) bool {
+	if series != "" && strings.HasSuffix(h.token, series) {
+		return true
+	}
 	machine, process, _ := strings.Cut(h.token, "-")
+	process, _, _ = strings.Cut(process, "-")
 	pid, err := strconv.Atoi(process)
 	return machine == controllerID() && err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
@@ -90,9 +103,9 @@ func (s *session) holdLock(ctx context.Context, answers map[string]answer, out *
 		_, _ = take(ctx, 0, nil) // else it expires
 	})
 
-	host, other := firstHolder(hosts, answers, func(h holder) bool { return !h.isDead() && !s.Config.Waived(lockCheck) })
+	host, other := firstHolder(hosts, answers, func(h holder) bool { return !h.isDead(s.series()) && !s.Config.Waived(lockCheck) })
 	if _, stale := firstHolder(hosts, answers, func(holder) bool { return true }); host == "" && stale.token != "" {
-		if !stale.isDead() {
+		if !stale.isDead(s.series()) {
 			out.Warnf("taking the lock from %s", stale.owner)
 		}
 		again, err := take(ctx, lockExpiry, answers)

@@ -113,6 +113,10 @@ func (c cache) assembleWith(ctx context.Context, config v1.Config, programs map[
 	}
 
 	config.Env = []string{"PATH=" + host.SystemPath}
+	return imageOf(config, layers...)
+}
+
+func imageOf(config v1.Config, layers ...v1.Layer) (v1.Image, error) {
 	image, err := mutate.ConfigFile(
 		mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON),
 		&v1.ConfigFile{OS: "linux", Architecture: "amd64", RootFS: v1.RootFS{Type: "layers"}, Config: config})

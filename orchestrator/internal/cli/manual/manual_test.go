@@ -1,0 +1,43 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator/internal/clusterfile"
+)
+
+func TestTheReferenceIsUpToDate(t *testing.T) {
+	pages, err := reference()
+	require.NoError(t, err)
+	for name, text := range pages {
+		committed, err := os.ReadFile(filepath.Join("../../../../docs/reference", name))
+		require.NoError(t, err)
+		require.Equal(t, text, strings.ReplaceAll(string(committed), "\r\n", "\n"), "docs/reference/%s is out of date: run `make reference`", name)
+	}
+}
+
+func TestTheReferenceHasEveryKey(t *testing.T) {
+	page, err := keysPage()
+	require.NoError(t, err)
+	for _, key := range clusterfile.Keys() {
+		require.Contains(t, strings.ReplaceAll(page, "[]", ""), "| `"+key+"` |")
+	}
+}
+
+func TestManPagesAndCompletions(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, writeForDist(dir))
+	for name, part := range map[string]string{
+		"man/kud.1": "kud-apply(1)", "man/kud-pool-claim.1": "--lifetime",
+		"completions/kud.bash": "__start_kud", "completions/_kud": "#compdef kud", "completions/kud.fish": "complete -c kud",
+	} {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		require.NoError(t, err)
+		require.Contains(t, string(content), part)
+	}
+}
