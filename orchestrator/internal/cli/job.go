@@ -62,7 +62,7 @@ func (c console) jobCommand() *cobra.Command {
 		if err := more.Err(); err != nil {
 			return err
 		}
-		warnOfEnvironment(&more)
+		warnOfEnvironment(request.Config.File, &more)
 		for _, finding := range append(found, more...) {
 			_, _ = fmt.Fprintf(c.stderr, "%s: %s\n", finding.Severity, finding)
 		}
@@ -129,10 +129,10 @@ func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
 	})
 }
 
-func warnOfEnvironment(found *check.Findings) {
+func warnOfEnvironment(file config.File, found *check.Findings) {
 	var names []string
 	for _, s := range settings {
-		if s.variable != "" && variable(s.variable) != "" && !strings.HasPrefix(s.key, "toolchain.") {
+		if _, carried := file.References[s.variable]; !carried && variable(s.variable) != "" && !strings.HasPrefix(s.key, "toolchain.") {
 			names = append(names, s.variable)
 		}
 	}

@@ -73,7 +73,7 @@ func Render(request Request) (string, check.Findings) {
 	for name, isSecret := range cfg.File.References {
 		if isSecret {
 			secret[name] = true
-		} else {
+		} else if name != "HOME" && name != "PATH" { // the pod has its own
 			open[name] = os.Getenv(name)
 		}
 	}
