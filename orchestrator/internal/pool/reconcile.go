@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
@@ -24,10 +23,7 @@ const (
 	pollInterval = time.Second
 	// retryInterval is how long a slot stays aside, unless its content changes or somebody runs an apply.
 	retryInterval = 30 * time.Minute
-	probesAtOnce  = 16
 )
-
-var probePause = 15 * time.Second
 
 // ErrBusy says that another command is at work on the pool's slots, and will see to all of them.
 var ErrBusy = errors.New("another `kud pool` command is at work on this pool")
@@ -36,8 +32,9 @@ var ErrBusy = errors.New("another `kud pool` command is at work on this pool")
 type Round struct {
 	// Apply also replaces stale ones, and tries failed slots again.
 	Apply bool
-	// OnlyWaiting builds for the claims that wait, and none for the pool's size.
-	OnlyWaiting bool
+	// served is set for a claim that waits, and tries that claim. The round then builds
+	// nothing for the pool's size, and starts no job once the claim has a cluster.
+	served func() bool
 	// Prune wipes the slots that have left the file.
 	Prune bool
 	// Watch, when set, is the time between readings of the file and of the clusters' health. The round then never ends.
@@ -98,7 +95,7 @@ func (r *reconciler) begin(s *State) error {
 func (r *reconciler) loop(ctx context.Context) error {
 	var looked time.Time
 	for {
-		if (r.Apply || r.OnlyWaiting) && (looked.IsZero() || (r.Watch > 0 && time.Since(looked) > r.Watch)) {
+		if (r.Apply || r.served != nil) && (looked.IsZero() || (r.Watch > 0 && time.Since(looked) > r.Watch)) {
 			if !looked.IsZero() {
 				r.readAgain(ctx)
 			}
@@ -128,6 +125,9 @@ func (r *reconciler) startJobs(ctx context.Context) error {
 		Plan: plan, busy: maps.Clone(r.busy), room: min(cmp.Or(plan.file.MaxConcurrent, cores), cores) - len(r.busy),
 		retryBefore: time.Now().Add(-retryInterval), replaceStale: r.Apply, prune: r.Prune,
 	}
+	if r.served != nil && r.served() {
+		s.room = 0
+	}
 	if r.Apply && r.begun.After(s.retryBefore) {
 		s.retryBefore = r.begun
 	} else if r.Watch == 0 && r.begun.Before(s.retryBefore) {
@@ -135,7 +135,7 @@ func (r *reconciler) startJobs(ctx context.Context) error {
 	}
 	err := r.update(func(state *State) error {
 		state.Lifetime, state.MaxLifetime = plan.file.Lifetime, plan.file.MaxLifetime
-		if s.state, s.want = state, r.countWaiting(); !r.OnlyWaiting {
+		if s.state, s.want = state, r.countWaiting(); r.served == nil {
 			s.want += plan.Size
 		}
 		// Under the state's lock, so that a release either is seen here or finds this lock free.
@@ -205,52 +205,8 @@ func (r *reconciler) readAgain(ctx context.Context) {
 	}
 }
 
-// dropUnhealthy gives up the free clusters that fail three probes. One that was claimed meanwhile is its holder's.
-func (r *reconciler) dropUnhealthy(ctx context.Context) error {
-	seen, _, err := r.load()
-	if err != nil {
-		return err
-	}
-	var probes errgroup.Group
-	probes.SetLimit(probesAtOnce)
-	for name, before := range seen.Slots {
-		if !before.isFree() {
-			continue
-		}
-		probes.Go(func() error {
-			fault := r.probe(ctx, name)
-			for try := 1; try < 3 && fault != nil && pause(ctx, probePause) == nil; try++ {
-				fault = r.probe(ctx, name)
-			}
-			if fault == nil || ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			return r.update(func(s *State) error {
-				if slot := s.Slots[name]; slot.isFree() {
-					slot.enter(Used)
-					r.warnf("the cluster of slot %s is not healthy, and is given up: %v", name, fault)
-				}
-				return nil
-			})
-		})
-	}
-	return probes.Wait()
-}
-
-func (p Pool) probe(ctx context.Context, slot string) error {
-	return p.Clusters.Probe(ctx, p.file(slot), p.folder(slot))
-}
-
 func (p Pool) warnf(format string, args ...any) {
 	p.Events.Emit(event.Event{Kind: event.Warning, Message: fmt.Sprintf(format, args...)})
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return context.Cause(ctx)
 }
 
 func exists(path string) bool {

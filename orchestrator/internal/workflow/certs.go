@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -71,16 +70,21 @@ func (s *session) renewCertificates(ctx context.Context, out *engine.Output) err
 		return s.runScript(ctx, script{title: title, files: []string{"kubernetes.sh", "renew.sh"}, hosts: hosts, arguments: arguments, inTurn: true}, out)
 	}
 	all, controlPlane := chosen(inventory.ControlPlane, inventory.Etcd, inventory.Worker), chosen(inventory.ControlPlane)
-	before, err := s.readCertificates(ctx, all, out)
-	if err != nil {
-		return err
-	}
 	if _, err := phase("Renew the certificates", chosen(inventory.ControlPlane, inventory.Etcd), same("files")); err != nil {
 		return err
 	}
 
+	present, err := s.readCertificates(ctx, all, out)
+	if err != nil {
+		return err
+	}
+	behind := certs.EtcdClientsBehind(present)
+	_, err = phase("Hand out etcd's client certificates", slices.Sorted(maps.Keys(behind)), func(host string) []string { return append([]string{"take"}, behind[host]...) })
+	if err != nil {
+		return err
+	}
 	requests, kubelets := []string{"sign"}, map[string]bool{}
-	for _, certificate := range before {
+	for _, certificate := range present {
 		if certificate.EndsSoon(time.Now()) && certificate.OfKubelet() {
 			if kubelets[certificate.Host] = true; certificate.Path == certs.KubeletClient {
 				requests = append(requests, certificate.Host+"="+certificate.Encoded)
@@ -115,18 +119,16 @@ func (s *session) publishFresh(ctx context.Context, out *engine.Output) error {
 	if had, err := kube.ParseKubeconfig(old); err == nil && !s.publishedIsForeign {
 		config, err := kube.ParseKubeconfig(fresh)
 		if err == nil {
-			fresh, err = config.At(had)
+			fresh, err = had.WithLoginOf(config)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if own, _ := os.ReadFile(userKubeconfig()); len(old) > 0 && bytes.Equal(own, old) {
-		err = state.Replace(userKubeconfig(), fresh, 0o600)
-	}
+	follow := s.followWithUserCopy()
 	s.client, s.publishedIsForeign = nil, false
 	out.Notef("%s is new", path)
-	return errors.Join(err, state.Replace(path, fresh, 0o600))
+	return errors.Join(state.Replace(path, fresh, 0o600), follow())
 }
 
 func (s *session) reportCertificates(ctx context.Context, hosts []string, out *engine.Output) error {

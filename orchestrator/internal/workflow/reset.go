@@ -1,13 +1,13 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
 
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
 
@@ -18,11 +18,14 @@ func (s *session) reset(ctx context.Context, out *engine.Output) error {
 	}
 	extra["reset_confirmation"] = true
 	// First, so that no later run takes what a broken reset leaves for finished work.
-	s.journal = state.Journal{Run: s.journal.Run}
+	s.journal = state.Journal{Run: s.journal.Run, Steps: []state.Entry{s.journal.Entry(plan.ResetCluster)}}
 	if err := s.input.Folder.SaveJournal(s.journal); err != nil {
 		return err
 	}
 	runner := s.tunedAnsible()
+	if err := s.useMitogen(ctx, &runner, out); err != nil {
+		return err
+	}
 	if _, err := runner.Run(ctx, s.kubesprayPlaybook(kubespray.Reset, extra, nil), out); err != nil {
 		return err
 	}
@@ -34,11 +37,8 @@ func (s *session) reset(ctx context.Context, out *engine.Output) error {
 	folder := s.input.Folder
 	s.plan.Record = s.plan.Record.With(state.Record{})
 	s.plan.Record.OtherAddons = nil
-	published, _ := os.ReadFile(folder.Kubeconfig()) // there is none before the first install ends
-	if own, _ := os.ReadFile(userKubeconfig()); len(published) > 0 && bytes.Equal(own, published) {
-		err = os.Remove(userKubeconfig())
-	}
-	return errors.Join(err, os.RemoveAll(folder.Artifacts()), os.RemoveAll(folder.Path("credentials")), s.saveRecord())
+	follow := s.followWithUserCopy()
+	return errors.Join(os.RemoveAll(folder.Artifacts()), follow(), os.RemoveAll(folder.Path("credentials")), s.saveRecord())
 }
 
 func (s *session) forget(ctx context.Context, hosts []string, out *engine.Output) error {
