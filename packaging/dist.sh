@@ -13,18 +13,18 @@ describe() {
     local tag
     if tag=$(git describe --tags --match 'v[0-9]*' 2>/dev/null); then
         sed -E 's/-([0-9]+)-(g[0-9a-f]+)$/+\1.\2/' <<<"$tag"
-    else
-        echo "v0.0.0+g$(git rev-parse --short HEAD)"
+    elif tag=$(git rev-parse --short HEAD 2>/dev/null); then
+        echo "v0.0.0+g$tag"
     fi
 }
 
 VERSION=${VERSION:-$(describe)}
 VERSION=${VERSION#v}
 if [[ ! $VERSION =~ ^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?(\+[0-9A-Za-z.]+)?$ ]]; then
-    echo "error: $VERSION is no version. Give one such as VERSION=v1.2.3 or VERSION=v1.2.3-rc.1." >&2
+    echo "error: '$VERSION' is no version. Give one such as VERSION=v1.2.3 or VERSION=v1.2.3-rc.1." >&2
     exit 2
 fi
-SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
+SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 export VERSION SOURCE_DATE_EPOCH
 
 work=$(mktemp -d)

@@ -39,7 +39,7 @@ func shell(t *testing.T, script string, args ...string) string {
 // Its arguments are that root, a kubespray, Ansible's packages, and kud's cache.
 const fillToolchain = `
 	environment=/opt/kud/toolchain/ansible/$(sha256sum "$2/requirements.txt" | cut -c 1-12)
-	for user in kud guarded; do chroot "$1" userdel --remove $user 2>/dev/null; done
+	for user in kud guarded; do chroot "$1" userdel --remove $user; done
 	chroot "$1" python3 -m venv --without-pip $environment
 	cp -r "$3/." "$1$environment"/lib/*/site-packages
 	chroot "$1" sh -c "python3 -m compileall -q $environment/lib/*/site-packages/ansible $environment/lib/*/site-packages/jinja2"
@@ -50,7 +50,7 @@ const fillToolchain = `
 	touch "$1$environment.done"
 	cp -r "$4/mitogen" "$1/opt/kud/toolchain"
 	cp -r "$2/." "$1/opt/kubespray"
-	chmod -R a+rX "$1/opt" "$1"`
+	chmod -R a+rX "$1/opt"`
 
 // pushKudImage follows the Dockerfile's last stage with chroot. The nodes' root file system takes the place
 // of the base image and of what apt-get adds to it, and bin/kud that of the first stage.

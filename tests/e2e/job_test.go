@@ -17,7 +17,7 @@ import (
 	"kud/tests/lab"
 )
 
-const fleetObjects = `
+const fleetObjects = `---
 {apiVersion: v1, kind: Namespace, metadata: {name: fleet, labels: {pod-security.kubernetes.io/enforce: restricted}}}
 ---
 apiVersion: v1

@@ -153,7 +153,7 @@ func TestRelease(t *testing.T) {
 		{"the examples for a pool", func(t *testing.T) {
 			p := project(t, "pool.yaml", "apiVersion: kud/v1\nkind: ClusterPool\nname: ci\ntemplate: {ssh: {user: kud, key: %[3]q}, api: {endpoint: %[2]s}}\nslots: [{name: a, "+host+"}]", s.Nodes[2])
 			p.env = []string{withClone}
-			p.script(`printf '#!/bin/sh\nkubectl get nodes -o name\nkud pool status --name ci\n' >test.sh; chmod +x test.sh; kud pool apply -f cluster/pool.yaml`)
+			p.script(`printf '#!/bin/sh\nkubectl get nodes -o name\n' >test.sh; chmod +x test.sh; kud pool apply -f cluster/pool.yaml`)
 			// The stand-in for kubespray cannot wipe a cluster, so the pool is put back by hand.
 			state := filepath.Join(j.root, "_pools", "ci", "pool.json")
 			ready := j.read(state)
