@@ -10,7 +10,7 @@ NFPM_VERSION := v2.48.0
 NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
-SCRIPTS = .ci/run $(shell find orchestrator packaging playbooks tests -name '*.sh')
+SCRIPTS = .ci/run $(shell find examples orchestrator packaging playbooks tests -name '*.sh')
 # On cgroup v2, the lab needs a cgroup to itself.
 SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet --scope --property=Delegate=yes)
 RUN ?= .
