@@ -6,6 +6,7 @@
   gather_facts: true
   gather_subset: ["!all", network]
   become: true
+  vars_files: [vars/downloads.yml]
   tasks:
     - name: Load kubespray's defaults and proxy settings
       ansible.builtin.import_role:
@@ -13,17 +14,7 @@
 
     - name: Render the list once
       ansible.builtin.set_fact:
-        kud_downloads: >-
-          {%- set wanted = [] -%}
-          {%- for name, item in downloads.items() if (item.enabled or (name == 'helm' and kud_has_charts)) and item.groups | intersect(group_names) -%}
-          {{ wanted.append(download_defaults | combine(item, {'name': name})) or '' }}
-          {%- endfor -%}
-          {{ wanted }}
-      vars:
-        # The roles that install a chart fetch helm whatever helm_enabled says.
-        kud_has_charts: >-
-          {{ true if kubelet_csr_approver_enabled | default(kubelet_rotate_server_certificates)
-             or (kube_network_plugin == 'custom_cni' and custom_cni_chart_release_name | default('')) else false }}
+        kud_downloads: "{{ kud_wanted }}"
       no_log: true
 
     - name: Fetch, verify and unpack the files
@@ -51,16 +42,4 @@
           pull_command: "{{ image_pull_command }}"
           images: "{{ (kud_own_images + kud_kubeadm_images) | join(' ') if download_container else '' }}"
           retries: "{{ download_retries }}"
-        kud_own_images: >-
-          {%- set names = [] -%}
-          {%- for item in kud_downloads | selectattr('container') -%}
-          {{ names.append(item.repo ~ ('@sha256:' ~ item.sha256 if item.sha256 | default('') else ':' ~ item.tag)) or '' }}
-          {%- endfor -%}
-          {{ names }}
-        kud_kubeadm_programs: >-
-          {{ (['apiserver', 'controller-manager', 'scheduler'] if 'kube_control_plane' in group_names else [])
-             + (['proxy'] if 'k8s_cluster' in group_names else []) }}
-        kud_kubeadm_images: >-
-          {{ [] if skip_kubeadm_images | default(false)
-             else kud_kubeadm_programs | map('regex_replace', '^(.+)$', kubeadm_image_repo ~ '/kube-\1:v' ~ kube_version) }}
       no_log: true

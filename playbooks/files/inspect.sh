@@ -28,6 +28,16 @@ python_version() {
     "$1" -V 2>&1 | sed -n 's/^Python //p'
 }
 
+# The names are words without spaces. A system with neither tool gives no answer.
+missing_packages() {
+    if [ -s /var/lib/dpkg/status ]; then
+        installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n')
+        for name in $1; do echo "$installed" | grep -qxF "installed $name" || fact no-package "$name"; done
+    elif command -v rpm >/dev/null; then
+        for name in $1; do rpm -q --whatprovides "$name" >/dev/null 2>&1 || fact no-package "$name"; done
+    fi
+}
+
 joined=
 if [ -e /etc/kubernetes/kubelet.conf ]; then joined=yes; fi
 dials=yes
@@ -41,6 +51,7 @@ for question in "$@"; do
     disk=*) fact free-mb "$(df -Pk "$(existing_parent "$about")" | awk 'NR == 2 { print int($4 / 1024) }')" ;;
     etcd-data=*) for entry in "$about"/*; do if [ -e "$entry" ]; then fact etcd-data "${entry##*/}"; fi; done ;;
     path=*) for entry in $about; do if [ -e "$entry" ]; then fact has "$about" && break; fi; done ;;
+    packages=*) missing_packages "$about" ;;
     volume=*) report_volume "$about" ;;
     lock=*) take_lock "$about" ;;
     python=*) interpreter=$about ;;

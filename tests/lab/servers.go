@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -41,6 +42,11 @@ func (b builder) startServers(context.Context) error {
 		}
 	}
 	return nil
+}
+
+// StopMirror ends the file mirror and the registry for good. Open no longer finds the lab after that, but Down does.
+func (l *Lab) StopMirror(ctx context.Context) error {
+	return errors.Join(l.state.Processes["mirror"].Kill(ctx), l.state.Processes["registry"].Kill(ctx))
 }
 
 func (b builder) fillRegistry(ctx context.Context) error {

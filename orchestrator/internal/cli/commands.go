@@ -40,6 +40,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 	}
 	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands(), c.upkeepCommands())...)
 	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand(), c.poolCommand())
+	root.AddCommand(c.bundleCommand())
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

@@ -59,6 +59,7 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 		AnsibleDir:       variable("KUD_ANSIBLE_DIR"),
 		Python:           variable("KUD_PYTHON"),
 	}
+	cfg.Mirror = config.Mirror{Files: variable("KUD_MIRROR_FILES"), Registry: variable("KUD_MIRROR_REGISTRY")}
 	if cfg.Installer {
 		cfg.Proxy = config.Proxy{HTTP: variable("http_proxy"), HTTPS: variable("https_proxy"), NoProxy: variable("no_proxy")}
 	} else if variable("KUD_PLUGIN_ENABLED") == "true" {

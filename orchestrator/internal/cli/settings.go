@@ -34,6 +34,8 @@ var settings = []setting{
 	{"", "KUD_CACHE_DIR", "toolchain.cacheDir"},
 	{"", "KUD_ANSIBLE_DIR", "toolchain.ansibleDir"},
 	{"", "KUD_PYTHON", "toolchain.python"},
+	{"", "KUD_MIRROR_FILES", "mirror.files"},
+	{"", "KUD_MIRROR_REGISTRY", "mirror.registry"},
 
 	{"runtime", "CONTAINER_RUNTIME", "runtime"},
 	{"kata", "KUD_KATA", "kata.enabled"},

@@ -27,6 +27,7 @@ func TestNoSettingLacksItsKey(t *testing.T) {
 	known := []string{
 		"file", "extra-vars", "ask-become-pass", "ask-vault-pass",
 		"KUD_ROOT", "XDG_STATE_HOME", "KUD_PLUGIN_ENABLED", "KUD_JUNIT", "GITHUB_STEP_SUMMARY", "http_proxy", "https_proxy", "no_proxy",
+		"KUD_PUSH_USERNAME", "KUD_PUSH_PASSWORD",
 	}
 	for _, s := range settings {
 		require.Contains(t, clusterfile.Keys(), s.key)

@@ -41,6 +41,7 @@ type document struct {
 	Kubernetes kubernetes `json:"kubernetes,omitempty" jsonschema_description:"The Kubernetes to install."`
 	API        api        `json:"api,omitempty" jsonschema_description:"How the API server is reached."`
 	Proxy      proxy      `json:"proxy,omitempty" jsonschema_description:"The proxy that the nodes download through."`
+	Mirror     mirror     `json:"mirror,omitempty" jsonschema_description:"Where all downloads come from, at a site with no route out."`
 	Etcd       etcd       `json:"etcd,omitempty" jsonschema_description:"Where etcd keeps its data."`
 	Cloud      cloud      `json:"cloud,omitempty" jsonschema_description:"Where the cluster runs, and its cloud controller and storage."`
 	Runtime    string     `json:"runtime,omitempty" jsonschema:"enum=containerd,enum=docker" jsonschema_description:"The container runtime: containerd or docker."`
@@ -136,6 +137,11 @@ type proxy struct {
 	HTTPS   secret   `json:"https,omitempty" jsonschema_description:"The URL of the proxy for HTTPS."`
 	NoProxy []string `json:"noProxy,omitempty" jsonschema_description:"What to reach directly, besides the cluster's own addresses."`
 	CAFile  string   `json:"caFile,omitempty" jsonschema_description:"The absolute path of the proxy's CA certificate on the nodes."`
+}
+
+type mirror struct {
+	Files    string `json:"files,omitempty" jsonschema_description:"The URL under which each download is at HOST/PATH."`
+	Registry string `json:"registry,omitempty" jsonschema_description:"The registry of all images and charts, as HOST:PORT/PATH. Put http:// before one without TLS."`
 }
 
 type kata struct {

@@ -46,6 +46,9 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 			cfg.Toolchain.Python = r.resolveIf(strings.Contains(doc.Toolchain.Python, "/"), doc.Toolchain.Python)
 		},
 
+		"mirror.files":    func() { cfg.Mirror.Files = strings.TrimSpace(doc.Mirror.Files) },
+		"mirror.registry": func() { cfg.Mirror.Registry = strings.TrimSpace(doc.Mirror.Registry) },
+
 		"kata.enabled":              func() { cfg.Kata.Enabled = doc.Kata.Enabled },
 		"kata.chart":                func() { cfg.Kata.Chart = r.chart(strings.TrimSpace(string(doc.Kata.Chart))) },
 		"kata.version":              func() { cfg.Kata.Version = doc.Kata.Version },

@@ -57,6 +57,7 @@ type Config struct {
 	Toolchain Toolchain
 	Access    Access
 	Proxy     Proxy
+	Mirror    Mirror
 	Cloud     Cloud
 	Kata      Kata
 	Webhook   Webhook
@@ -84,6 +85,8 @@ type Toolchain struct {
 	KubesprayRepo    string
 	AnsibleDir       string
 	Python           string
+	// Mirror is a copy of the request's.
+	Mirror Mirror
 }
 
 // Access says how to log in to the nodes and open the vault.

@@ -82,6 +82,7 @@ var keysOfChecks = map[string][]string{
 	RuntimeCheck: {"runtime"}, "runtime-change": {"runtime"},
 	"kubespray-version": {"kubespray.version", "kubespray.dir"}, "kubespray-dir": {"kubespray.dir"},
 	"kata": {"kata.enabled"}, "kata-webhook": {"kata.webhook.enabled"}, "kata-runtime-class": {"kata.webhook.runtimeClass"},
+	"mirror-files": {"mirror.files"}, "mirror-registry": {"mirror.registry"},
 	"kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
 	"manifests": {"manifests"}, "addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"}, "lever": {"kubespray.skipLevers"}, "kubeconfig": {"kubeconfig"},
 }

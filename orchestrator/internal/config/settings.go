@@ -12,6 +12,7 @@ func (c *Config) Settings() map[string]any {
 		"kubespray.version": c.Toolchain.KubesprayVersion, "kubespray.dir": c.Toolchain.KubesprayDir, "kubespray.repo": c.Toolchain.KubesprayRepo,
 		"kubespray.plain": c.Plain, "kubespray.skipLevers": c.SkipLevers,
 		"toolchain.cacheDir": c.Toolchain.CacheDir, "toolchain.ansibleDir": c.Toolchain.AnsibleDir, "toolchain.python": c.Toolchain.Python,
+		"mirror.files": c.Mirror.Files, "mirror.registry": c.Mirror.Registry,
 
 		"runtime": c.Runtime, "kata.enabled": c.Kata.Enabled != nil && *c.Kata.Enabled,
 		"kata.chart": c.Kata.Chart, "kata.version": c.Kata.Version, "kata.plainHTTP": c.Kata.PlainHTTP,

@@ -41,7 +41,7 @@ func CheckName(name string) error {
 
 // Validate reports what is wrong with the settings on their own.
 func (c *Config) Validate() check.Findings {
-	var found check.Findings
+	found := c.Mirror.Validate()
 	if !slices.Contains([]string{"", Docker, Containerd}, c.Runtime) {
 		found.Refuse(RuntimeCheck, fmt.Sprintf("unknown container runtime %q", c.Runtime),
 			"Set --runtime or CONTAINER_RUNTIME to containerd or docker.")

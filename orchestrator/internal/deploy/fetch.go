@@ -34,6 +34,8 @@ type part struct {
 	chart   *helm.Chart
 	values  map[string]any
 	objects []manifest.Object
+	// content is the download of a URL.
+	content []byte
 }
 
 // Loose returns objects that belong to no addon, to be kept track of under a name.
@@ -70,21 +72,20 @@ func Fetch(ctx context.Context, a addon.Addon, cache string) (*Package, error) {
 }
 
 func (p *part) fetch(ctx context.Context, cache string) (err error) {
-	var content []byte
 	if p.IsURL() {
-		if content, err = download(ctx, p.Part); err != nil {
+		if p.content, err = download(ctx, p.Part); err != nil {
 			return err
 		}
 	}
 	switch {
 	case p.Chart != "" && p.IsURL():
-		p.chart, err = helm.Unpack(content)
+		p.chart, err = helm.Unpack(p.content)
 	case p.Chart != "":
 		p.chart, err = helm.Pull(ctx, helm.Source{
 			Chart: p.Chart, Repo: p.Repo, Version: p.Version, PlainHTTP: p.PlainHTTP, Username: p.Login.Username, Password: p.Login.Password,
 		}, cache)
 	case p.IsURL():
-		if p.objects, err = manifest.Parse(redact.URL(p.Manifest), bytes.NewReader(content)); err == nil && len(p.objects) == 0 {
+		if p.objects, err = manifest.Parse(redact.URL(p.Manifest), bytes.NewReader(p.content)); err == nil && len(p.objects) == 0 {
 			err = errors.New("it holds no object")
 		}
 	default:

@@ -57,6 +57,14 @@ func (r *Release) Editing(edit Edit) *Release {
 
 // Render returns a chart's objects without its hooks, as a bare cluster of that version would get them.
 func Render(ctx context.Context, loaded *Chart, values map[string]any, namespace, name, kubeVersion string) ([]manifest.Object, error) {
+	rendered, err := render(ctx, loaded, values, namespace, name, kubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.ParseRendered("the chart "+loaded.Name(), strings.NewReader(rendered.Manifest))
+}
+
+func render(ctx context.Context, loaded *Chart, values map[string]any, namespace, name, kubeVersion string) (*release.Release, error) {
 	install := action.NewInstall(action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler)))
 	install.ReleaseName, install.Namespace, install.DryRunStrategy = name, namespace, action.DryRunClient
 	if version, err := common.ParseKubeVersion(kubeVersion); err == nil { // else Helm takes its own
@@ -66,5 +74,5 @@ func Render(ctx context.Context, loaded *Chart, values map[string]any, namespace
 	if err != nil {
 		return nil, err
 	}
-	return manifest.ParseRendered("the chart "+loaded.Name(), strings.NewReader(result.(*release.Release).Manifest))
+	return result.(*release.Release), nil
 }

@@ -28,6 +28,8 @@ type Cluster struct {
 	Volumes map[string]Volume
 	// BalancerName is the name by which the release reaches a load balancer, unless it takes the address.
 	BalancerName string
+	// Offline is set with a mirror, when the hosts may have no source of packages.
+	Offline bool
 	// Lenient leaves an error only what would surely fail.
 	Lenient bool
 	// Thorough also looks closely at machines that have joined.

@@ -26,6 +26,7 @@ func (c *Cluster) Questions() map[string][]string {
 			ask("spare-joined", "yes")
 		}
 		ask("python", m.interpreter())
+		ask("packages", m.packageQuestion())
 		ask("disk", m.storage())
 		if m.is(inventory.Etcd) || m.is(inventory.ControlPlane) {
 			ask("etcd-data", m.etcdData())

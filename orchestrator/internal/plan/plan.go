@@ -175,6 +175,7 @@ func (p *planner) planWhole() {
 	p.keepNetwork()
 	p.setArtifacts()
 	p.setProxy()
+	p.useMirror()
 	p.keepDownloadsOnTheNodes()
 	p.chooseCloud()
 	p.chooseKata()

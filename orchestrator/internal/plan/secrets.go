@@ -18,7 +18,7 @@ func (p *planner) hideSecrets() {
 		secrets.Add(value)
 	}
 	for i := range p.plan.Variables {
-		if v := &p.plan.Variables[i]; v.shown == nil && (v.Source == fromKud || v.Source == fromFile) {
+		if v := &p.plan.Variables[i]; v.shown == nil && (v.Source == fromKud || v.Source == fromMirror || v.Source == fromFile) {
 			v.shown = masked(v.Value, &secrets)
 		}
 	}

@@ -21,6 +21,9 @@ func fetch(ctx context.Context, cfg config.Toolchain, release kubespray.Release,
 	dir := KubesprayDir(cfg, release)
 	usable := func() bool { return exists(filepath.Join(dir, "cluster.yml")) }
 	return dir, once(ctx, dir, usable, func() error {
+		if fromMirror(cfg, release) {
+			return fetchFromMirror(ctx, cfg.Mirror, release, dir, note)
+		}
 		repo := cmp.Or(cfg.KubesprayRepo, kubespray.Repository)
 		note(fmt.Sprintf("fetching kubespray %s from %s", release.Tag, repo))
 		_, err := git(ctx, "clone", "--quiet", "--depth=1", "--no-local", "--config=core.autocrlf=false",

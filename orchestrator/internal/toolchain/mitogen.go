@@ -15,6 +15,8 @@ import (
 const (
 	mitogenVersion = "0.3.54"
 	mitogenSHA256  = "ed7f209225069cbbe0c2f25ec5e4cd88e43bcb7ae0d55c61850083c96b81591d"
+
+	mitogenRequirement = "mitogen==" + mitogenVersion + " --hash=sha256:" + mitogenSHA256 + "\n"
 )
 
 // Mitogen returns the folder of Mitogen's packages. It is installed apart
@@ -25,7 +27,8 @@ func (t Toolchain) Mitogen(ctx context.Context, cfg config.Toolchain) (string, e
 		// An install goes on without Mitogen, so a site with no route out should not wait for it.
 		pip := exec.Command(filepath.Join(t.AnsibleBin, "python3"), "-I", "-m", "pip", "install", "--quiet", "--no-input", "--no-user",
 			"--disable-pip-version-check", "--retries=0", "--timeout=5", "--target", dir, "--requirement", "/dev/stdin")
-		pip.Stdin = strings.NewReader(fmt.Sprintf("mitogen==%s --hash=sha256:%s\n", mitogenVersion, mitogenSHA256))
+		pip.Args = append(pip.Args, pipSource(cfg.Mirror, []byte(mitogenRequirement))...)
+		pip.Stdin = strings.NewReader(mitogenRequirement)
 		if _, err := process.Output(ctx, pip); err != nil {
 			return fmt.Errorf("cannot install Mitogen %s: %w", mitogenVersion, err)
 		}

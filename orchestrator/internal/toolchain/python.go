@@ -36,7 +36,11 @@ func buildEnvironment(ctx context.Context, cfg config.Toolchain, release kubespr
 		}
 		pip := exec.Command(filepath.Join(bin, "python"), "-I", "-m", "pip", "install", "--quiet", "--no-input", "--no-user",
 			"--disable-pip-version-check", "--requirement", requirements)
-		if _, err := process.Output(ctx, pip); err != nil {
+		pip.Args = append(pip.Args, pipSource(cfg.Mirror, content)...)
+		if _, err := process.Output(ctx, pip); err != nil && pipSource(cfg.Mirror, content) != nil {
+			return fmt.Errorf("cannot install %s from %s: %w\n"+
+				"Serve or push a bundle there whose wheels were made on a machine like this one, or set PIP_INDEX_URL or KUD_ANSIBLE_DIR", requirements, cfg.Mirror.Files, err)
+		} else if err != nil {
 			return fmt.Errorf("cannot install %s: %w\n"+
 				"Set https_proxy or PIP_INDEX_URL if you need one, or KUD_ANSIBLE_DIR to an existing Ansible", requirements, err)
 		}

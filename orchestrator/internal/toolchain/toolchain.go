@@ -5,6 +5,7 @@ package toolchain
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,7 +44,12 @@ func Ensure(ctx context.Context, cfg config.Toolchain, release kubespray.Release
 
 // KubesprayDir returns where the release's checkout is, or will be.
 func KubesprayDir(cfg config.Toolchain, release kubespray.Release) string {
-	return cmp.Or(cfg.KubesprayDir, filepath.Join(cfg.CacheDir, "kubespray", release.Tag))
+	folder := "kubespray"
+	if fromMirror(cfg, release) {
+		// Nothing proves a mirror's archive to be the release, so it serves only that mirror's clusters.
+		folder = fmt.Sprintf("kubespray-%.6x", sha256.Sum256([]byte(cfg.Mirror.File(""))))
+	}
+	return cmp.Or(cfg.KubesprayDir, filepath.Join(cfg.CacheDir, folder, release.Tag))
 }
 
 // once has build make dir, unless that is done. Concurrent runs take turns, and

@@ -68,7 +68,7 @@ func hasPlaybook(a addon.Addon) bool { return a.Playbook != "" }
 
 func (s *session) fetchAddon(ctx context.Context, a addon.Addon) (_ *deploy.Package, err error) {
 	if s.packages[a.Name] == nil {
-		s.packages[a.Name], err = deploy.Fetch(ctx, a, s.workPath("helm"))
+		s.packages[a.Name], err = deploy.Fetch(ctx, a.From(s.Config.Mirror), s.workPath("helm"))
 	}
 	return s.packages[a.Name], err
 }

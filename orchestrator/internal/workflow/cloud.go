@@ -77,6 +77,7 @@ func (s *session) fingerprintCloud() {
 func (s *session) fetchComponent(ctx context.Context, c *cloud.Component, kubeVersion string) (*deploy.Component, error) {
 	setup, err := c.For(minorOf(kubeVersion))
 	if key := c.Name + setup.Version; err == nil && s.components[key] == nil {
+		setup.Addon = setup.From(s.Config.Mirror)
 		s.components[key], err = deploy.FetchComponent(ctx, setup, s.workPath("helm"))
 	}
 	return s.components[c.Name+setup.Version], err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/health"
 	"kud/orchestrator/internal/helm"
@@ -41,7 +42,7 @@ func (s *session) healthCheck() *health.Check {
 // typo, so an outage there does not hold up the cluster.
 func (s *session) pullKataChartEarly(ctx context.Context, out *engine.Output) error {
 	chart, err := s.chooseKataChart(ctx, nil)
-	if source := s.plan.Kata; chart == nil && ctx.Err() == nil && source.Chart == plan.KataChart && source.Version == plan.KataVersion {
+	if source := s.plan.Kata; chart == nil && ctx.Err() == nil && s.Config.Mirror.Registry == "" && source.Chart == plan.KataChart && source.Version == plan.KataVersion {
 		out.Warnf("%v", err)
 		return engine.Skip("it is tried again after kubespray")
 	}
@@ -55,6 +56,8 @@ func (s *session) chooseKataChart(ctx context.Context, installed *helm.Chart) (_
 		s.kataChart, source = installed, helm.Source{Chart: plan.KataChart, Version: plan.KataVersion}
 	}
 	if s.kataChart == nil {
+		moved := addon.Part{Chart: source.Chart, PlainHTTP: source.PlainHTTP}.From(s.Config.Mirror)
+		source.Chart, source.PlainHTTP = moved.Chart, moved.PlainHTTP
 		if s.kataChart, err = helm.Pull(ctx, source, s.workPath("helm")); err != nil {
 			return nil, fmt.Errorf("cannot fetch the chart %s %s: %w\nSet KUD_KATA_CHART and KUD_KATA_VERSION to a mirror or a local copy, or KUD_KATA=false",
 				source.Chart, source.Version, err)

@@ -78,6 +78,7 @@ type session struct {
 }
 
 func newSession(request Request, goal plan.Goal) *session {
+	request.Config.Toolchain.Mirror = request.Config.Mirror
 	return &session{
 		Request: request, found: slices.Clone(request.Findings),
 		input: plan.Input{Goal: goal, Config: request.Config}, tunnels: map[string]*ssh.Tunnel{}, packages: map[string]*deploy.Package{},

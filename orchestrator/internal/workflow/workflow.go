@@ -57,6 +57,7 @@ func Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 // InstallToolchain fetches kubespray and builds its Ansible.
 func InstallToolchain(ctx context.Context, request Request) error {
 	s := newSession(request, plan.Apply)
+	s.found = append(s.found, s.Config.Mirror.Validate()...)
 	s.chooseRelease()
 	if err := s.report(s.found); err != nil {
 		return err
@@ -64,7 +65,7 @@ func InstallToolchain(ctx context.Context, request Request) error {
 	if err := s.ensureToolchain(ctx); err != nil || request.Config.Plain || slices.Contains(request.Config.SkipLevers, plan.Mitogen) {
 		return err
 	}
-	if _, err := s.tools.Mitogen(ctx, request.Config.Toolchain); err != nil {
+	if _, err := s.tools.Mitogen(ctx, s.Config.Toolchain); err != nil {
 		s.Events.Emit(event.Event{Kind: event.Warning, Message: s.withoutMitogen(err)})
 	}
 	return context.Cause(ctx)

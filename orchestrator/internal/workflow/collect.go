@@ -1,0 +1,248 @@
+package workflow
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"golang.org/x/sync/errgroup"
+
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/bundle"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/deploy"
+	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/kata"
+	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/toolchain"
+)
+
+// Collection says what to make a bundle for.
+type Collection struct {
+	Dir           string
+	Architectures []string
+	// ToolchainOnly stops after the wheels, which depend on the machine that downloads them.
+	ToolchainOnly bool
+}
+
+// machines holds the name that Ansible's facts have for each architecture.
+var machines = map[string]string{"amd64": "x86_64", "arm64": "aarch64", "ppc64le": "ppc64le"}
+
+const fetchesAtOnce = 4
+
+// CreateBundle collects a cluster's downloads from where they would come without a mirror. It reaches no node.
+func CreateBundle(ctx context.Context, request Request, wanted Collection) error {
+	request.Config.Mirror = config.Mirror{}
+	wanted.Architectures = slices.Compact(slices.Sorted(slices.Values(wanted.Architectures)))
+	if len(wanted.Architectures) == 0 || slices.ContainsFunc(wanted.Architectures, func(one string) bool { return machines[one] == "" }) {
+		request.Findings.Refuse("arch", fmt.Sprintf("--arch is %q", strings.Join(wanted.Architectures, ",")),
+			"Give the nodes' architectures, out of "+strings.Join(slices.Sorted(maps.Keys(machines)), ", ")+".")
+	}
+	// A read-only session takes no lock, and so installs no Ansible to read the inventory with.
+	if _, err := toolchain.FindAnsible(request.Config.Toolchain); err != nil && request.Config.Kubeconfig == "" {
+		if err := InstallToolchain(ctx, request); err != nil {
+			return err
+		}
+	}
+	s := newSession(request, plan.Apply)
+	s.readOnly = true
+	defer s.close()
+	if err := s.load(ctx); err != nil {
+		if refusal, ok := errors.AsType[check.Refusal](err); ok {
+			return s.report(append(s.found, refusal...))
+		}
+		return err
+	}
+	if err := s.report(s.plan.Findings); err != nil {
+		return err
+	}
+	if err := s.useToolchain(ctx); err != nil {
+		return err
+	}
+	writer, err := bundle.Create(wanted.Dir, s.note)
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	c := &collector{session: s, Collection: wanted, writer: writer, images: append(manifest.Images(s.manifests), s.plan.TestImage)}
+	if err := c.collect(ctx); err != nil || wanted.ToolchainOnly {
+		return err
+	}
+	return writer.Finish(bundle.List{Kubespray: s.plan.Kubespray, Kubernetes: s.plan.KubeVersion(), Architectures: wanted.Architectures, Packages: s.plan.Packages()})
+}
+
+type collector struct {
+	*session
+	Collection
+	writer *bundle.Writer
+	files  []bundle.Download
+	images []string
+	// uncollected names what the cluster fetches in ways that kud cannot follow.
+	uncollected []string
+}
+
+// collect goes on after a source that fails, so that one run shows them all.
+func (c *collector) collect(ctx context.Context) error {
+	if !c.isForeign() {
+		if err := c.addToolchain(ctx); err != nil || c.ToolchainOnly {
+			return err
+		}
+		if err := c.listKubespray(ctx); err != nil {
+			return err
+		}
+	}
+	err := errors.Join(c.addPackages(ctx), c.fetchListed(ctx))
+	for _, what := range slices.Compact(slices.Sorted(slices.Values(c.uncollected))) {
+		c.output().Warnf("the bundle lacks %s: the site needs a source of its own for that", what)
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nThe bundle is unfinished. The same command goes on with what is missing", cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
+}
+
+func (c *collector) addToolchain(ctx context.Context) error {
+	release := c.input.Release
+	if !release.Known() {
+		c.uncollected = append(c.uncollected, "your kubespray, which is no known release, and its Ansible")
+		return nil
+	}
+	var archive bytes.Buffer
+	if err := c.tools.PackKubespray(&archive); err != nil {
+		return err
+	}
+	sets, err := c.tools.Wheels(release)
+	for _, wheels := range sets {
+		if err == nil {
+			err = c.writer.AddWheels(ctx, wheels, c.ToolchainOnly)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.writer.Put(ctx, toolchain.KubesprayPath(release), archive.Bytes())
+}
+
+// listKubespray has Ansible render kubespray's own list, for each host and architecture.
+func (c *collector) listKubespray(ctx context.Context) error {
+	extra, err := c.useVariables()
+	if err != nil {
+		return err
+	}
+	out := c.output()
+	for _, architecture := range c.Architectures {
+		maps.Copy(extra, map[string]any{
+			"ansible_architecture": machines[architecture], "ansible_system": "Linux", "ansible_connection": "local", "ansible_become": false,
+			"skip_kubeadm_images": false,
+		})
+		reports, err := c.ansible.Run(ctx, ansible.Playbook{Path: c.workPath("playbooks", "sources.yml"), Vars: extra, Hosts: c.members()}, quiet{out})
+		if err != nil {
+			return fmt.Errorf("cannot list kubespray's downloads for %s: %w\nCheck that kubespray has these versions for it, and that no source is made of a node's facts", architecture, err)
+		}
+		for host, text := range reports {
+			var report struct {
+				Files            []bundle.Download
+				Images, Unlisted []string
+			}
+			if err := json.Unmarshal(text, &report); err != nil {
+				return fmt.Errorf("the downloads of host %s: %w", host, err)
+			}
+			c.files, c.images, c.uncollected = append(c.files, report.Files...), append(c.images, report.Images...), append(c.uncollected, report.Unlisted...)
+		}
+	}
+	return nil
+}
+
+// addPackages covers Kata, the addons and the cloud's components.
+func (c *collector) addPackages(ctx context.Context) (faults error) {
+	addons := slices.Clone(c.input.Addons)
+	if source := c.plan.Kata; source != nil {
+		chart := addon.Part{Chart: cmp.Or(source.Chart, plan.KataChart), Version: cmp.Or(source.Version, plan.KataVersion), PlainHTTP: source.PlainHTTP}
+		addons = append(addons, kata.AsAddon(chart, source.Shims, source.ValuesFile))
+	}
+	for _, a := range addons {
+		if a.Playbook != "" {
+			c.uncollected = append(c.uncollected, fmt.Sprintf("whatever the playbook of the addon %s fetches, beyond the images of an addon.yaml", a.Name))
+		}
+		fetched, err := deploy.Fetch(ctx, a, c.workPath("helm"))
+		if err == nil {
+			err = c.addPackage(ctx, fetched)
+		}
+		faults = errors.Join(faults, err)
+	}
+	if c.input.Requirements != "" && slices.ContainsFunc(addons, hasPlaybook) {
+		c.uncollected = append(c.uncollected, "the roles and collections of "+c.input.Requirements)
+	}
+	if c.input.Cloud == nil || c.isForeign() {
+		return faults
+	}
+	for _, component := range c.input.Cloud.Components() {
+		fetched, err := c.fetchComponent(ctx, component, c.plan.KubeVersion())
+		if err == nil {
+			err = c.addPackage(ctx, fetched.Patched())
+		}
+		faults = errors.Join(faults, err)
+	}
+	return faults
+}
+
+func (c *collector) addPackage(ctx context.Context, fetched *deploy.Package) error {
+	downloads, images, faults := fetched.Contents(ctx, c.plan.KubeVersion(), c.workPath("charts"))
+	c.images = append(c.images, images...)
+	for _, d := range downloads {
+		if url := d.URL(); url != "" {
+			faults = errors.Join(faults, c.writer.Keep(ctx, url, d.Content))
+			continue
+		}
+		access := bundle.Access{PlainHTTP: d.PlainHTTP, Username: d.Login.Username, Password: d.Login.Password, LoginFile: helm.LoginFile()}
+		_, err := c.writer.AddImage(ctx, chartReference(d), nil, access)
+		faults = errors.Join(faults, err)
+	}
+	return faults
+}
+
+// chartReference adds the tag that Helm has pulled: the version as it is written, or else the one that a range led to.
+func chartReference(d deploy.Download) string {
+	reference, version := strings.TrimPrefix(d.Chart, addon.OCI), d.Version
+	if strings.Contains(reference[strings.LastIndex(reference, "/")+1:], ":") {
+		return reference
+	}
+	if _, err := semver.NewVersion(version); err != nil {
+		version = d.ChartVersion
+	}
+	return reference + ":" + strings.ReplaceAll(version, "+", "_")
+}
+
+func (c *collector) fetchListed(ctx context.Context) error {
+	var group errgroup.Group
+	group.SetLimit(fetchesAtOnce)
+	slices.SortFunc(c.files, func(a, b bundle.Download) int { return cmp.Compare(a.URL+a.Checksum, b.URL+b.Checksum) })
+	files, images := slices.Compact(c.files), slices.Compact(slices.Sorted(slices.Values(c.images)))
+	faults := make([]error, len(files)+len(images))
+	for i, file := range files {
+		group.Go(func() error {
+			faults[i] = c.writer.Download(ctx, file)
+			return nil
+		})
+	}
+	for i, image := range images {
+		group.Go(func() error {
+			lacking, err := c.writer.AddImage(ctx, image, c.Architectures, bundle.Access{})
+			if faults[len(files)+i] = err; len(lacking) > 0 {
+				c.output().Warnf("%s has no image for %s", image, strings.Join(lacking, " or "))
+			}
+			return nil
+		})
+	}
+	return errors.Join(group.Wait(), errors.Join(faults...))
+}
