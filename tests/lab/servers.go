@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
+	"path/filepath"
 
 	"kud/tests/lab/internal/host"
 	"kud/tests/standin"
@@ -47,6 +49,13 @@ func (b builder) startServers(context.Context) error {
 // StopMirror ends the file mirror and the registry for good. Open no longer finds the lab after that, but Down does.
 func (l *Lab) StopMirror(ctx context.Context) error {
 	return errors.Join(l.state.Processes["mirror"].Kill(ctx), l.state.Processes["registry"].Kill(ctx))
+}
+
+// SecondRegistry returns the command of an empty registry in the controller's network, with its files in dir.
+func (l *Lab) SecondRegistry(ctx context.Context, dir, address string) (*exec.Cmd, error) {
+	cache, err := cacheFolder()
+	config := filepath.Join(dir, "registry.yml")
+	return l.Command(ctx, filepath.Join(cache, "docker-registry"), "serve", config), errors.Join(err, os.WriteFile(config, fmt.Appendf(nil, registryConfig, dir, address), 0o644))
 }
 
 func (b builder) fillRegistry(ctx context.Context) error {

@@ -27,13 +27,18 @@ func TestTheScriptAnswersInTheWordsThatAreRead(t *testing.T) {
 	script, err := playbooks.FS.ReadFile("files/inspect.sh")
 	require.NoError(t, err)
 
-	output, err := exec.Command("sh", "-c", string(script), "kud", "reach="+serving, "etcd-data="+data, "disk="+data+"/not/yet", "python="+python).Output()
+	output, err := exec.Command("sh", "-c", string(script), "kud", "reach="+serving, "etcd-data="+data, "disk="+data+"/not/yet", "python="+python,
+		"packages=tar no-such-package").Output()
 	require.NoError(t, err)
 	facts := Parse(strings.Split(string(output), "\n"), time.Now())
 
 	require.Equal(t, open, facts.reach(serving))
 	require.Equal(t, []string{"lost+found"}, facts.values["etcd-data"])
 	require.Equal(t, "3.6.8", facts.text("python"))
+	require.NotContains(t, facts.values["no-package"], "tar")
+	if facts.text("os") == "debian" || facts.text("os") == "ubuntu" {
+		require.Equal(t, []string{"no-such-package"}, facts.values["no-package"])
+	}
 	require.NotEmpty(t, facts.text("kernel"))
 	require.True(t, facts.timed)
 	for _, name := range []string{"cpus", "memory-mb", "free-mb"} {

@@ -1,0 +1,55 @@
+package plan
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
+)
+
+func mirrored(own vars) Input {
+	in := input(own)
+	in.Config.Mirror = config.Mirror{Files: "https://m.example/f", Registry: "http://m.example:5000/r"}
+	return in
+}
+
+func valueOf(t *testing.T, p *Plan, name string) string {
+	for _, v := range p.Variables {
+		if v.Name == name {
+			text, err := json.Marshal(v.Shown())
+			require.NoError(t, err)
+			return string(text)
+		}
+	}
+	return ""
+}
+
+func TestAMirrorMovesEverySource(t *testing.T) {
+	p := Make(mirrored(vars{"runc_download_url": "http://me:hush@own.example:81/runc", "quay_image_repo": "own.example/quay", "my_download_url": "http://own.example/x"}))
+	require.Empty(t, p.Findings)
+	for name, want := range map[string]string{
+		"github_url": `"https://m.example/f/github.com"`, "runc_download_url": `"https://m.example/f/own.example_81/runc"`, "my_download_url": "",
+		"kube_image_repo": `"m.example:5000/r"`, "quay_image_repo": `"m.example:5000/r/quay"`,
+	} {
+		require.Equal(t, want, valueOf(t, p, name), name)
+	}
+	require.Equal(t, "m.example:5000/r/library/busybox:1.37.0", p.TestImage)
+	require.Contains(t, valueOf(t, p, "containerd_registries_mirrors"), `"host":"http://m.example:5000/v2/r","override_path":true}],"prefix":"_default"`)
+	require.Empty(t, valueOf(t, Make(input(nil)), "github_url"))
+}
+
+func TestWhatAMirrorCannotMoveIsReported(t *testing.T) {
+	in := mirrored(vars{"runc_download_url": "http://own.example/runc"})
+	in.Inventory.Hosts = append(in.Inventory.Hosts, inventory.Host{Name: "n2", Roles: []inventory.Role{inventory.Worker}})
+	require.Equal(t, []string{mirrorCheck}, findings(Make(in), check.Warning))
+
+	in = mirrored(nil)
+	in.Config.Runtime, in.Config.Manifests = config.Docker, []string{"own.yaml"}
+	p := Make(in)
+	require.Equal(t, []string{mirrorCheck}, findings(p, check.Warning))
+	require.Equal(t, `["m.example:5000"]`, valueOf(t, p, "docker_insecure_registries"))
+}
