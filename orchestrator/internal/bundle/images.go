@@ -54,7 +54,8 @@ func (a Access) parse(reference string) (name.Reference, error) {
 func (w *Writer) AddImage(ctx context.Context, reference string, architectures []string, access Access) (lacking []string, err error) {
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("cannot fetch %s: %w", reference, err)
+			said, _, _ := strings.Cut(err.Error(), "\n") // the rest may be a proxy's whole page
+			err = fmt.Errorf("cannot fetch %s: %s", reference, said)
 		}
 	}()
 	ref, err := access.parse(reference)

@@ -30,7 +30,8 @@ func valueOf(t *testing.T, p *Plan, name string) string {
 
 func TestAMirrorMovesEverySource(t *testing.T) {
 	p := Make(mirrored(vars{"runc_download_url": "http://me:hush@own.example:81/runc", "quay_image_repo": "own.example/quay", "my_download_url": "http://own.example/x"}))
-	require.Empty(t, p.Findings)
+	require.Equal(t, []string{"unread-variable"}, findings(p, check.Warning))
+	require.NoError(t, p.Findings.Err())
 	for name, want := range map[string]string{
 		"github_url": `"https://m.example/f/github.com"`, "runc_download_url": `"https://m.example/f/own.example_81/runc"`, "my_download_url": "",
 		"kube_image_repo": `"m.example:5000/r"`, "quay_image_repo": `"m.example:5000/r/quay"`,
