@@ -98,9 +98,10 @@ func (p *planner) moveDownload(name string) {
 	case plain:
 		v.Value = mirror.URL(url)
 	default:
-		v.Inherited = map[string]any{"hosts": byHost, "pattern": config.URLPattern}
+		// Inside a template, versions of Ansible read a backslash differently.
+		v.Inherited = map[string]any{"hosts": byHost, "pattern": config.URLPattern, "group": `\1`}
 		v.Value = template(fmt.Sprintf(`{%% set url = kud_own_%[1]s.hosts[inventory_hostname] | default('') | trim %%}`+
-			`{{ url if (url ~ '/').startswith('%[2]s') else '%[2]s' ~ url | regex_search(kud_own_%[1]s.pattern, '\\1') | default([], true) | join | replace(':', '_') }}`,
+			`{{ url if (url ~ '/').startswith('%[2]s') else '%[2]s' ~ url | regex_replace(kud_own_%[1]s.pattern, kud_own_%[1]s.group) | replace(':', '_') }}`,
 			name, mirror.File("")))
 		v.shown = mirror.File("HOST/PATH")
 	}
