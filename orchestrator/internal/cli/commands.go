@@ -42,7 +42,7 @@ func (c console) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(c.jobCommand(), c.versionCommand())
 	root.AddCommand(slices.Concat(c.runCommands(), c.lookCommands(), c.upkeepCommands())...)
-	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand(), c.poolCommand())
+	root.AddCommand(c.initCommand(), c.schemaCommand(), c.addonsCommand(), c.poolCommand(), c.bundleCommand())
 	return root
 }
 

@@ -27,6 +27,7 @@ func TestNoSettingLacksItsKey(t *testing.T) {
 	known := []string{
 		"file", "extra-vars", "ask-become-pass", "ask-vault-pass", "yes", "limit", "KUD_YES", "KUD_LOCK_ID",
 		"KUD_ROOT", "XDG_STATE_HOME", "KUD_PLUGIN_ENABLED", "KUD_JUNIT", "GITHUB_STEP_SUMMARY", "http_proxy", "https_proxy", "no_proxy",
+		"KUD_PUSH_USERNAME", "KUD_PUSH_PASSWORD",
 	}
 	for _, s := range settings {
 		require.Contains(t, clusterfile.Keys(), s.key)
@@ -114,6 +115,8 @@ func sampleValues(flag *pflag.Flag, key string) [2]string {
 		return [2]string{"docker", "containerd"}
 	case key == "kata.webhook.runtimeClass":
 		return [2]string{"kata-a", "kata-b"}
+	case strings.HasPrefix(key, "mirror."):
+		return [2]string{"http://first.example", "http://second.example"}
 	case key == "vault.ids":
 		return [2]string{"a@/first", "b@/second"}
 	case key == "kubespray.repo" || key == "tests.csarDir":
