@@ -67,6 +67,7 @@ spec: {nodeSelector: {such: node}, containers: [{name: main, image: none}]}
 	require.Equal(t, "runtimeclass.node.k8s.io/kata-qemu", s.kubectl(t, "get runtimeclass -o name"))
 
 	// A run with no state and no source keeps the release's chart and values.
+	s.forgetRecord(t)
 	s.newJob(t, quick, "KUD_KATA_CHART=", "KUD_KATA_VERSION=").kud(0, "apply", "--name", "lab").requireSaid("-standin is ready on node2")
 }
 

@@ -43,6 +43,7 @@ func testWebhookTable(t *testing.T, s *site) {
 	} {
 		t.Run(fmt.Sprintf("%s,tests=%t,webhook=%t", row.runtime, row.tests, row.webhook), func(t *testing.T) {
 			s.removeWebhook(t)
+			s.forgetRecord(t)
 			s.kubectl(t, "delete runtimeclass --all")
 			// The stand-in keeps containerd whatever it is told, so the consent costs nothing.
 			j := s.newJob(t, quick+",runtime-change", "CONTAINER_RUNTIME="+row.runtime, "KUD_KATA_SHIMS=qemu",
