@@ -39,6 +39,7 @@ func TestSharedCluster(t *testing.T) {
 		{"guards", testGuards},
 		{"health", testHealthCanFail},
 		{"only what is needed", testOnlyWhatIsNeeded},
+		{"getting started", testGettingStarted},
 		{"two controllers", testTwoControllers},
 		{"backup", testBackup},
 		{"damaged journal", testDamagedJournal},
