@@ -46,10 +46,10 @@ func (s *session) lockLine(expiry time.Duration) string {
 
 // series ends the token of the runs that follow one another on different machines, as the pods of a Job do.
 func (s *session) series() string {
-	if s.Config.LockID == "" {
+	if s.input.Config.LockID == "" {
 		return ""
 	}
-	return "-" + fingerprint.Of(s.Config.LockID)[:16]
+	return "-" + fingerprint.Of(s.input.Config.LockID)[:16]
 }
 
 // lockedHosts are those that every controller of the cluster goes to.

@@ -13,7 +13,8 @@ import (
 )
 
 func TestWhoseLockMayBeTaken(t *testing.T) {
-	run := func(id string) *session { return newSession(Request{Config: config.Config{LockID: id}}, plan.Apply) }
+	// Like the session that keeps the lock, it has no request.
+	run := func(id string) *session { return &session{input: plan.Input{Config: config.Config{LockID: id}}} }
 	elsewhere := func(id string) holder {
 		return parseHolder(strings.Replace(run(id).lockLine(lockExpiry), controllerID(), "another", 1))
 	}
