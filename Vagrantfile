@@ -40,7 +40,7 @@ Vagrant.configure("2") do |config|
   config.trigger.before :up, :provision, name: "kud plan" do |trigger|
     trigger.ruby do |env, machine|
       # A new machine has a new host key, and a new set of machines is a new cluster.
-      FileUtils.rm_rf(cluster_folder) if env.active_machines.empty?
+      FileUtils.rm_rf(Dir.glob("*", base: cluster_folder).grep_v("backups").map { |name| "#{cluster_folder}/#{name}" }) if env.active_machines.empty?
       if machine.id.nil? && File.exist?("#{cluster_folder}/known_hosts")
         ip = nodes.find { |node| node["name"] == machine.name.to_s }["ip"]
         system("ssh-keygen", "-R", ip.to_s, "-f", "#{cluster_folder}/known_hosts", [:out, :err] => File::NULL)

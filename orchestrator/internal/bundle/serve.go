@@ -50,11 +50,11 @@ func (b *Bundle) answer(w http.ResponseWriter, r *http.Request) (found bool) {
 		}
 	}
 	mediaType := "application/octet-stream"
-	switch {
-	case kind == "tags":
+	switch kind {
+	case "tags":
 		w.Header().Set("Content-Type", "application/json")
 		return len(tags) > 0 && json.NewEncoder(w).Encode(map[string]any{"name": repository, "tags": slices.Sorted(slices.Values(tags))}) == nil
-	case kind == "manifests":
+	case "manifests":
 		mediaType = string(b.manifests[digest])
 	}
 	w.Header().Set("Content-Type", mediaType)

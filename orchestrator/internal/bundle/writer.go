@@ -170,7 +170,8 @@ func (w *Writer) Finish(list List) error {
 	}
 	list.Files = slices.SortedFunc(maps.Values(w.files), func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
 	err := fs.WalkDir(w.root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if _, listed := w.files[path]; checkPath(path) != nil || listed {
+		_, listed := w.files[path]
+		if isContent := checkPath(path) == nil; !isContent || listed {
 			return nil
 		}
 		if err != nil || entry.IsDir() {

@@ -123,6 +123,8 @@ func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
 		switch flag.Name {
 		case "file", "inventory", "terraform", "name", "all-in-one", "kubeconfig":
 			found.Refuse("job", "after --: --"+flag.Name+" names another cluster than the Job's", "Name the cluster before the --, or in its cluster.yaml.")
+		case "extra-vars", "manifests", "addons-dir", "kata-values":
+			found.Add(check.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written", "Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
 		case "ask-become-pass", "ask-vault-pass":
 			found.Refuse("job", "after --: --"+flag.Name+" needs a terminal, and a pod has none", "Write the password as ${VAR} in cluster.yaml.")
 		}

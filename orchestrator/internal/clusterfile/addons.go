@@ -37,8 +37,8 @@ func (r *reader) applyAddons(addons []addon, cfg *config.Config) {
 		}
 		r.refuseTogether(key+".chart", key+".manifest")
 		entry := config.Addon{
-			Chart: strings.TrimSpace(string(a.Chart)), Repo: a.Repo, Manifest: r.chart(strings.TrimSpace(string(a.Manifest))), SHA256: a.SHA256,
-			Version: a.Version, Namespace: a.Namespace, PlainHTTP: a.PlainHTTP, Username: a.Username, Password: strings.TrimSpace(string(a.Password)),
+			Chart: trimmed(a.Chart), Repo: trimmed(a.Repo), Manifest: r.chart(trimmed(a.Manifest)), SHA256: a.SHA256,
+			Version: a.Version, Namespace: a.Namespace, PlainHTTP: a.PlainHTTP, Username: a.Username, Password: trimmed(a.Password),
 			Requires: a.Requires, ValuesFile: string(a.ValuesFile), Test: string(a.Test), Timeout: a.Timeout,
 		}
 		if entry.Repo == "" {
@@ -47,3 +47,5 @@ func (r *reader) applyAddons(addons []addon, cfg *config.Config) {
 		cfg.File.Addons[a.Name] = entry
 	}
 }
+
+func trimmed(text secret) string { return strings.TrimSpace(string(text)) }

@@ -40,7 +40,7 @@ type cloudComponent struct {
 	ValuesFile path          `json:"valuesFile,omitempty" jsonschema_description:"A file of chart values, which values is laid over."`
 	PatchFile  path          `json:"patchFile,omitempty" jsonschema_description:"A file of strategic merge patches for its objects."`
 	Chart      secret        `json:"chart,omitempty" jsonschema_description:"A chart: an OCI reference, the URL of an archive, a path, or a name in repo."`
-	Repo       string        `json:"repo,omitempty" jsonschema_description:"The URL of the chart's repository."`
+	Repo       secret        `json:"repo,omitempty" jsonschema_description:"The URL of the chart's repository."`
 	Manifest   secret        `json:"manifest,omitempty" jsonschema_description:"A file, a folder or a URL of Kubernetes objects."`
 	SHA256     string        `json:"sha256,omitempty" jsonschema_description:"The checksum of a URL."`
 	Username   string        `json:"username,omitempty" jsonschema_description:"The user of the registry, repository or URL."`
@@ -108,9 +108,8 @@ func (r *reader) credential(key, name string, given valueOrFile) config.Credenti
 
 func (r *reader) cloudComponent(key string, c cloudComponent) config.CloudComponent {
 	r.refuseTogether(key+".chart", key+".manifest")
-	trimmed := func(text secret) string { return strings.TrimSpace(string(text)) }
 	entry := config.Addon{
-		Chart: trimmed(c.Chart), Repo: c.Repo, Manifest: r.chart(trimmed(c.Manifest)), SHA256: c.SHA256, Version: c.Version, Namespace: c.Namespace,
+		Chart: trimmed(c.Chart), Repo: trimmed(c.Repo), Manifest: r.chart(trimmed(c.Manifest)), SHA256: c.SHA256, Version: c.Version, Namespace: c.Namespace,
 		PlainHTTP: c.PlainHTTP, Username: c.Username, Password: trimmed(c.Password), ValuesFile: string(c.ValuesFile), Timeout: c.Timeout,
 	}
 	if entry.Repo == "" {

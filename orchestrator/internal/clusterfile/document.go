@@ -168,7 +168,7 @@ type addon struct {
 	ValuesFile path          `json:"valuesFile,omitempty" jsonschema_description:"A file of chart values, which values is laid over."`
 	Version    string        `json:"version,omitempty" jsonschema_description:"The version of a chart, or another than a built-in addon's own."`
 	Chart      secret        `json:"chart,omitempty" jsonschema_description:"A chart: an OCI reference, the URL of an archive, a path, or a name in repo."`
-	Repo       string        `json:"repo,omitempty" jsonschema_description:"The URL of the chart's repository."`
+	Repo       secret        `json:"repo,omitempty" jsonschema_description:"The URL of the chart's repository."`
 	Manifest   secret        `json:"manifest,omitempty" jsonschema_description:"A file, a folder or a URL of Kubernetes objects."`
 	SHA256     string        `json:"sha256,omitempty" jsonschema_description:"The checksum of a URL."`
 	Username   string        `json:"username,omitempty" jsonschema_description:"The user of the registry, repository or URL."`

@@ -65,7 +65,7 @@ func (f *files) add(name string, place check.Finding) {
 	}
 }
 
-var privateKey = regexp.MustCompile(`^-----BEGIN [A-Z ]*PRIVATE KEY-----`)
+var privateKey = regexp.MustCompile(`^-----BEGIN [A-Z ]*PRIVATE KEY-----|(?m:^ +client-key-data: *[A-Za-z0-9+/]{20})`)
 
 // read follows links, as a run would.
 func (f *files) read(name string, named bool) error {
@@ -75,6 +75,8 @@ func (f *files) read(name string, named bool) error {
 		return nil
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	case info.IsDir() && !named && slices.Contains(f.withheld, name):
+		return nil
 	case info.IsDir():
 		return f.readFolder(name)
 	case !info.Mode().IsRegular():

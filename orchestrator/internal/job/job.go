@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -77,6 +76,12 @@ func Render(request Request) (string, check.Findings) {
 			open[name] = os.Getenv(name)
 		}
 	}
+	if cfg.Cloud.External {
+		found.Add(check.Warning, checkName, "the pod needs the cloud's credentials", "Unless cluster.yaml has them, put their variables into the Secret "+request.Secret+"-env.")
+	}
+	if version := cfg.Toolchain.KubesprayVersion; version != "" {
+		found.Add(check.Warning, checkName, "the pod cannot fetch kubespray "+version, "Build the image with --build-arg KUBESPRAY_VERSION="+version+".")
+	}
 	var text strings.Builder
 	if err := objects.Execute(&text, map[string]any{
 		"Request": request, "Name": objectName(cfg.Name), "Claim": cmp.Or(request.Claim, objectName(cfg.Name)),
@@ -130,39 +135,4 @@ func objectName(cluster string) string {
 		plain = fmt.Sprintf("%.50s-%.8s", plain, fingerprint.Of(cluster))
 	}
 	return "kud-" + plain
-}
-
-// credentials returns the keys that the user's Secret needs, and the flags that put them in place of this machine's files.
-func credentials(cfg config.Config) (keys, flags []string) {
-	mounted := func(key string) string {
-		keys = append(keys, key)
-		return path.Join(secretMount, key)
-	}
-	if cfg.Kubeconfig != "" {
-		flags = []string{"--kubeconfig", mounted("kubeconfig")}
-	} else {
-		// The variable beats a key that a host names. The flag reaches Terraform's bastion.
-		key := mounted("ssh-privatekey")
-		flags = []string{"--private-key", key, "-e", "ansible_ssh_private_key_file=" + key}
-	}
-	if cfg.Access.BecomePasswordFile != "" {
-		flags = append(flags, "--become-password-file", mounted("become-password"))
-	}
-	if cfg.Access.VaultPasswordFile != "" {
-		flags = append(flags, "--vault-password-file", mounted("vault-password"))
-	}
-	for i, id := range cfg.Access.VaultIDs {
-		label, _ := splitVaultID(id)
-		flags = append(flags, "--vault-id", label+mounted(fmt.Sprint("vault-id-", i+1)))
-	}
-	return keys, flags
-}
-
-// splitVaultID leaves the @ with the label, which may be missing.
-func splitVaultID(id string) (label, file string) {
-	if filepath.IsAbs(id) {
-		return "", id
-	}
-	at := strings.Index(id, "@") + 1
-	return id[:at], id[at:]
 }

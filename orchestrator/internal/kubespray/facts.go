@@ -8,9 +8,6 @@ import (
 	"sync"
 )
 
-// Computed stands for a default that is a template.
-const Computed = "{{}}"
-
 // Facts are the names, defaults and versions of one release.
 type Facts struct {
 	// Defaults holds the roles' defaults. A map is always empty: only its type is kept.

@@ -114,7 +114,7 @@ func readFacts(t *testing.T, dir string) Facts {
 // addDefault gives up on a variable that two roles disagree about.
 func (r *factReader) addDefault(name string, value any) {
 	if other, seen := r.Defaults[name]; seen && !reflect.DeepEqual(other, value) {
-		value = Computed
+		value = computed
 	}
 	r.Defaults[name] = value
 }
@@ -157,13 +157,13 @@ func plain(value any) any {
 		return map[string]any{}
 	case []any:
 		for _, item := range value {
-			if text, ok := item.(string); !ok || plain(text) == Computed || len(value) > 4 {
-				return []any{Computed}
+			if text, ok := item.(string); !ok || plain(text) == computed || len(value) > 4 {
+				return []any{computed}
 			}
 		}
 	case string:
 		if len(value) > longestDefault || jinja.MatchString(value) || strings.Contains(value, "\n") {
-			return Computed
+			return computed
 		}
 	}
 	return value
@@ -182,3 +182,6 @@ func versionsIn(table any) []string {
 	}
 	return slices.SortedFunc(maps.Keys(versions), func(a, b string) int { return semver.MustParse(a).Compare(semver.MustParse(b)) })
 }
+
+// computed stands for a default that is a template.
+const computed = "{{}}"

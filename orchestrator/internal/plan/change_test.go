@@ -31,7 +31,7 @@ func changeSteps(p *Plan) (names []string) {
 }
 
 func TestPlaybookAndLimit(t *testing.T) {
-	three, next := hosts("c1 w1 w2"), vars{kubeVersion: "1.34.3"}
+	three, next, gated := hosts("c1 w1 w2"), vars{kubeVersion: "1.34.3"}, vars{"kube_feature_gates": []any{"MemoryQoS=true"}}
 	for name, c := range map[string]struct {
 		world
 		playbook, batches, steps string
@@ -39,6 +39,8 @@ func TestPlaybookAndLimit(t *testing.T) {
 	}{
 		"nothing":                             {world: world{has: three, wants: three}},
 		"a newer kud's default moves nothing": {world: world{has: three, wants: three, adjust: func(in *Input) { in.Release.KubeDefault = "1.35.9" }}},
+		"gates that kud has never set":        {world: world{has: three, wants: three, own: gated}, asks: true},
+		"those of an install that broke":      {world: world{has: three, wants: three, own: gated, adjust: func(in *Input) { in.Record.BornWithGates = true }}},
 		"new workers":                         {world{has: hosts("c1"), wants: three}, kubespray.Scale, "[[w1 w2]]", "kubespray", false},
 		"one of them":                         {world{has: hosts("c1"), wants: three, adjust: limit("w2")}, kubespray.Scale, "[[w2]]", "kubespray", false},
 		"one at a time":                       {world{has: hosts("c1"), wants: three, adjust: func(in *Input) { in.Config.Serial = 1 }}, kubespray.Scale, "[[w1] [w2]]", "kubespray", false},

@@ -131,7 +131,7 @@ const gatesImpact = "it restarts the control plane and kube-proxy, if they have 
 func (p *planner) listGatesStep() {
 	if p.plan.HasGates = p.asksForGates(); p.plan.HasGates || p.Observed.has(managedGates) {
 		step := Step{Name: FeatureGates, Log: "feature-gates.log", Description: "bring the feature gates into effect, and confirm them from the components' metrics"}
-		if p.plan.Change.established && p.Observed != nil && !p.Observed.has(managedGates) {
+		if p.plan.Change.established && p.Observed != nil && !p.Observed.has(managedGates) && !p.Record.BornWithGates {
 			step.Impact = gatesImpact
 		}
 		p.add(step)

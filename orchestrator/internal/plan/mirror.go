@@ -96,7 +96,9 @@ func (p *planner) moveDownload(name string) {
 		p.lastFindingIsAbout(name)
 		return
 	case plain:
-		v.Value = mirror.URL(url)
+		if v.Value = mirror.URL(url); p.holdsSecret(url) {
+			v.shown = mirror.File("HOST/PATH")
+		}
 	default:
 		// Inside a template, versions of Ansible read a backslash differently.
 		v.Inherited = map[string]any{"hosts": byHost, "pattern": config.URLPattern, "group": `\1`}
@@ -112,7 +114,11 @@ func (p *planner) moveDownload(name string) {
 func (p *planner) moveImages() {
 	for _, name := range slices.Sorted(maps.Keys(imageSites)) {
 		if site, plain := commonText(p.sourceByHost(name, imageSites[name])); plain {
-			p.set(Variable{Name: name, Value: p.Config.Mirror.Image(site), Source: fromMirror})
+			v := Variable{Name: name, Value: p.Config.Mirror.Image(site), Source: fromMirror}
+			if p.holdsSecret(site) {
+				v.shown = p.Config.Mirror.Image("host.example/PATH")
+			}
+			p.set(v)
 		}
 	}
 }
@@ -169,12 +175,4 @@ func (p *planner) configuredRegistries(name string) []string {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(prefixes)))
-}
-
-// Packages returns the OS packages that kubespray would install on any of the hosts, by system.
-func (p *Plan) Packages() map[string][]string {
-	if p.Wanted == nil {
-		return nil
-	}
-	return p.Wanted.Packages()
 }

@@ -54,3 +54,13 @@ func TestWhatAMirrorCannotMoveIsReported(t *testing.T) {
 	require.Equal(t, []string{mirrorCheck}, findings(p, check.Warning))
 	require.Equal(t, `["m.example:5000"]`, valueOf(t, p, "docker_insecure_registries"))
 }
+
+func TestAMovedSourceShowsNoSecret(t *testing.T) {
+	const site, images = "https://art.example.com/hush-hush/gh", "art.example.com/hush-hush"
+	in := input(nil)
+	in.Extra, in.Config.File.Secrets = vars{"github_url": site, "kube_image_repo": images}, []string{site, images}
+	in.Config.Mirror = config.Mirror{Files: "http://192.0.2.5", Registry: "192.0.2.5"}
+	shown, err := json.Marshal(Make(in))
+	require.NoError(t, err)
+	require.NotContains(t, string(shown), "hush-hush")
+}

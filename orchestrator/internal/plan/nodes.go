@@ -149,3 +149,11 @@ func (p *Plan) DesiredVariables() map[string]any {
 	desired["container_manager"] = p.Runtime
 	return desired
 }
+
+// Packages returns the OS packages that kubespray would install on any of the hosts, by system.
+func (p *Plan) Packages() map[string][]string {
+	if p.Wanted == nil {
+		return nil
+	}
+	return p.Wanted.Packages()
+}

@@ -153,6 +153,9 @@ func (p *planner) remember() {
 		}
 	}
 	record.Overruled = p.overruled()
+	if record.BornWithGates = p.Record.BornWithGates; !p.plan.Change.established {
+		record.BornWithGates = p.asksForGates()
+	}
 	p.plan.Record = record
 	p.rememberMembers()
 	p.rememberVersions()

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"kud/orchestrator/internal/redact"
@@ -59,4 +60,9 @@ func masked(value any, secrets *redact.Secrets) any {
 	default:
 		return value
 	}
+}
+
+// holdsSecret is for a value that kud reshapes, so that masking would no longer find the secret in it.
+func (p *planner) holdsSecret(text string) bool {
+	return slices.ContainsFunc(p.Config.File.Secrets, func(secret string) bool { return strings.Contains(text, secret) })
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"kud/orchestrator/internal/check"
@@ -113,9 +112,13 @@ func (p *Plan) spec(slot clusterfile.Slot) (clusterfile.Spec, config.Config, che
 
 // digest follows the content of all that a cluster is built from. Where kud and its tools are on the controller is no part of it.
 func (r *renderer) digest(spec clusterfile.Spec, cfg config.Config, manifests files) string {
-	paths := []string{cfg.Inventory, cfg.Terraform.Source, cfg.AddonsDir, cfg.Kata.Chart, cfg.Kata.ValuesFile, cfg.Cloud.Controller.PatchFile, cfg.Cloud.CSI.PatchFile}
-	if info, err := os.Stat(cfg.Terraform.Source); err == nil && info.IsDir() {
-		paths[1] = filepath.Join(cfg.Terraform.Source, "terraform.tfstate") // the folder also holds the providers
+	paths := []string{cfg.Kata.Chart}
+	for _, content := range cfg.Contents() {
+		if info, err := os.Stat(content.Path); content.Key == "terraform" && err == nil && info.IsDir() {
+			paths = append(paths, filepath.Join(content.Path, "terraform.tfstate")) // the folder also holds the providers
+		} else if content.Key != "manifests" {
+			paths = append(paths, content.Path)
+		}
 	}
 	beside := filepath.Dir(r.Path)
 	if cfg.Inventory != "" {
@@ -124,13 +127,6 @@ func (r *renderer) digest(spec clusterfile.Spec, cfg config.Config, manifests fi
 		}
 	}
 	paths = append(paths, filepath.Join(beside, "group_vars"), filepath.Join(beside, "host_vars"))
-	addons := []config.Addon{cfg.Cloud.Controller.Addon, cfg.Cloud.CSI.Addon}
-	for _, name := range slices.Sorted(maps.Keys(cfg.File.Addons)) {
-		addons = append(addons, cfg.File.Addons[name])
-	}
-	for _, addon := range addons {
-		paths = append(paths, addon.Source(), addon.ValuesFile)
-	}
 	for i, path := range paths {
 		if filepath.IsAbs(path) {
 			paths[i], _ = r.hash(path)

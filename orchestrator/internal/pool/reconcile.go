@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/state"
 )
 
 const (
@@ -82,7 +82,7 @@ func (r *reconciler) begin(s *State) error {
 		return cmp.Or(err, ErrBusy)
 	}
 	// A copy of a file brings its name along.
-	if path := r.plan.file.Path; s.File != "" && s.File != path && exists(s.File) && len(s.Slots) > 0 &&
+	if path := r.plan.file.Path; s.File != "" && s.File != path && state.Exists(s.File) && len(s.Slots) > 0 &&
 		!slices.ContainsFunc(r.plan.Slots, func(w *Wanted) bool {
 			return s.Slots[w.Name] != nil && isWithin(s.Slots[w.Name].Machines, w.machines)
 		}) {
@@ -207,9 +207,4 @@ func (r *reconciler) readAgain(ctx context.Context) {
 
 func (p Pool) warnf(format string, args ...any) {
 	p.Events.Emit(event.Event{Kind: event.Warning, Message: fmt.Sprintf(format, args...)})
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

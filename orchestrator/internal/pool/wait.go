@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"kud/orchestrator/internal/state"
 )
 
 // wait has a reconciliation build one more cluster, until stop is called or the process ends.
@@ -23,20 +25,13 @@ func (p Pool) wait() (stop func(), err error) {
 func (p Pool) countWaiting() (count int) {
 	entries, _ := os.ReadDir(p.path("waiting")) // there is none before the first
 	for _, entry := range entries {
-		if path := p.path("waiting", entry.Name()); isLocked(path) {
+		if path := p.path("waiting", entry.Name()); state.IsLocked(path) {
 			count++
 		} else {
 			_ = os.Remove(path)
 		}
 	}
 	return count
-}
-
-func isLocked(path string) bool {
-	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer func() { _ = lock.Unlock() }()
-	free, err := lock.TryRLock()
-	return err == nil && !free
 }
 
 // ClaimWaiting claims as soon as it can. While no other command is at work on the pool, it builds what it needs.
@@ -87,7 +82,7 @@ func (p Pool) ClaimWaiting(ctx context.Context, name string, lifetime time.Durat
 // isReconciling looks under the state's lock, or its own look could make another command take the pool for busy.
 func (p Pool) isReconciling() (is bool) {
 	_ = p.update(func(*State) error { // a fault shows in the claim that follows
-		is = isLocked(p.path("reconciling"))
+		is = state.IsLocked(p.path("reconciling"))
 		return nil
 	})
 	return is

@@ -97,3 +97,9 @@ func place(path string, data []byte, mode fs.FileMode, move func(from, to string
 	}
 	return nil
 }
+
+// Exists reports whether a file or a folder is there.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

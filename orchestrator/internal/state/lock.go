@@ -41,8 +41,11 @@ func (f Folder) Lock() (unlock func() error, err error) {
 }
 
 // Busy reports whether a run holds the lock.
-func (f Folder) Busy() bool {
-	lock := flock.New(f.Path("lock"), flock.SetFlag(os.O_RDONLY))
+func (f Folder) Busy() bool { return IsLocked(f.Path("lock")) }
+
+// IsLocked reports whether a process holds the lock on a file.
+func IsLocked(path string) bool {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer func() { _ = lock.Unlock() }()
 	free, err := lock.TryRLock()
 	return err == nil && !free

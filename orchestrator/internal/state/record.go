@@ -46,6 +46,8 @@ type Record struct {
 	OtherAddons []string `json:"otherAddons,omitempty"`
 	AddonsDir   string   `json:"addonsDir,omitempty"`
 	TestImage   string   `json:"testImage,omitempty"`
+	// BornWithGates is set when the first install had feature gates.
+	BornWithGates bool `json:"bornWithGates,omitempty"`
 	// AddonVersions holds those of the built-in addons, so that a newer kud's pins move none.
 	AddonVersions map[string]string `json:"addonVersions,omitempty"`
 

@@ -52,6 +52,6 @@ func DecodeShared(packed []byte) (shared Shared, err error) {
 func (r Record) With(other Record) Record {
 	r.Installed, r.InstallerDefaults, r.Kubespray, r.BuiltWith = other.Installed, other.InstallerDefaults, other.Kubespray, other.BuiltWith
 	r.Proxied, r.PolicyAPI, r.Kata, r.Members, r.Upgrade = other.Proxied, other.PolicyAPI, other.Kata, other.Members, other.Upgrade
-	r.Overruled, r.AddonVersions = other.Overruled, other.AddonVersions
+	r.Overruled, r.AddonVersions, r.BornWithGates = other.Overruled, other.AddonVersions, other.BornWithGates
 	return r
 }

@@ -15,6 +15,7 @@ import (
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/state"
 )
 
 // FindAnsible returns the bin folder of any Ansible at hand, without the
@@ -47,7 +48,7 @@ func finishedEnvironments(cache string) []string {
 // binFolder accepts a virtual environment, or its bin folder.
 func binFolder(dir string) (string, error) {
 	for _, bin := range []string{filepath.Join(dir, "bin"), dir} {
-		if exists(filepath.Join(bin, "ansible-playbook")) {
+		if state.Exists(filepath.Join(bin, "ansible-playbook")) {
 			return bin, nil
 		}
 	}

@@ -14,12 +14,13 @@ import (
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/process"
+	"kud/orchestrator/internal/state"
 )
 
 // fetch uses git, not a tarball, because git proves that the files are the commit's.
 func fetch(ctx context.Context, cfg config.Toolchain, release kubespray.Release, note func(string)) (string, error) {
 	dir := KubesprayDir(cfg, release)
-	usable := func() bool { return exists(filepath.Join(dir, "cluster.yml")) }
+	usable := func() bool { return state.Exists(filepath.Join(dir, "cluster.yml")) }
 	return dir, once(ctx, dir, usable, func() error {
 		if fromMirror(cfg, release) {
 			return fetchFromMirror(ctx, cfg.Mirror, release, dir, note)

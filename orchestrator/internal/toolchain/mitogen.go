@@ -9,6 +9,7 @@ import (
 
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/process"
+	"kud/orchestrator/internal/state"
 )
 
 // The Mitogen that the known releases were verified with. Its wheel is pure Python, and needs no other.
@@ -23,7 +24,7 @@ const (
 // from Ansible, which may be the user's own.
 func (t Toolchain) Mitogen(ctx context.Context, cfg config.Toolchain) (string, error) {
 	dir := filepath.Join(cfg.CacheDir, "mitogen", mitogenVersion)
-	return dir, once(ctx, dir, func() bool { return exists(filepath.Join(dir, "ansible_mitogen")) }, func() error {
+	return dir, once(ctx, dir, func() bool { return state.Exists(filepath.Join(dir, "ansible_mitogen")) }, func() error {
 		// An install goes on without Mitogen, so a site with no route out should not wait for it.
 		pip := exec.Command(filepath.Join(t.AnsibleBin, "python3"), "-I", "-m", "pip", "install", "--quiet", "--no-input", "--no-user",
 			"--disable-pip-version-check", "--retries=0", "--timeout=5", "--target", dir, "--requirement", "/dev/stdin")

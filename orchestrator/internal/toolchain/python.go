@@ -13,6 +13,7 @@ import (
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/process"
+	"kud/orchestrator/internal/state"
 )
 
 // buildEnvironment returns the bin folder of a virtual environment that holds
@@ -53,7 +54,7 @@ func buildEnvironment(ctx context.Context, cfg config.Toolchain, release kubespr
 
 // usableEnvironment also notices that the Python behind the link was uninstalled.
 func usableEnvironment(bin string) bool {
-	return exists(filepath.Join(bin, "python")) && exists(filepath.Join(bin, "ansible-playbook"))
+	return state.Exists(filepath.Join(bin, "python")) && state.Exists(filepath.Join(bin, "ansible-playbook"))
 }
 
 // Debian ships ensurepip apart from Python, and venv fails late without it.

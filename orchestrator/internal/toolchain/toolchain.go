@@ -15,6 +15,7 @@ import (
 
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/state"
 )
 
 // Toolchain is a kubespray and an Ansible that can run it.
@@ -56,7 +57,7 @@ func KubesprayDir(cfg config.Toolchain, release kubespray.Release) string {
 // what a crash left half done is thrown away. The mark comes last, in place of
 // a rename, because a virtual environment cannot be moved.
 func once(ctx context.Context, dir string, usable func() bool, build func() error) error {
-	done := func() bool { return exists(dir+".done") && usable() }
+	done := func() bool { return state.Exists(dir+".done") && usable() }
 	if done() {
 		return nil
 	}
@@ -82,9 +83,4 @@ func once(ctx context.Context, dir string, usable func() bool, build func() erro
 		return err
 	}
 	return os.WriteFile(dir+".done", nil, 0o644)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

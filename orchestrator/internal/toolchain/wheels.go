@@ -37,6 +37,10 @@ func (w Wheels) Download(ctx context.Context, dir string) error {
 	for _, version := range w.versions {
 		pip := exec.Command(w.python, "-I", "-m", "pip", "download", "--quiet", "--no-input", "--disable-pip-version-check",
 			"--only-binary=:all:", "--python-version", version, "--dest", dir, "--requirement", "/dev/stdin")
+		if version == "3.10" {
+			// pip reads cryptography's markers for the Python that runs it, which may not need this.
+			pip.Args = append(pip.Args, "typing-extensions")
+		}
 		pip.Stdin = bytes.NewReader(w.requirements)
 		if _, err := process.Output(ctx, pip); err != nil {
 			return fmt.Errorf("cannot download %s for Python %s: %w\nSet https_proxy or PIP_INDEX_URL if you need one", w.Title, version, err)

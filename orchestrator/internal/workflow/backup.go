@@ -28,7 +28,7 @@ func (s *session) checkBackupPath() {
 	if s.input.Goal != plan.Backup || s.Archive == "" {
 		return
 	}
-	if info, err := os.Stat(filepath.Dir(s.Archive)); err != nil || !info.IsDir() || exists(s.Archive) {
+	if info, err := os.Stat(filepath.Dir(s.Archive)); err != nil || !info.IsDir() || state.Exists(s.Archive) {
 		s.found = append(s.found, check.Finding{
 			Check: "output", Severity: check.Error, Final: true, File: s.Archive, Message: "it is there already, or its folder is not", Hint: "Give the path of a new file.",
 		})

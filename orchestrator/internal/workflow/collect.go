@@ -113,7 +113,9 @@ func (c *collector) collect(ctx context.Context) error {
 
 func (c *collector) addToolchain(ctx context.Context) error {
 	release := c.input.Release
-	if !release.Known() {
+	if !release.Known() && c.ToolchainOnly {
+		return check.Refuse("kubespray-version", "kud cannot bundle kubespray "+release.Tag+", which is no known release", "Carry the checkout and its Ansible yourself.")
+	} else if !release.Known() {
 		c.uncollected = append(c.uncollected, "your kubespray, which is no known release, and its Ansible")
 		return nil
 	}

@@ -18,6 +18,7 @@ import (
 	"kud/orchestrator/internal/kata"
 	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
 )
 
 // isForeign reports whether the cluster is reached by a kubeconfig alone.
@@ -53,7 +54,7 @@ func (s *session) checkSameServer() error {
 	}
 	cfg, record := s.input.Config, s.input.Record
 	s.input.Server = server.Host + server.Path
-	if given, err := kube.ParseKubeconfig(content); record.Inventory != "" && (err != nil || !exists(s.input.Folder.Kubeconfig()) || s.trustsAnother(given.Authority()) || given.Authority() == "") {
+	if given, err := kube.ParseKubeconfig(content); record.Inventory != "" && (err != nil || !state.Exists(s.input.Folder.Kubeconfig()) || s.trustsAnother(given.Authority()) || given.Authority() == "") {
 		return check.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s, and %s is not its kubeconfig", cfg.Name, record.Inventory, cfg.Kubeconfig), "Give another --name.")
 	}
 	if insisted := cfg.Sources["kubeconfig"] == config.FromFlag && cfg.Sources["name"] == config.FromFlag; record.Server != "" && record.Server != s.input.Server && !insisted {

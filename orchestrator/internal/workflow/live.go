@@ -19,7 +19,7 @@ import (
 func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entry, out *engine.Output) (fault string, err error) {
 	switch plan.Kind(last.Step) {
 	case plan.AddonSetup:
-		if s.input.Requirements != "" && !exists(s.input.Folder.Path("galaxy")) && slices.ContainsFunc(s.input.Addons, hasPlaybook) {
+		if s.input.Requirements != "" && !state.Exists(s.input.Folder.Path("galaxy")) && slices.ContainsFunc(s.input.Addons, hasPlaybook) {
 			fault = "the Galaxy roles are gone"
 		}
 		return fault, nil

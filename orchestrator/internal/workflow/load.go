@@ -17,6 +17,7 @@ import (
 	"kud/orchestrator/internal/helm"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/toolchain"
 )
 
@@ -176,13 +177,8 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 		}
 	}
 	credentials := filepath.Join(filepath.Dir(s.input.Config.Inventory), "credentials")
-	s.input.OwnCredentials = exists(credentials) && credentials != s.input.Folder.Path("credentials")
+	s.input.OwnCredentials = state.Exists(credentials) && credentials != s.input.Folder.Path("credentials")
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func onPath(program string) bool {

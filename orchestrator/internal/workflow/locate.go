@@ -50,7 +50,7 @@ func (s *session) locate() (err error) {
 		cfg.Inventory, err = s.writeAllInOneInventory()
 	case record.Inventory != "" && record.Inventory != record.File && record.Terraform == nil:
 		cfg.Inventory, err = InventoryFile(record.Inventory)
-	case exists(own):
+	case state.Exists(own):
 		cfg.Inventory = own
 	case cfg.File.Path != "":
 		err = check.Refuse("inventory", cfg.File.Path+" names no hosts", "Add hosts, inventory or terraform to it.")
@@ -109,7 +109,7 @@ func InventoryFile(path string) (string, error) {
 	}
 	var files []string
 	for _, name := range []string{"hosts.ini", "hosts.yaml", "hosts.yml", "hosts", "inventory.ini", "inventory.yaml", "inventory.yml"} {
-		if exists(filepath.Join(path, name)) {
+		if state.Exists(filepath.Join(path, name)) {
 			files = append(files, name)
 		}
 	}
@@ -125,14 +125,14 @@ func (s *session) checkSameCluster() {
 	record, cfg := s.input.Record, s.input.Config
 	shared := slices.ContainsFunc(s.input.Inventory.Hosts, func(host inventory.Host) bool { return slices.Contains(record.Addresses, host.Address) })
 	// An address proves little on its own: Vagrant's hosts are all 127.0.0.1.
-	moved := shared && !exists(record.Inventory)
+	moved := shared && !state.Exists(record.Inventory)
 	switch sameFile := record.File != "" && record.File == cfg.File.Path; {
 	case sameFile:
 	case shared && cfg.Name == cfg.Terraform.ClusterName: // the same output may come as a file, a folder or a pipe
 	case s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !moved:
 		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s", cfg.Name, record.Inventory),
 			"Give --name: that name if it is the same cluster, else a new one.")
-	case cfg.Source("name") == config.FromFile && len(record.Addresses) > 0 && !shared && exists(cmp.Or(record.File, record.Inventory)):
+	case cfg.Source("name") == config.FromFile && len(record.Addresses) > 0 && !shared && state.Exists(cmp.Or(record.File, record.Inventory)):
 		// A copy of a file brings its name along.
 		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s, which has other hosts", cfg.Name, cmp.Or(record.File, record.Inventory)),
 			"Choose another name. If it is the same cluster, give --name "+cfg.Name+" once.")

@@ -89,7 +89,7 @@ func (s *session) offerPrograms(ctx context.Context, out *engine.Output) error {
 		programs = append(programs, filepath.Join(s.input.Folder.Artifacts(), "helm"))
 	}
 	for _, path := range programs {
-		if !exists(path) {
+		if !state.Exists(path) {
 			fetch := ansible.Playbook{Path: s.workPath("playbooks", "program.yml"), Vars: map[string]any{"kud_program": ansible.Text(path)}}
 			if _, err := s.ansible.Run(ctx, fetch, out); err != nil {
 				return err

@@ -82,7 +82,7 @@ func (s *session) loginOf(member state.Member) map[string]any {
 	}
 	for name, value := range member.Vars {
 		// The key's path may be another controller's.
-		if name != "ansible_ssh_private_key_file" || exists(value) {
+		if name != "ansible_ssh_private_key_file" || state.Exists(value) {
 			vars[name] = ansible.Text(value)
 		}
 	}

@@ -58,7 +58,7 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 		entry.Fingerprint, entry.Machines, entry.Objects, entry.Before = "", "", nil, nil
 		cluster.Steps = append(cluster.Steps, entry)
 	}
-	if !record.Installed && !exists(cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig())) {
+	if !record.Installed && !state.Exists(cmp.Or(s.input.Config.Kubeconfig, s.input.Folder.Kubeconfig())) {
 		return cluster
 	}
 	glance, err := s.glance(ctx)
