@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"kud/tests/lab"
@@ -49,7 +50,7 @@ func TestAirGap(t *testing.T) {
 
 	require.NoError(t, j.StopMirror(t.Context()))
 	require.False(t, j.listens("10.77.0.1:8080") || j.listens("10.77.0.1:5000"))
-	j.env = append(j.env, "KUBESPRAY_DIR=", "KUD_CACHE_DIR="+filepath.Join(j.home, "empty cache"))
+	j.env = append(j.env, "KUBESPRAY_DIR=", "KUD_CACHE_DIR="+t.TempDir())
 	refuseDamage(t, j, bundle)
 
 	server := j.command("bundle", "serve", bundle, "--listen", servedBundle)
@@ -58,13 +59,13 @@ func TestAirGap(t *testing.T) {
 	j.kud(2, "apply", "-f", file, "-e", `{"ntp_enabled": true}`).
 		requireSaid("fetching kubespray", "installing Ansible", "node1: kubespray would install packages, which the mirror does not hold: ntp [os-packages]")
 	r := j.kud(0, "apply", "-f", file).requireSaid("kata-deploy", "is ready on node1")
-	require.NotContains(t, r.stdout.String()+r.stderr.String(), "is slower")
+	assert.NotContains(t, r.stdout.String()+r.stderr.String(), "is slower")
 	require.Equal(t, "1", j.kubectl(t, "-n gadget get deployment gadget -o jsonpath={.status.availableReplicas}"))
 	require.Contains(t, j.kubectl(t, "-n kube-system get pods -o jsonpath={..image}"), servedBundle+"/kube-apiserver:")
 	j.on(t, "node1", "crictl pull registry.invalid/busybox:lab")
-	require.Empty(t, j.apply("-f", file).worked())
+	assert.Empty(t, j.apply("-f", file).worked())
 	require.NoError(t, server.Process.Signal(syscall.SIGTERM))
-	require.Empty(t, server.requireExit(0).stderr.String(), "the nodes asked for something that is not in the bundle")
+	assert.Empty(t, server.requireExit(0).stderr.String(), "the nodes asked for something that is not in the bundle")
 
 	moveToTheSitesServers(t, j, charts, bundle)
 }

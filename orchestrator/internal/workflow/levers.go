@@ -2,10 +2,12 @@ package workflow
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/engine"
@@ -34,6 +36,10 @@ func (s *session) useMitogen(ctx context.Context, runner *ansible.Runner, out *e
 		return nil
 	}
 	dir, err := s.tools.Mitogen(ctx, s.Config.Toolchain)
+	if err == nil && strings.ContainsAny(s.tools.AnsibleBin, ` '"`) {
+		// For a task on the controller, it splits the path of Ansible's Python as a shell would.
+		err = fmt.Errorf("the path %s has a space or a quote; set KUD_CACHE_DIR to one without", s.tools.AnsibleBin)
+	}
 	if err != nil {
 		out.Warnf("%s", s.withoutMitogen(err))
 		return context.Cause(ctx)
