@@ -10,7 +10,7 @@ description: |-
   Take machines to a Kubernetes cluster that is proven to work
   kud runs unmodified kubespray, checks the cluster's health, installs Kata
   Containers and addons, and runs their tests.
-umask: 0o022
+umask: 18 # 022
 contents:
   - {src: kud, dst: /usr/bin/kud}
   - {src: LICENSE, dst: /usr/share/doc/kud/copyright, packager: deb}
