@@ -172,6 +172,8 @@ func TestVagrantForgetsDestroyedNodes(t *testing.T) {
 
 	p.vagrant(0, "destroy", "--force")
 	require.FileExists(t, known, "the logs outlive the nodes")
+	backup := write(t, p.state("vagrant/backups/one.tar.gz"), "")
 	p.vagrant(0, "up", "--no-provision")
-	require.NoDirExists(t, filepath.Dir(known))
+	require.NoFileExists(t, known)
+	require.FileExists(t, backup)
 }

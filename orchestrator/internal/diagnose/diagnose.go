@@ -33,6 +33,8 @@ func Explain(text string) Diagnosis {
 var transient = regexp.MustCompile(`(?i)Could not get lock /var/lib/(dpkg|apt)|Failed to lock apt|yum lockfile is held` +
 	`|kex_exchange_identification|TLS handshake timeout|etcdserver: (leader changed|request timed out)` +
 	`|the object has been modified; please apply|failed calling webhook|the server is currently unable to handle the request` +
+	// The new kubelet has just restarted the controller manager, which waits for its lease as long as kubeadm waits for this Job.
+	`|upgrade-health-check-\d+.{0,60}did not complete` +
 	`|\b(429:? Too Many Requests|502:? Bad Gateway|503:? Service Unavailable|504:? Gateway Time-?out)`)
 
 // lasting marks what only sounds transient: a proxy that cannot reach an address, a lock that needs root.
