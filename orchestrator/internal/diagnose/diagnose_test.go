@@ -95,6 +95,7 @@ func TestNoCauseIsMadeUp(t *testing.T) {
 }
 
 func TestOnlyWhatPassesByItselfIsTransient(t *testing.T) {
+	require.True(t, Transient(`[ERROR CreateJob]: Job "upgrade-health-check-17983" in the namespace "kube-system" did not complete in 15s`))
 	for _, text := range []string{
 		aptLocked, webhookDown, viaSSH + "kex_exchange_identification: read: Connection reset by peer",
 		"Request failed: HTTP Error 503: Service Unavailable", "unexpected status: 429 Too Many Requests",
