@@ -36,8 +36,9 @@ type Playbook func() ([]manifest.Ref, error)
 type installation struct {
 	Cluster
 	*Package
-	ledger Ledger
-	entry  Entry
+	// owned is what kud has made for any addon, this run included.
+	owned manifest.Set
+	entry Entry
 	// made is this run's part of the entry's list.
 	made       []manifest.Ref
 	namespaces []string
@@ -50,7 +51,7 @@ func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) (st
 		return nil, err
 	}
 	c.Limit = cmp.Or(p.Timeout, c.Limit)
-	in := &installation{Cluster: c, Package: p, ledger: ledger, entry: ledger.Entry(p.Name), namespaces: []string{p.namespace()}}
+	in := &installation{Cluster: c, Package: p, owned: ledger.owned(), entry: ledger.Entry(p.Name), namespaces: []string{p.namespace()}}
 	in.entry.Version, in.entry.Requires, in.entry.Playbook = p.Version, p.Requires, p.Playbook != ""
 	in.entry.Borrowed = nil
 	// The nodes' clocks stamp the events, and may be behind.
@@ -111,7 +112,7 @@ func (in *installation) run(ctx context.Context, playbook Playbook) error {
 // foreignRelease names one of the addon's releases that someone else installed.
 func (in *installation) foreignRelease() (string, error) {
 	for _, p := range in.parts {
-		if p.chart == nil || in.ledger.owns(release(in.namespace(), p.Release)) {
+		if p.chart == nil || in.owned.Has(release(in.namespace(), p.Release)) {
 			continue
 		}
 		current, err := helm.Find(in.Client, in.namespace(), p.Release, in.Log)
@@ -152,6 +153,7 @@ func (in *installation) prepare(ctx context.Context) error {
 // announce writes things down before they are made, so that what a killed run made can be pruned.
 func (in *installation) announce(ctx context.Context, refs ...manifest.Ref) error {
 	in.made = append(in.made, refs...)
+	in.owned.Add(refs...)
 	in.entry.Made, in.entry.Stale = append(in.entry.Made, without(refs, in.entry.Made)...), without(in.entry.Stale, refs)
 	return in.entry.save(ctx, in.Client)
 }
@@ -199,7 +201,7 @@ func (in *installation) applyObjects(ctx context.Context, p part) (all []manifes
 		for _, ref := range refs {
 			if exists, err := in.Client.Exists(ctx, ref); err != nil {
 				return nil, err
-			} else if exists && !in.ledger.owns(ref) && !slices.Contains(in.made, ref) {
+			} else if exists && !in.owned.Has(ref) {
 				in.entry.Borrowed = append(in.entry.Borrowed, ref)
 			}
 		}
@@ -242,46 +244,4 @@ func (in *installation) apply(ctx context.Context, objects []manifest.Object) er
 		}
 	}
 	return in.await(ctx, definitions)
-}
-
-func (in *installation) await(ctx context.Context, refs []manifest.Ref) error {
-	var checks []func(context.Context) error
-	for _, ref := range refs {
-		if !in.NoWait || ref.Kind == manifest.Definition {
-			checks = append(checks, func(ctx context.Context) error { return in.Client.Ready(ctx, ref) })
-		}
-	}
-	return in.awaitAll(ctx, checks)
-}
-
-func (in *installation) awaitSigns(ctx context.Context) error {
-	var checks []func(context.Context) error
-	for _, signal := range in.Ready {
-		ref := manifest.Ref{APIVersion: signal.APIVersion, Kind: signal.Kind, Namespace: in.namespace(), Name: signal.Name}
-		sign := kube.Sign{Ref: ref, Label: signal.Label, Condition: signal.Condition, Field: signal.Field, Equals: signal.Equals}
-		if !in.NoWait {
-			checks = append(checks, func(ctx context.Context) error { return in.Client.Shows(ctx, sign) })
-		}
-	}
-	return in.awaitAll(ctx, checks)
-}
-
-func (in *installation) awaitAll(ctx context.Context, checks []func(context.Context) error) error {
-	var said string
-	err := kube.Await(ctx, in.Limit, func(ctx context.Context) error {
-		for ; len(checks) > 0; checks = checks[1:] {
-			if err := checks[0](ctx); err != nil {
-				if err.Error() != said {
-					said = err.Error()
-					in.Waiting(said)
-				}
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%s is not ready %w\nIf it only needs longer, raise --addon-timeout", in.Name, err)
-	}
-	return err
 }

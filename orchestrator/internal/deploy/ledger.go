@@ -69,11 +69,13 @@ func (l Ledger) Entry(name string) Entry {
 	return Entry{Name: name}
 }
 
-// owns reports whether kud made a release or an object.
-func (l Ledger) owns(ref manifest.Ref) bool {
-	return slices.ContainsFunc(l, func(e Entry) bool {
-		return slices.ContainsFunc(e.Made, ref.Same) || slices.ContainsFunc(e.Stale, ref.Same)
-	})
+// owned returns the releases and objects that kud made.
+func (l Ledger) owned() manifest.Set {
+	set := manifest.Set{}
+	for _, entry := range l {
+		set.Add(slices.Concat(entry.Made, entry.Stale)...)
+	}
+	return set
 }
 
 func (e Entry) save(ctx context.Context, client *kube.Client) error {
@@ -99,5 +101,5 @@ func (e Entry) key() string {
 }
 
 func without(refs, others []manifest.Ref) []manifest.Ref {
-	return slices.DeleteFunc(slices.Clone(refs), func(ref manifest.Ref) bool { return slices.ContainsFunc(others, ref.Same) })
+	return slices.DeleteFunc(slices.Clone(refs), manifest.SetOf(others).Has)
 }

@@ -59,14 +59,14 @@ func (c Cluster) remove(ctx context.Context, name string, refs []manifest.Ref, w
 	if err != nil {
 		return err
 	}
-	var inUse []manifest.Ref
+	inUse := manifest.Set{}
 	for _, entry := range ledger {
 		if entry.Name != name || !whole {
-			inUse = slices.Concat(inUse, entry.Made, entry.Borrowed)
+			inUse.Add(slices.Concat(entry.Made, entry.Borrowed)...)
 		}
 	}
-	for _, ref := range slices.Backward(without(refs, inUse)) {
-		if holdsData(ref) {
+	for _, ref := range slices.Backward(refs) {
+		if inUse.Has(ref) || holdsData(ref) {
 			continue
 		}
 		if err := c.removeOne(ctx, ref, inUse); err != nil {
@@ -77,7 +77,7 @@ func (c Cluster) remove(ctx context.Context, name string, refs []manifest.Ref, w
 	return nil
 }
 
-func (c Cluster) removeOne(ctx context.Context, ref manifest.Ref, inUse []manifest.Ref) error {
+func (c Cluster) removeOne(ctx context.Context, ref manifest.Ref, inUse manifest.Set) error {
 	if !isRelease(ref) {
 		return c.Client.Delete(ctx, ref, c.Limit)
 	}
@@ -92,7 +92,7 @@ func (c Cluster) removeOne(ctx context.Context, ref manifest.Ref, inUse []manife
 	for _, object := range objects {
 		namespaced := object.Ref
 		namespaced.Namespace = cmp.Or(object.Namespace, ref.Namespace)
-		if slices.ContainsFunc(inUse, object.Same) || slices.ContainsFunc(inUse, namespaced.Same) {
+		if inUse.Has(object.Ref) || inUse.Has(namespaced) {
 			return fmt.Errorf("it would take %s along, which a listed manifest has too\nTake that out of the manifest for one run with --prune", object.Ref)
 		}
 	}

@@ -30,12 +30,6 @@ type Ref struct {
 
 func (r Ref) String() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
 
-// Same reports whether both name one object, in whatever version of its API.
-func (r Ref) Same(other Ref) bool {
-	r.APIVersion, other.APIVersion = path.Dir(r.APIVersion), path.Dir(other.APIVersion)
-	return r == other
-}
-
 // The kinds that other objects need first.
 const (
 	Namespace  = "Namespace"

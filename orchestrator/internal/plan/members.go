@@ -99,7 +99,7 @@ func (p *planner) compareMembers() {
 		joins := len(recorded) > 0 && !known
 		if facts := p.facts(host.Name); facts != nil {
 			runsKubelet := slices.Contains(host.Roles, inventory.ControlPlane) || slices.Contains(host.Roles, inventory.Worker)
-			joins = (runsKubelet && !facts.Joined()) || (slices.Contains(p.etcdHosts(), host.Name) && !facts.HasEtcd())
+			joins = (runsKubelet && !facts.Joined()) || (slices.Contains(c.etcd, host.Name) && !facts.HasEtcd())
 		}
 		if joins {
 			c.Joining = append(c.Joining, host.Name)

@@ -1,0 +1,28 @@
+package manifest
+
+import "path"
+
+// Set holds objects by name. An object is the same in every version of its API.
+type Set map[Ref]bool
+
+func (r Ref) unversioned() Ref {
+	r.APIVersion = path.Dir(r.APIVersion)
+	return r
+}
+
+// SetOf returns the objects of a list.
+func SetOf(refs []Ref) Set {
+	set := Set{}
+	set.Add(refs...)
+	return set
+}
+
+// Add puts objects in.
+func (s Set) Add(refs ...Ref) {
+	for _, ref := range refs {
+		s[ref.unversioned()] = true
+	}
+}
+
+// Has reports whether an object is in.
+func (s Set) Has(ref Ref) bool { return s[ref.unversioned()] }
