@@ -120,6 +120,13 @@ func TestAJobOfAnInventory(t *testing.T) {
 	require.Regexp(t, "credentials is not packed(.|\n)*KUD_ADDONS", p.warnings)
 }
 
+func TestAJobsPodKeepsItsOwnVariablesAndFiles(t *testing.T) {
+	t.Setenv("CSAR_DIR", "/srv/csar")
+	file := write(t, newRoot(t)+"/cluster.yaml", jobHead+"inventory: hosts.ini\ntests: {csarDir: \"${CSAR_DIR}\"}")
+	p := jobOf(t, "-f", file, "--", "--vault-id", "dev@/etc/kud/secret/dev", "--junit", "/opt/kud/multi-cluster/junit.xml")
+	require.Equal(t, 1, strings.Count(p.text, "CSAR_DIR"))
+}
+
 func TestAJobOfTerraformsOutput(t *testing.T) {
 	newRoot(t)
 	dir := t.TempDir()
@@ -171,6 +178,10 @@ func TestWhatNoJobCouldRun(t *testing.T) {
 		{hosts, "-- --tests false", `"false" is no flag`},
 		{hosts, "-- --name other", "another cluster"},
 		{hosts, "-- -K", "needs a terminal"},
+		{hosts, "-- --kata-chart https://me:hush-hush@example.com/kata.tgz", "a URL has a password"},
+		{hosts, "-- --private-key key", "not in the pod's Secret"},
+		{hosts, "-- --vault-id dev@/home/me/vault", "not in the pod's Secret"},
+		{hosts, "-- --junit junit.xml", "cannot write to"},
 		{"", "", "names no hosts"},
 		{"inventory: other.ini", "", "cluster.yaml:3: the inventory is missing"},
 		{"allInOne: {enabled: true}", "", "cluster.yaml:3: allInOne would make the pod"},

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/job"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/terraform"
 	"kud/orchestrator/internal/workflow"
 )
@@ -119,12 +121,23 @@ func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
 	} else if flags.NArg() > 0 {
 		found.Refuse("job", fmt.Sprintf("after --: %q is no flag", flags.Arg(0)), "See `kud apply --help`.")
 	}
+	if slices.ContainsFunc(args, func(arg string) bool { return redact.URL(arg) != arg }) {
+		found.Refuse("job", "after --: a URL has a password or a token, which all who can read the Job would see", "Write it as ${VAR} in cluster.yaml.")
+	}
 	flags.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
 		case "file", "inventory", "terraform", "name", "all-in-one", "kubeconfig":
 			found.Refuse("job", "after --: --"+flag.Name+" names another cluster than the Job's", "Name the cluster before the --, or in its cluster.yaml.")
 		case "extra-vars", "manifests", "addons-dir", "kata-values":
 			found.Add(check.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written", "Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
+		case "private-key", "become-password-file", "vault-password-file", "vault-id":
+			if !strings.Contains(flag.Value.String(), job.SecretMount+"/") {
+				found.Refuse("job", "after --: --"+flag.Name+" names a file that is not in the pod's Secret", "Add the file to your Secret, and give it as "+job.SecretMount+"/KEY.")
+			}
+		case "junit":
+			if !filepath.IsAbs(flag.Value.String()) {
+				found.Refuse("job", "after --: --junit names a file in a folder that the pod cannot write to", "Give one on its volume, such as /opt/kud/multi-cluster/junit.xml.")
+			}
 		case "ask-become-pass", "ask-vault-pass":
 			found.Refuse("job", "after --: --"+flag.Name+" needs a terminal, and a pod has none", "Write the password as ${VAR} in cluster.yaml.")
 		}

@@ -14,7 +14,7 @@ import (
 func credentials(cfg config.Config) (keys, flags []string) {
 	mounted := func(key string) string {
 		keys = append(keys, key)
-		return path.Join(secretMount, key)
+		return path.Join(SecretMount, key)
 	}
 	if cfg.Kubeconfig != "" {
 		flags = []string{"--kubeconfig", mounted("kubeconfig")}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -21,11 +22,13 @@ import (
 
 const checkName = "job"
 
-// Where the pod has its two Secrets.
-const (
-	filesMount  = "/etc/kud/files"
-	secretMount = "/etc/kud/secret"
-)
+const filesMount = "/etc/kud/files"
+
+// SecretMount is where the pod has the user's Secret.
+const SecretMount = "/etc/kud/secret"
+
+// podsOwn are the variables that the image and the template set.
+var podsOwn = []string{"HOME", "PATH", "KUD_ROOT", "CSAR_DIR", "KUD_LOCK_ID"}
 
 // Request describes a Job.
 type Request struct {
@@ -72,7 +75,7 @@ func Render(request Request) (string, check.Findings) {
 	for name, isSecret := range cfg.File.References {
 		if isSecret {
 			secret[name] = true
-		} else if name != "HOME" && name != "PATH" { // the pod has its own
+		} else if !slices.Contains(podsOwn, name) {
 			open[name] = os.Getenv(name)
 		}
 	}
@@ -86,7 +89,7 @@ func Render(request Request) (string, check.Findings) {
 	if err := objects.Execute(&text, map[string]any{
 		"Request": request, "Name": objectName(cfg.Name), "Claim": cmp.Or(request.Claim, objectName(cfg.Name)),
 		"Args": append(append(args, flags...), request.Flags...), "Dir": path.Dir(args[4]),
-		"Files": files.list(), "FilesMount": filesMount, "SecretMount": secretMount,
+		"Files": files.list(), "FilesMount": filesMount, "SecretMount": SecretMount,
 		"Keys": keys, "Variables": open, "SecretVariables": secret,
 	}); err != nil {
 		found.Refuse(checkName, err.Error(), "")

@@ -75,7 +75,7 @@ func refuseWhatStaysHere(cfg config.Config, found *check.Findings) {
 			*found = append(*found, check.Finding{
 				Check: checkName, Severity: check.Error, Final: true, File: cfg.File.Path, Line: credential.Line,
 				Message: fmt.Sprintf("the file of %s is a credential, and is not packed", credential.Name),
-				Hint:    "Write value: ${VAR}, or name a key of your Secret as " + secretMount + "/KEY.",
+				Hint:    "Write value: ${VAR}, or name a key of your Secret as " + SecretMount + "/KEY.",
 			})
 		}
 	}
