@@ -145,6 +145,12 @@ func TestABundleHoldsWhatTheClusterNeeds(t *testing.T) {
 	require.Len(t, files, 11, "%q", files)
 	require.Subset(t, files, []string{"k8s/release/v1.33.4/bin/linux/arm64/kubeadm", "charts/gadget-1.0.0.tgz", "pod.yaml"})
 	requireKubespraysPackages(t, list.Packages)
+
+	_, said = kud(t, 0, append(create, "arm64", "--skip-image", site.host+"/of-chart:1,unheard-of")...)
+	require.Contains(t, said, "the bundle lacks the image "+site.host+"/of-chart:1")
+	require.Contains(t, said, "--skip-image unheard-of names no image")
+	said, _ = kud(t, 0, "kud", "bundle", "verify", dir, "-o", "json")
+	require.NotContains(t, said, "of-chart")
 }
 
 // requireKubespraysPackages has Ansible work the lists out from kubespray's own conditions.

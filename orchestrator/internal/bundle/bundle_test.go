@@ -161,6 +161,17 @@ func TestALaterRunFetchesOnlyWhatIsMissingAndDropsTheRest(t *testing.T) {
 	require.Len(t, open(t, dir).Files, 2)
 }
 
+func TestARunThatDoesNotFinishLeavesTheEarlierBundle(t *testing.T) {
+	dir := t.TempDir()
+	create(t, dir, func(w *Writer) { require.NoError(t, w.Put(t.Context(), "first", []byte("a file"))) })
+	before := open(t, dir).SHA256
+	w, err := Create(dir, ignore)
+	require.NoError(t, err)
+	require.NoError(t, w.Put(t.Context(), "second", []byte("another")))
+	w.Close()
+	require.Equal(t, before, open(t, dir).SHA256)
+}
+
 func TestCreateRefuses(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "notes"), nil, 0o600))

@@ -41,7 +41,7 @@ type Writer struct {
 	images   map[string]Image
 }
 
-// Create opens a folder that is new, empty or a bundle. It counts as unfinished until Finish.
+// Create opens a folder that is new, empty or a bundle. Until Finish, a finished bundle keeps its list.
 func Create(dir string, note func(string)) (*Writer, error) {
 	refuse := func(fault error) error {
 		return check.Refuse("bundle", fmt.Sprintf("cannot make a bundle in %s: %v", dir, fault), "Give a new folder, or that of an earlier bundle.")
@@ -79,8 +79,10 @@ func (w *Writer) claim() error {
 	case unsealed != nil && (unread != nil || old.Format != format) && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != "lost+found" }):
 		return errors.New("it holds other files")
 	}
-	return cmp.Or(w.root.RemoveAll(listName), w.root.WriteFile(listName, fmt.Appendf(nil, `{"format": %d}`, format), 0o644),
-		w.root.RemoveAll(sealName), w.root.RemoveAll(partialFolder), w.root.Mkdir(partialFolder, 0o755))
+	if unsealed != nil || old.Format != format {
+		err = cmp.Or(w.root.RemoveAll(listName), w.root.WriteFile(listName, fmt.Appendf(nil, `{"format": %d}`, format), 0o644), w.root.RemoveAll(sealName))
+	}
+	return cmp.Or(err, w.root.RemoveAll(partialFolder), w.root.Mkdir(partialFolder, 0o755))
 }
 
 // Close releases the folder, finished or not.
@@ -162,26 +164,13 @@ func reading(content []byte) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
 }
 
-// Finish deletes what this run did not ask for, and seals the bundle.
+// Finish seals the bundle, and then deletes what this run did not ask for.
 func (w *Writer) Finish(list List) error {
 	list.Format, list.Images = format, []Image{}
 	for _, name := range slices.Sorted(maps.Keys(w.images)) {
 		list.Images = append(list.Images, w.images[name])
 	}
 	list.Files = slices.SortedFunc(maps.Values(w.files), func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
-	err := fs.WalkDir(w.root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		_, listed := w.files[path]
-		if isContent := checkPath(path) == nil; !isContent || listed {
-			return nil
-		}
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		return w.root.Remove(path)
-	})
-	if err != nil {
-		return err
-	}
 	content, err := json.MarshalIndent(list, "", "  ")
 	if err != nil {
 		return err
@@ -196,5 +185,14 @@ func (w *Writer) Finish(list List) error {
 			return err
 		}
 	}
-	return nil
+	return fs.WalkDir(w.root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		_, listed := w.files[path]
+		if isContent := checkPath(path) == nil; !isContent || listed {
+			return nil
+		}
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return w.root.Remove(path)
+	})
 }

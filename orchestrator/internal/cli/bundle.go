@@ -39,7 +39,7 @@ func (c console) createBundleCommand() *cobra.Command {
 				c.say(e.Message)
 			}
 		})
-		wanted.Dir, wanted.Architectures = absolute(cmd.Flags().Arg(0)), words(wanted.Architectures)
+		wanted.Dir, wanted.Architectures, wanted.SkipImages = absolute(cmd.Flags().Arg(0)), words(wanted.Architectures), words(wanted.SkipImages)
 		if err := workflow.CreateBundle(ctx, request, wanted); err != nil {
 			return err
 		}
@@ -54,6 +54,7 @@ func (c console) createBundleCommand() *cobra.Command {
 	}))
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.Flags().StringSliceVar(&wanted.Architectures, "arch", []string{"amd64"}, "the nodes' `architectures`")
+	cmd.Flags().StringSliceVar(&wanted.SkipImages, "skip-image", nil, "`images` to leave out, such as those that only the site has")
 	cmd.Flags().BoolVar(&wanted.ToolchainOnly, "toolchain-only", false, "collect only kubespray, and the wheels for a controller like this machine")
 	return cmd
 }

@@ -42,8 +42,11 @@ func unpack(from io.Reader, dir string) error {
 	}
 }
 
-// packed is what kubespray needs to run. A checkout's inventory folder may hold a cluster's secrets.
-var packed = []string{"*.yml", "ansible.cfg", "requirements.txt", "LICENSE", "library", "meta", "playbooks", "plugins", "roles"}
+// packed is what kubespray needs to run. The rest of a checkout, such as its inventory folder, may hold a cluster's secrets.
+var packed = []string{
+	"cluster.yml", "galaxy.yml", "recover-control-plane.yml", "remove?node.yml", "reset.yml", "scale.yml", "upgrade?cluster.yml",
+	"ansible.cfg", "requirements.txt", "LICENSE", "library", "meta", "playbooks", "plugins", "roles",
+}
 
 // PackKubespray writes the archive that a mirror keeps. A link becomes the file that it points to.
 func (t Toolchain) PackKubespray(to io.Writer) error {

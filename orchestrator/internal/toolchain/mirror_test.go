@@ -28,7 +28,9 @@ func fetchArchive(t *testing.T, archive []byte) (config.Toolchain, string, error
 
 func TestKubesprayTravelsWithoutItsInventories(t *testing.T) {
 	checkout := t.TempDir()
-	require.NoError(t, os.CopyFS(checkout, fstest.MapFS{"cluster.yml": {}, "plugins/kube.py": {Data: []byte("module")}, "library/other": {}, "inventory/mine/credentials/key": {}}))
+	require.NoError(t, os.CopyFS(checkout, fstest.MapFS{
+		"cluster.yml": {}, "remove-node.yml": {}, "secrets.yml": {}, "plugins/kube.py": {Data: []byte("module")}, "library/other": {}, "inventory/mine/credentials/key": {},
+	}))
 	require.NoError(t, os.Symlink("../plugins/kube.py", filepath.Join(checkout, "library", "kube.py")))
 	var archive bytes.Buffer
 	require.NoError(t, Toolchain{Kubespray: checkout}.PackKubespray(&archive))
@@ -39,6 +41,8 @@ func TestKubesprayTravelsWithoutItsInventories(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "module", string(content))
 	require.NoDirExists(t, filepath.Join(dir, "inventory"))
+	require.NoFileExists(t, filepath.Join(dir, "secrets.yml"))
+	require.FileExists(t, filepath.Join(dir, "remove-node.yml"))
 	require.NotEqual(t, dir, KubesprayDir(config.Toolchain{CacheDir: cfg.CacheDir}, kubespray.Releases[0]))
 
 	_, dir, err = fetchArchive(t, archive.Bytes()[:archive.Len()-4])

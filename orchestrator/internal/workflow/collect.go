@@ -31,6 +31,8 @@ import (
 type Collection struct {
 	Dir           string
 	Architectures []string
+	// SkipImages are left out, by the names under which they would be pulled.
+	SkipImages []string
 	// ToolchainOnly stops after the wheels, which depend on the machine that downloads them.
 	ToolchainOnly bool
 }
@@ -106,7 +108,7 @@ func (c *collector) collect(ctx context.Context) error {
 		c.output().Warnf("the bundle lacks %s: the site needs a source of its own for that", what)
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nThe bundle is unfinished. The same command goes on with what is missing", cmp.Or(context.Cause(ctx), err))
+		return fmt.Errorf("%w\nThe bundle still lacks what this run was to add. The same command goes on with it, and --skip-image leaves an image out", cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }
@@ -225,11 +227,22 @@ func chartReference(d deploy.Download) string {
 	return reference + ":" + strings.ReplaceAll(version, "+", "_")
 }
 
+func (c *collector) wantedImages() []string {
+	for _, image := range c.SkipImages {
+		if slices.Contains(c.images, image) {
+			c.uncollected = append(c.uncollected, "the image "+image)
+		} else {
+			c.output().Warnf("--skip-image %s names no image of this cluster: check its spelling", image)
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(c.images))), func(image string) bool { return slices.Contains(c.SkipImages, image) })
+}
+
 func (c *collector) fetchListed(ctx context.Context) error {
 	var group errgroup.Group
 	group.SetLimit(fetchesAtOnce)
 	slices.SortFunc(c.files, func(a, b bundle.Download) int { return cmp.Compare(a.URL+a.Checksum, b.URL+b.Checksum) })
-	files, images := slices.Compact(c.files), slices.Compact(slices.Sorted(slices.Values(c.images)))
+	files, images := slices.Compact(c.files), c.wantedImages()
 	faults := make([]error, len(files)+len(images))
 	for i, file := range files {
 		group.Go(func() error {

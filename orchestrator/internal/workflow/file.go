@@ -27,6 +27,10 @@ func (s *session) registerSecrets() {
 	}
 	for _, value := range file.Secrets {
 		s.Secrets.Add(value)
+		// A mirror and a bundle have a URL's file under its host and path.
+		if path := config.FilePath(value); strings.Contains(value, "://") && strings.Contains(strings.TrimRight(path, "/"), "/") {
+			s.Secrets.Add(path)
+		}
 	}
 }
 

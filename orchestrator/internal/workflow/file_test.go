@@ -19,6 +19,17 @@ func loadedFromFile(t *testing.T, files map[string]string, extra ...string) *ses
 	})
 }
 
+func TestASecretURLStaysMaskedOnAMirror(t *testing.T) {
+	t.Setenv("CHART", "https://charts.example.com/hush-hush/kata.tgz")
+	s := loadedFromFile(t, map[string]string{"cluster.yaml": `
+apiVersion: kud/v1
+kind: Cluster
+hosts: [{name: a, address: 192.0.2.2, roles: [control-plane, etcd, worker]}]
+kata: {chart: "${CHART}"}
+`})
+	require.Equal(t, "http://192.0.2.5/***", s.Secrets.Mask(config.Mirror{Files: "http://192.0.2.5"}.URL(os.Getenv("CHART"))))
+}
+
 func TestWhatAnsibleMakesOfAClusterFile(t *testing.T) {
 	t.Setenv("TOKEN", "hush {{ 7 * 7 }}")
 	s := loadedFromFile(t, map[string]string{
