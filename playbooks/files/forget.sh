@@ -1,7 +1,8 @@
 #!/bin/sh
-# Removes what kubespray's reset leaves of kud's. It follows volume.sh.
+# Removes what kubespray's reset leaves of kud's. It follows volume.sh and registries.sh.
 # shellcheck disable=SC2154 # volume.sh sets it
 set -eu
+keep_registries
 rm -rf /etc/kud /opt/kata /etc/containerd/conf.d/kata-deploy.toml
 unit=var-lib-etcddisk.mount
 [ -e "/etc/systemd/system/$unit" ] || exit 0

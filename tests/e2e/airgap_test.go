@@ -68,6 +68,7 @@ func TestAirGap(t *testing.T) {
 	assert.Empty(t, server.requireExit(0).stderr.String(), "the nodes asked for something that is not in the bundle")
 
 	moveToTheSitesServers(t, j, charts, bundle)
+	dropTheMirrorsRegistry(t, j, charts, bundle)
 }
 
 // makeBundle takes two runs: the package index is outside the lab, and the lab's mirror is inside.
@@ -114,4 +115,33 @@ func moveToTheSitesServers(t *testing.T, j *job, charts, bundle string) {
 	j.kud(0, "apply", "-f", j.airGapFile(charts, "http://"+siteFiles+"/site/", "http://"+siteRegistry+"/site"), "--skip-lever", "staging", "--force")
 	j.on(t, "node1", "ls /tmp/releases/runc*; crictl pull elsewhere.invalid/busybox:lab")
 	require.Contains(t, j.kubectl(t, "-n kube-system get deployment coredns -o jsonpath={..image}"), siteRegistry+"/site/coredns/coredns:")
+	j.requireControlPlaneFrom(t, siteRegistry+"/site")
+	require.Equal(t, siteRegistry+" _default docker.io", j.on(t, "node1", listRegistries))
+}
+
+const listRegistries = "LC_ALL=C ls /etc/containerd/certs.d | xargs"
+
+func (j *job) requireControlPlaneFrom(t *testing.T, repository string) {
+	require.Contains(t, j.kubectl(t, "-n kube-system get configmap kubeadm-config -o jsonpath={.data.ClusterConfiguration}"), "\nimageRepository: "+repository+"\n")
+	for _, component := range strings.Fields("kube-apiserver kube-controller-manager kube-scheduler kube-proxy") {
+		eventually(t, component+" to run from "+repository, func() bool {
+			return strings.Contains(j.kubectl(t, "-n kube-system get pods --field-selector status.phase=Running -o jsonpath={..spec.containers..image}"), repository+"/"+component+":")
+		})
+	}
+}
+
+// dropTheMirrorsRegistry leaves the cluster with the inventory's registry, for which the bundle's server stands in.
+func dropTheMirrorsRegistry(t *testing.T, j *job, charts, bundle string) {
+	j.background(j.command("bundle", "serve", bundle, "--listen", servedBundle).Cmd, servedBundle)
+	variables := j.path("group_vars", "all", "lab.yml")
+	j.write(variables, strings.ReplaceAll(j.read(variables), "10.77.0.1:5000", servedBundle))
+	file := j.airGapFile(charts, "http://"+siteFiles+"/site/", "")
+	j.kud(0, "apply", "-f", file, "--only", "kubespray")
+	j.requireControlPlaneFrom(t, servedBundle)
+	require.Equal(t, servedBundle, j.on(t, "node1", listRegistries))
+	j.on(t, "node1", "! crictl pull nowhere.invalid/busybox:lab")
+
+	j.on(t, "node1", "cd /etc/containerd/certs.d; mkdir _default; touch _default/hosts.toml; echo $PWD/_default >/etc/kud/registries")
+	j.kud(0, "reset", "-f", file)
+	require.Equal(t, servedBundle, j.on(t, "node1", listRegistries))
 }

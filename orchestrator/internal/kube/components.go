@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"path"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -64,6 +65,33 @@ func (c *Client) SetProxyGates(ctx context.Context, gates map[string]bool) error
 // RestartProxy replaces kube-proxy's pods one by one, and waits for the last.
 func (c *Client) RestartProxy(ctx context.Context, limit time.Duration) error {
 	patch := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`, time.Now().Format(time.RFC3339))
+	return c.rollProxyOut(ctx, patch, limit)
+}
+
+// MoveProxy gives kube-proxy its image from the repository that kubeadm's configuration names.
+func (c *Client) MoveProxy(ctx context.Context, limit time.Duration) error {
+	running, err := c.AppsV1().DaemonSets(proxy.Namespace).Get(ctx, proxy.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	stored, err := c.CoreV1().ConfigMaps(proxy.Namespace).Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	var configuration struct {
+		ImageRepository string `json:"imageRepository"`
+	}
+	if err := yaml.Unmarshal([]byte(stored.Data[kubeadmKey]), &configuration); err != nil {
+		return fmt.Errorf("the ConfigMap %s: %w", kubeadmConfigMap, err)
+	}
+	container := running.Spec.Template.Spec.Containers[0]
+	image := configuration.ImageRepository + "/" + path.Base(container.Image)
+	return c.rollProxyOut(ctx, fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":%q,"image":%q}]}}}}`, container.Name, image), limit)
+}
+
+func (c *Client) rollProxyOut(ctx context.Context, patch string, limit time.Duration) error {
 	if _, err := c.AppsV1().DaemonSets(proxy.Namespace).Patch(ctx, proxy.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}); err != nil {
 		return err
 	}

@@ -28,29 +28,37 @@ func (c *Client) UncordonBut(ctx context.Context, kept []string) (freed []string
 	return freed, nil
 }
 
-// SetKubeadmFlags changes flags in the configuration that `kubeadm upgrade` starts the new control plane with.
-// They are given by section, such as apiServer. An empty value removes a flag.
-func (c *Client) SetKubeadmFlags(ctx context.Context, flags map[string]map[string]string) error {
-	const key = "ClusterConfiguration"
+// Where kubeadm keeps its configuration.
+const (
+	kubeadmConfigMap = "kubeadm-config"
+	kubeadmKey       = "ClusterConfiguration"
+)
+
+// PrepareUpgrade changes the configuration that `kubeadm upgrade` starts the new control plane with. An empty
+// repository keeps that of the images. Flags are given by section, such as apiServer, and an empty value removes one.
+func (c *Client) PrepareUpgrade(ctx context.Context, repository string, flags map[string]map[string]string) error {
 	configMaps := c.CoreV1().ConfigMaps("kube-system")
-	stored, err := configMaps.Get(ctx, "kubeadm-config", metav1.GetOptions{})
+	stored, err := configMaps.Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	if stored.Data[key], err = withFlags(stored.Data[key], flags); err != nil {
+	if stored.Data[kubeadmKey], err = forUpgrade(stored.Data[kubeadmKey], repository, flags); err != nil {
 		return fmt.Errorf("the ConfigMap kubeadm-config: %w", err)
 	}
 	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
 	return err
 }
 
-func withFlags(configuration string, flags map[string]map[string]string) (string, error) {
+func forUpgrade(configuration, repository string, flags map[string]map[string]string) (string, error) {
 	var document map[string]any
 	if err := yaml.Unmarshal([]byte(configuration), &document); err != nil {
 		return "", err
 	}
 	if version := document["apiVersion"]; version != "kubeadm.k8s.io/v1beta4" {
 		return "", fmt.Errorf("it is of %v, and kud knows v1beta4", version)
+	}
+	if repository != "" {
+		document["imageRepository"] = repository
 	}
 	for name, values := range flags {
 		section, _ := document[name].(map[string]any)

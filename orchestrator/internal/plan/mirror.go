@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -27,6 +28,8 @@ var (
 const (
 	mirrorCheck = "mirror-source"
 	fromMirror  = "the mirror"
+
+	registriesVariable = "containerd_registries_mirrors"
 )
 
 // useMirror moves the user's own sources too: a bundle is collected from them, with the same files.
@@ -131,13 +134,13 @@ func (p *planner) redirectRuntime() {
 		if mirror.PlainHTTP() {
 			p.setDefault(p.plan.Runtime+"_insecure_registries", []string{host}, fromMirror, "it has no TLS")
 		}
-		if len(p.Addons) > 0 || len(p.Config.Manifests) > 0 {
+		if len(p.Addons) > 0 || len(p.Config.Manifests) > 0 || p.Config.Cloud.External {
 			p.found.Add(check.Warning, mirrorCheck, "only containerd sends every pull to the mirror, and the runtime is "+p.plan.Runtime,
-				"Name the mirror in the addons' values and in your manifests.")
+				"Name the mirror in the values of the addons and of the cloud, and in your manifests.")
 		}
 		return
 	}
-	const name = "containerd_registries_mirrors"
+	const name = registriesVariable
 	if _, insisted := p.Extra[name]; insisted {
 		p.found.Add(check.Notice, mirrorCheck, name+" is yours, so kud does not tell containerd of the mirror", "Have it cover "+host+" and _default.")
 		return
@@ -146,7 +149,9 @@ func (p *planner) redirectRuntime() {
 	if mirror.PlainHTTP() {
 		server = "http://" + host
 	}
+	folder, _ := literal(p.effective("containerd_cfg_dir"))
 	entry := func(prefix, path string) map[string]any {
+		p.plan.MirrorFolders = append(p.plan.MirrorFolders, cmp.Or(folder, "/etc/containerd")+"/certs.d/"+prefix)
 		target := map[string]any{"host": server, "capabilities": []any{"pull", "resolve"}}
 		if path != "" {
 			target["host"], target["override_path"] = server+"/v2/"+path, true
@@ -176,3 +181,26 @@ func (p *planner) configuredRegistries(name string) []string {
 	}
 	return slices.Compact(slices.Sorted(slices.Values(prefixes)))
 }
+
+// imageRepositoryVariables are in the order in which kubespray prefers them.
+var imageRepositoryVariables = []string{"kubeadm_image_repo", "kube_image_repo"}
+
+func (p *planner) findImageRepository() {
+	for _, name := range imageRepositoryVariables {
+		if value := p.effective(name); value != nil {
+			if text, plain := literal(value); plain {
+				p.plan.ImageRepository = text
+			}
+			return
+		}
+	}
+	p.plan.ImageRepository = imageSites["kube_image_repo"]
+}
+
+// MovesImages reports whether the control plane's images get other names.
+func (c Change) MovesImages() bool {
+	return slices.ContainsFunc(imageRepositoryVariables, func(name string) bool { return slices.Contains(c.Variables, name) })
+}
+
+// MovesRegistries reports whether containerd is told of other registries.
+func (c Change) MovesRegistries() bool { return slices.Contains(c.Variables, registriesVariable) }

@@ -53,6 +53,21 @@ func TestWhatAMirrorCannotMoveIsReported(t *testing.T) {
 	p := Make(in)
 	require.Equal(t, []string{mirrorCheck}, findings(p, check.Warning))
 	require.Equal(t, `["m.example:5000"]`, valueOf(t, p, "docker_insecure_registries"))
+
+	in.Config.Manifests, in.Config.Cloud.External = nil, true
+	require.Contains(t, findings(Make(in), check.Warning), mirrorCheck)
+}
+
+func TestThePlanKnowsWhatALaterMirrorMustUndo(t *testing.T) {
+	p := Make(mirrored(vars{"containerd_cfg_dir": "/opt/cd"}))
+	require.Equal(t, []string{"/opt/cd/certs.d/m.example:5000", "/opt/cd/certs.d/_default", "/opt/cd/certs.d/docker.io"}, p.MirrorFolders)
+	require.Equal(t, "m.example:5000/r", p.ImageRepository)
+	require.Empty(t, Make(input(nil)).MirrorFolders)
+	for want, own := range map[string]vars{
+		"registry.k8s.io": nil, "b.example": {"kube_image_repo": "a.example", "kubeadm_image_repo": "b.example"}, "": {"kube_image_repo": "{{ gcr_image_repo }}"},
+	} {
+		require.Equal(t, want, Make(input(own)).ImageRepository)
+	}
 }
 
 func TestAMovedSourceShowsNoSecret(t *testing.T) {

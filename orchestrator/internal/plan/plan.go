@@ -100,6 +100,11 @@ type Plan struct {
 	// DeadTags are those of kubespray's features that are off.
 	DeadTags []string `json:"-"`
 
+	// MirrorFolders are those of containerd's in which kubespray is to name the mirror.
+	MirrorFolders []string `json:"-"`
+	// ImageRepository is where the control plane's images are. It is empty when only Ansible can tell.
+	ImageRepository string `json:"-"`
+
 	// HasGates is set when the user gives any feature gate.
 	HasGates bool `json:"-"`
 	// Volumes holds etcd's disks by host.
@@ -176,6 +181,7 @@ func (p *planner) planWhole() {
 	p.setArtifacts()
 	p.setProxy()
 	p.useMirror()
+	p.findImageRepository()
 	p.keepDownloadsOnTheNodes()
 	p.chooseCloud()
 	p.chooseKata()

@@ -26,12 +26,18 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 		if err := s.beginChange(ctx, out); err != nil {
 			return err
 		}
+		if err := s.dropOldMirror(ctx, out); err != nil {
+			return err
+		}
 		restore, follow := guardUserKubeconfig(), s.followWithUserCopy()
 		if err := errors.Join(s.runPlaybook(ctx, out), restore(), follow()); err != nil {
 			return err
 		}
 		// An earlier connection has the credentials from before this run.
 		s.client, s.publishedIsForeign = nil, false
+	}
+	if err := s.moveImages(ctx, out); err != nil {
+		return err
 	}
 	if change.Upgrade != nil && change.Playbook != "" {
 		if err := s.endUpgrade(ctx, out); err != nil {

@@ -42,7 +42,7 @@ func (s *session) reset(ctx context.Context, out *engine.Output) error {
 }
 
 func (s *session) forget(ctx context.Context, hosts []string, out *engine.Output) error {
-	answers, err := s.runScript(ctx, script{title: "Remove kud's own files", files: []string{"volume.sh", "forget.sh"}, hosts: hosts}, out)
+	answers, err := s.runScript(ctx, script{title: "Remove kud's own files", files: []string{"volume.sh", "registries.sh", "forget.sh"}, hosts: hosts}, out)
 	for _, host := range hosts {
 		if answers[host].first("changed") != "" {
 			out.Notef("%s: etcd's volume is emptied and unmounted", host)

@@ -43,7 +43,11 @@ func (s *session) beginUpgrade(ctx context.Context, out *engine.Output) error {
 	}
 	first := given[s.nodes()[0]]
 	gates := func(component string) string { return strings.Join(first.Lists[component], ",") }
-	return s.client.SetKubeadmFlags(ctx, map[string]map[string]string{
+	var repository string
+	if s.plan.Change.MovesImages() {
+		repository = s.plan.ImageRepository
+	}
+	return s.client.PrepareUpgrade(ctx, repository, map[string]map[string]string{
 		"apiServer":         {"feature-gates": gates("kube-apiserver"), "runtime-config": strings.Join(first.RuntimeConfig, ",")},
 		"controllerManager": {"feature-gates": gates("kube-controller-manager")},
 		"scheduler":         {"feature-gates": gates("kube-scheduler")},
