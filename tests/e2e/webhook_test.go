@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -105,19 +106,23 @@ func (j *job) requireWitnessEnded() {
 }
 
 func testSignals(t *testing.T, s *site) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		t.Run(signal.String(), func(t *testing.T) {
+	// Under nohup, kud would inherit that SIGHUP is ignored. A signal that is caught here is not.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(sent.String(), func(t *testing.T) {
 			j := s.newJob(t, quick)
 			r := j.testCommand()
-			if signal == syscall.SIGTERM { // as a CI system ends a job
+			if sent == syscall.SIGTERM { // as a CI system ends a job
 				j.env = append(j.env, "KUD_ENABLE_TESTS=true", "KUD_SKIP_TESTS=kata")
 				r = j.command("--cluster", "lab", "--plugins", "witness")
 			}
 			j.startUntilTesting(r)
-			require.NoError(t, r.Process.Signal(signal))
+			require.NoError(t, r.Process.Signal(sent))
 			// An impatient second one must not cut the clean-up short.
-			require.NoError(t, r.Process.Signal(signal))
-			r.requireExit(128 + int(signal)).requireSaid("the temporary webhook is removed")
+			require.NoError(t, r.Process.Signal(sent))
+			r.requireExit(128 + int(sent)).requireSaid("the temporary webhook is removed")
 			s.requireNoWebhook(t)
 			j.requireWitnessEnded()
 		})
