@@ -116,7 +116,7 @@ func moveToTheSitesServers(t *testing.T, j *job, charts, bundle string) {
 	j.on(t, "node1", "ls /tmp/releases/runc*; crictl pull elsewhere.invalid/busybox:lab")
 	require.Contains(t, j.kubectl(t, "-n kube-system get deployment coredns -o jsonpath={..image}"), siteRegistry+"/site/coredns/coredns:")
 	j.requireControlPlaneFrom(t, siteRegistry+"/site")
-	require.Equal(t, siteRegistry+" _default docker.io", j.on(t, "node1", listRegistries))
+	require.Equal(t, "10.77.0.1:5000 "+siteRegistry+" _default docker.io", j.on(t, "node1", listRegistries), "the first is the inventory's")
 }
 
 const listRegistries = "LC_ALL=C ls /etc/containerd/certs.d | xargs"
