@@ -35,8 +35,12 @@ func (j *job) background(server *exec.Cmd, address string) {
 }
 
 func (j *job) airGapFile(charts, files, registry string) string {
+	mirror := "files: '" + files + "'"
+	if registry != "" {
+		mirror += ", registry: '" + registry + "'"
+	}
 	return j.write(j.path("cluster.yaml"), "apiVersion: kud/v1\nkind: Cluster\ninventory: hosts.ini\n"+
-		"mirror: {files: '"+files+"', registry: '"+registry+"'}\n"+
+		"mirror: {"+mirror+"}\n"+
 		"addons: ["+strings.ReplaceAll(gadget("1.0.0", "hook: 'true'"), "CHARTS", charts)+"]\n")
 }
 
