@@ -99,7 +99,7 @@ func TestTerraform(t *testing.T) {
 	j.kud(2, "apply", "--terraform", j.writeTerraform(output)).requireSaid("node1: Host key verification failed")
 	output = s.terraformOutput(t)
 	output.controlPlane()["bastion_host_key"] = otherKey
-	j.kud(2, "apply", "--terraform", j.writeTerraform(output)).requireSaid("Host key verification failed")
+	j.kud(2, "apply", "--terraform", j.writeTerraform(output)).requireSaid("node1: at the bastion: Host key verification failed")
 	require.NoFileExists(t, j.path("state.json"))
 
 	// The pins also hold behind cluster.yaml's bastion, and beside the user's own arguments.

@@ -55,6 +55,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	reports, err := runner.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "preflight.yml"), Hosts: s.members()}, answers)
 	observed := &plan.Observed{Machines: map[string]*node.Facts{}}
 	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
+		s.explainHops(ctx, failed.Failures, out)
 		observed.Silent = loginFindings(failed.Failures)
 	} else if err != nil {
 		return err
@@ -100,13 +101,16 @@ func (s *session) questioner() (*ansible.Runner, error) {
 		hosts[host] = map[string]any{"kud_questions": asked}
 	}
 	runner, err := withInventory(s.ansible, map[string]any{"all": map[string]any{"hosts": hosts}})
-	runner.Env = append(slices.Clone(runner.Env), s.impatientSSH(),
-		"ANSIBLE_FORKS="+cmp.Or(os.Getenv("ANSIBLE_FORKS"), strconv.Itoa(min(len(s.members()), mostForks))))
+	runner.Env = append(slices.Clone(runner.Env), s.impatientSSH(), s.forksToLogIn())
 	return &runner, err
 }
 
-func (s *session) impatientSSH() string {
-	return s.sshArguments("-o", "ConnectTimeout=10", "-o", "ConnectionAttempts=1")
+func (s *session) forksToLogIn() string {
+	return "ANSIBLE_FORKS=" + cmp.Or(os.Getenv("ANSIBLE_FORKS"), strconv.Itoa(min(len(s.members()), mostForks)))
+}
+
+func (s *session) impatientSSH(options ...string) string {
+	return s.sshArguments(append(options, "-o", "ConnectTimeout=10", "-o", "ConnectionAttempts=1")...)
 }
 
 // loginFindings makes one finding of the hosts that failed for the same cause.
