@@ -64,7 +64,9 @@ func (s *session) useMachineLogins(route string) (err error) {
 	if err := os.WriteFile(path, []byte(pins), 0o600); err != nil {
 		return err
 	}
-	s.ansible, err = withInventory(s.ansible, map[string]any{"all": map[string]any{"hosts": hosts}})
+	// The user's own arguments name the variable for every host, the bastion too.
+	others := map[string]any{plan.SSHArguments: ""}
+	s.ansible, err = withInventory(s.ansible, map[string]any{"all": map[string]any{"hosts": hosts, "vars": others}})
 	return err
 }
 
