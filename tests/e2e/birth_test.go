@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -64,12 +65,33 @@ func TestRightFromBirth(t *testing.T) {
 	j.kud(2, "apply", "-f", describe("")).requireSaid("etcd has its data in /var/lib/etcddisk/etcd, and would start again on /var/lib/etcd")
 
 	j.write(j.path("group_vars", "k8s_cluster.yml"), "{}\n")
-	j.kud(0, "apply", "-f", describe(volume+"kubernetes: {featureGates: {MemoryQoS: true}}")).requireSaid(
-		"node1: restarted kube-apiserver, kube-controller-manager, kube-scheduler", "kube-proxy runs with MemoryQoS=true")
+	r, _ = j.follow(func(r *run, e event) {
+		if e.Kind == "note" && strings.Contains(e.Message, "restarted kube-apiserver") {
+			require.NoError(t, r.Process.Signal(syscall.SIGSTOP))
+			defer func() { _ = r.Process.Signal(syscall.SIGCONT) }()
+			j.startProxyWithout(t, "MemoryQoS")
+		}
+	}, "-f", describe(volume+"kubernetes: {featureGates: {MemoryQoS: true}}"))
+	r.requireExit(0).requireSaid("node1: restarted kube-apiserver, kube-controller-manager, kube-scheduler",
+		"restarting kube-proxy again", "kube-proxy runs with MemoryQoS=true")
 	for _, path := range []string{"/metrics", "/api/v1/nodes/node2/proxy/metrics"} {
 		shown := j.kubectl(t, "get --raw "+path+" | grep -E 'feature_enabled.*(MemoryQoS|HPAScaleToZero)'")
 		require.Regexp(t, `HPAScaleToZero.* 0\n.*MemoryQoS.* 1`, shown)
 	}
+}
+
+// startProxyWithout leaves kube-proxy as a kubelet's cached ConfigMap does: with the gate in its configuration, but not in effect.
+func (s *site) startProxyWithout(t *testing.T, gate string) {
+	set := func(value string) {
+		s.kubectl(t, "-n kube-system get configmap kube-proxy -o yaml | sed 's/^\\( *"+gate+":\\) .*/\\1 "+value+"/' | kubectl replace -f -")
+	}
+	set("false")
+	eventually(t, "kube-proxy without "+gate, func() bool {
+		s.kubectl(t, "-n kube-system delete pod -l k8s-app=kube-proxy")
+		shown := s.on(t, "node1", "curl -s --noproxy '*' --retry 20 --retry-delay 1 --retry-connrefused 127.0.0.1:10249/metrics | grep 'feature_enabled.*"+gate+"' || true")
+		return strings.HasSuffix(shown, " 0")
+	})
+	set("true")
 }
 
 func (s *site) awaitAPI(t *testing.T, node string) {

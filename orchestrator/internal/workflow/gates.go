@@ -21,6 +21,8 @@ import (
 const (
 	kubelet   = "kubelet"
 	kubeProxy = "kube-proxy"
+
+	betweenProxyRestarts = 40 * time.Second
 )
 
 var controlPlaneComponents = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
@@ -53,17 +55,17 @@ func (s *session) enforceGates(ctx context.Context, out *engine.Output) error {
 			return !maps.Equal(given[host].of(component), gate.Parse(shown[host].first("flag-"+component)))
 		})
 	})
-	if err := s.reconfigure(ctx, stale, out); err != nil {
-		return err
-	}
+	// kube-proxy goes first, while the kubelets' watches of its ConfigMap are unbroken.
 	restarted, err := s.enforceProxyGates(ctx, given[controlPlane[0]].of(kubeProxy), shown, out)
 	if err != nil {
+		return err
+	}
+	if err := s.reconfigure(ctx, stale, out); err != nil {
 		return err
 	}
 	// A component that has just started may not serve its metrics yet.
 	patience := 30 * time.Second
 	if restarted || len(stale) > 0 {
-		// kube-proxy may have got the kubelet's cached copy of its file. It starts again when that is renewed.
 		shown, patience = nil, 3*time.Minute
 	}
 	if err := s.confirmGates(ctx, given, shown, patience, out); err != nil {
@@ -120,10 +122,7 @@ func (s *session) reconfigure(ctx context.Context, hosts []string, out *engine.O
 
 func (s *session) enforceProxyGates(ctx context.Context, wanted gate.Set, shown map[string]answer, out *engine.Output) (restarted bool, err error) {
 	configured, exists, err := s.client.ProxyGates(ctx)
-	runsOthers := func(host string) bool {
-		return len(shown[host][kubeProxy]) > 0 && len(wanted.Unmet(gate.Parse(shown[host][kubeProxy]...))) > 0
-	}
-	if err != nil || !exists || (maps.Equal(wanted, gate.Set(configured)) && !slices.ContainsFunc(s.nodes(), runsOthers)) {
+	if err != nil || !exists || (maps.Equal(wanted, gate.Set(configured)) && !s.proxyLacks(wanted, shown)) {
 		return false, err
 	}
 	if err := s.client.SetProxyGates(ctx, wanted); err != nil {
@@ -133,18 +132,34 @@ func (s *session) enforceProxyGates(ctx context.Context, wanted gate.Set, shown 
 	return true, s.client.RestartProxy(ctx, s.Config.HealthTimeout)
 }
 
+func (s *session) proxyLacks(wanted gate.Set, shown map[string]answer) bool {
+	return slices.ContainsFunc(s.nodes(), func(host string) bool {
+		return len(shown[host][kubeProxy]) > 0 && len(wanted.Unmet(gate.Parse(shown[host][kubeProxy]...))) > 0
+	})
+}
+
 func (s *session) confirmGates(ctx context.Context, given map[string]givenGates, shown map[string]answer, patience time.Duration, out *engine.Output) error {
 	_, hasProxy, err := s.client.ProxyGates(ctx)
 	if err != nil {
 		return err
 	}
 	var proof gateProof
+	proxyIsStale, restarted := false, time.Now()
 	err = kube.Await(ctx, patience, func(ctx context.Context) (err error) {
+		// A new pod may get the kubelet's cached copy of its file, and kube-proxy never notices when that is renewed.
+		if proxyIsStale && time.Since(restarted) > betweenProxyRestarts {
+			out.Notef("restarting kube-proxy again: it still has its old gates")
+			if err := s.client.RestartProxy(ctx, s.Config.HealthTimeout); err != nil {
+				return err
+			}
+			restarted = time.Now()
+		}
 		if shown == nil {
 			if shown, err = s.readShownGates(ctx, out); err != nil {
 				return err
 			}
 		}
+		proxyIsStale = hasProxy && s.proxyLacks(given[s.nodes()[0]].of(kubeProxy), shown)
 		proof, shown = s.compareGates(ctx, given, shown, hasProxy), nil
 		if len(proof.wrong)+len(proof.silent) > 0 {
 			return errUnconfirmed
