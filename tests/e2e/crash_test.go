@@ -51,6 +51,8 @@ func TestKilledInEachStep(t *testing.T) {
 			if installed {
 				s.removeKata(t)
 				s.kubectl(t, "delete namespace web --ignore-not-found")
+				// With the cluster's record, a new controller would have nothing to do.
+				s.forgetRecord(t)
 			}
 			j := s.newJob(t)
 			killed := j.killAt(func(e event) bool {
