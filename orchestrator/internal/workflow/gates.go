@@ -122,7 +122,10 @@ func (s *session) reconfigure(ctx context.Context, hosts []string, out *engine.O
 
 func (s *session) enforceProxyGates(ctx context.Context, wanted gate.Set, shown map[string]answer, out *engine.Output) (restarted bool, err error) {
 	configured, exists, err := s.client.ProxyGates(ctx)
-	if err != nil || !exists || (maps.Equal(wanted, gate.Set(configured)) && !s.proxyLacks(wanted, shown)) {
+	runsOthers := func(host string) bool {
+		return len(shown[host][kubeProxy]) > 0 && len(wanted.Unmet(gate.Parse(shown[host][kubeProxy]...))) > 0
+	}
+	if err != nil || !exists || (maps.Equal(wanted, gate.Set(configured)) && !slices.ContainsFunc(s.nodes(), runsOthers)) {
 		return false, err
 	}
 	if err := s.client.SetProxyGates(ctx, wanted); err != nil {
@@ -132,22 +135,16 @@ func (s *session) enforceProxyGates(ctx context.Context, wanted gate.Set, shown 
 	return true, s.client.RestartProxy(ctx, s.Config.HealthTimeout)
 }
 
-func (s *session) proxyLacks(wanted gate.Set, shown map[string]answer) bool {
-	return slices.ContainsFunc(s.nodes(), func(host string) bool {
-		return len(shown[host][kubeProxy]) > 0 && len(wanted.Unmet(gate.Parse(shown[host][kubeProxy]...))) > 0
-	})
-}
-
 func (s *session) confirmGates(ctx context.Context, given map[string]givenGates, shown map[string]answer, patience time.Duration, out *engine.Output) error {
 	_, hasProxy, err := s.client.ProxyGates(ctx)
 	if err != nil {
 		return err
 	}
 	var proof gateProof
-	proxyIsStale, restarted := false, time.Now()
+	restarted := time.Now()
 	err = kube.Await(ctx, patience, func(ctx context.Context) (err error) {
 		// A new pod may get the kubelet's cached copy of its file, and kube-proxy never notices when that is renewed.
-		if proxyIsStale && time.Since(restarted) > betweenProxyRestarts {
+		if proof.proxyIsWrong && time.Since(restarted) > betweenProxyRestarts {
 			out.Notef("restarting kube-proxy again: it still has its old gates")
 			if err := s.client.RestartProxy(ctx, s.Config.HealthTimeout); err != nil {
 				return err
@@ -159,7 +156,6 @@ func (s *session) confirmGates(ctx context.Context, given map[string]givenGates,
 				return err
 			}
 		}
-		proxyIsStale = hasProxy && s.proxyLacks(given[s.nodes()[0]].of(kubeProxy), shown)
 		proof, shown = s.compareGates(ctx, given, shown, hasProxy), nil
 		if len(proof.wrong)+len(proof.silent) > 0 {
 			return errUnconfirmed
@@ -184,6 +180,7 @@ var errUnconfirmed = errors.New("a gate is not confirmed")
 
 type gateProof struct {
 	wrong, silent []string
+	proxyIsWrong  bool
 	confirmed     map[string]gate.Set
 }
 
@@ -211,6 +208,7 @@ func (s *session) compareGates(ctx context.Context, given map[string]givenGates,
 				proof.silent = append(proof.silent, component+" on "+host)
 			} else if len(unmet) > 0 {
 				proof.wrong = append(proof.wrong, fmt.Sprintf("%s on %s does not run with %s", component, host, strings.Join(unmet, ",")))
+				proof.proxyIsWrong = proof.proxyIsWrong || component == kubeProxy
 			} else {
 				proof.confirmed[component] = wanted[component]
 			}
