@@ -51,6 +51,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 	started := false
 	root := c.rootCommand()
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	rejectRepeats(root)
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

@@ -88,6 +88,7 @@ func readForJob(ctx context.Context, file string, cfg *config.Config) (found che
 		if found = clusterfile.Load(file, cfg); cfg.File.Broken {
 			return found
 		}
+		found = append(found, cfg.ValidateSkipChecks()...)
 	}
 	if written := cfg.Inventory; written != "" {
 		var err error
@@ -128,6 +129,9 @@ func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
 		switch flag.Name {
 		case "file", "inventory", "terraform", "name", "all-in-one", "kubeconfig":
 			found.Refuse("job", "after --: --"+flag.Name+" names another cluster than the Job's", "Name the cluster before the --, or in its cluster.yaml.")
+		case "skip-check":
+			names, _ := flags.GetStringSlice(flag.Name)
+			*found = append(*found, (&config.Config{SkipChecks: words(names)}).ValidateSkipChecks()...)
 		case "extra-vars", "manifests", "addons-dir", "kata-values":
 			found.Add(check.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written", "Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
 		case "private-key", "become-password-file", "vault-password-file", "vault-id":

@@ -117,6 +117,8 @@ func sampleValues(flag *pflag.Flag, key string) [2]string {
 		return [2]string{"kata-a", "kata-b"}
 	case strings.HasPrefix(key, "mirror."):
 		return [2]string{"http://first.example", "http://second.example"}
+	case key == "skipChecks":
+		return [2]string{"health", "mirror"}
 	case key == "vault.ids":
 		return [2]string{"a@/first", "b@/second"}
 	case key == "kubespray.repo" || key == "tests.csarDir":

@@ -24,7 +24,7 @@ func (r *reader) applySettings(doc *document, cfg *config.Config) {
 		"kubeconfig":          func() { cfg.Kubeconfig = string(doc.Kubeconfig) },
 		"ovnCentralInterface": func() { cfg.OVNInterface = doc.OVNInterface },
 		"health.timeout":      func() { cfg.HealthTimeout = doc.Health.Timeout },
-		"skipChecks":          func() { cfg.SkipChecks = doc.SkipChecks },
+		"skipChecks":          func() { cfg.SkipChecks = r.skipChecks(doc.SkipChecks, cfg.File.Lines) },
 		"debug":               func() { cfg.Debug = doc.Debug },
 
 		"ssh.user":               func() { cfg.Access.User = doc.SSH.User },
@@ -99,6 +99,13 @@ func (r *reader) refuseTogether(first, second string) {
 	if r.lines[first] > 0 && r.lines[second] > 0 {
 		r.refuseKey(second, fmt.Sprintf("cannot stand together with %s in line %d", label(first), r.lines[first]), "Keep one of them.")
 	}
+}
+
+func (r *reader) skipChecks(names []string, lines map[string]int) []string {
+	for i, name := range names {
+		lines["skipChecks/"+name] = r.lines[indexed("skipChecks", i)]
+	}
+	return names
 }
 
 func texts(paths []path) []string {

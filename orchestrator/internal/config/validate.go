@@ -42,6 +42,10 @@ func CheckName(name string) error {
 // Validate reports what is wrong with the settings on their own.
 func (c *Config) Validate() check.Findings {
 	found := c.Mirror.Validate()
+	// The pool's plan checks its file. A slot's own copy may be from a kud that accepted more, and must still be wiped.
+	if !c.Pooled {
+		found = append(found, c.ValidateSkipChecks()...)
+	}
 	if !slices.Contains([]string{"", Docker, Containerd}, c.Runtime) {
 		found.Refuse(RuntimeCheck, fmt.Sprintf("unknown container runtime %q", c.Runtime),
 			"Set --runtime or CONTAINER_RUNTIME to containerd or docker.")
@@ -68,6 +72,3 @@ func (c *Config) Validate() check.Findings {
 	}
 	return found
 }
-
-// Waived reports whether --skip-check names the check.
-func (c *Config) Waived(name string) bool { return slices.Contains(c.SkipChecks, name) }
