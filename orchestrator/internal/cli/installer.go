@@ -57,12 +57,17 @@ func (c console) runInstaller(ctx context.Context, args []string) int {
 
 func (c console) say(line string) { _, _ = fmt.Fprintln(c.stdout, line) }
 
-func (c console) installer(ctx context.Context, args []string) error {
+func installerOptions() *options {
 	opts := newOptions(pflag.NewFlagSet("installer", pflag.ContinueOnError))
 	opts.addSelectionFlags()
 	opts.addReportFlags()
 	opts.flags.SetOutput(io.Discard)
 	opts.config.Installer = true
+	return opts
+}
+
+func (c console) installer(ctx context.Context, args []string) error {
+	opts := installerOptions()
 	switch {
 	case len(args) == 0:
 		return usageError("No arguments supplied")

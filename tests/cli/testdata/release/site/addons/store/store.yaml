@@ -1,0 +1,1 @@
+{apiVersion: example.com/v1, kind: Store, metadata: {name: main}, spec: {size: 1}}

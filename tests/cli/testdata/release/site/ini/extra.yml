@@ -1,0 +1,1 @@
+metrics_server_enabled: true

@@ -1,0 +1,1 @@
+node_labels: {example.com/gpu: "true"}
