@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,8 +26,9 @@ var ansibleFolders = []string{
 	"library", "plugins", "filter_plugins", "action_plugins", "lookup_plugins", "module_utils",
 }
 
-// Of hashes values by their JSON, in which the keys of a map are sorted.
+// Of hashes values by their JSON, in which the keys of a map are sorted. A struct must come as a Form.
 func Of(values ...any) string {
+	requirePlain(reflect.ValueOf(values))
 	sum := sha256.New()
 	if err := json.NewEncoder(sum).Encode(values); err != nil {
 		return "" // it matches no other, so the step runs

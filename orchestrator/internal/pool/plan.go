@@ -132,7 +132,9 @@ func (r *renderer) digest(spec clusterfile.Spec, cfg config.Config, manifests fi
 			paths[i], _ = r.hash(path)
 		}
 	}
-	return fingerprint.Of(spec.Content(), manifests, paths, cfg.Runtime, cfg.Addons, cfg.Kata.Enabled, cfg.Kata.Version, cfg.Kata.Shims, cfg.Webhook, cfg.Toolchain.KubesprayVersion)
+	webhook := fingerprint.Form{}.With("Permanent", cfg.Webhook.Permanent).With("RuntimeClass", cfg.Webhook.RuntimeClass)
+	return fingerprint.Of(spec.Content(), manifests, paths, cfg.Runtime, cfg.Addons,
+		cfg.Kata.Enabled, cfg.Kata.Version, cfg.Kata.Shims, webhook, cfg.Toolchain.KubesprayVersion)
 }
 
 // slotFaults makes one finding of a fault that many slots have from the template.

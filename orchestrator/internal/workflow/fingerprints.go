@@ -64,7 +64,7 @@ func (s *session) takeFingerprints() {
 		addons, own := slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables()
 		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, addons, own)
 		s.applying = state.NewApplied(s.members(), s.plan.Change.Servers(), vars.Each(checkout, addons, own))
-		s.fingerprints[plan.EtcdVolume] = fingerprint.Of(s.plan.Volumes, s.plan.EtcdIsPod)
+		s.fingerprints[plan.EtcdVolume] = fingerprint.Of(fingerprint.Map(s.plan.Volumes, volumeForm), s.plan.EtcdIsPod)
 		s.fingerprints[plan.FeatureGates] = s.fingerprints[plan.Kubespray]
 		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
 	}
@@ -76,9 +76,7 @@ func (s *session) takeFingerprints() {
 	}
 	s.fingerprints[plan.Manifests] = fingerprint.Of(contents...)
 	if kata := s.plan.Kata; kata != nil {
-		source := *kata
-		source.ValuesFile = "" // it is at another path on each controller
-		s.fingerprints[plan.Kata] = fingerprint.Of(source, fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
+		s.fingerprints[plan.Kata] = fingerprint.Of(kataForm(*kata), fingerprint.Path(kata.ValuesFile), fingerprint.Path(kata.Chart))
 		s.fingerprints[plan.KataChartPull] = s.fingerprints[plan.Kata]
 	}
 	requirements := fingerprint.Path(s.input.Requirements)
@@ -99,15 +97,9 @@ func (s *session) takeFingerprints() {
 	s.fingerprints[plan.AddonSetup] = fingerprint.Of(setUp...)
 }
 
-// fingerprintOfDescriptor takes a local part by its content: a built-in's path is new in each run.
 func fingerprintOfDescriptor(a addon.Addon) string {
-	parts := slices.Clone(a.Install)
-	for i, part := range parts {
-		if part.Local() {
-			parts[i].Chart, parts[i].Manifest = "", fingerprint.Path(part.Source())
-		}
-	}
-	return fingerprint.Of(parts, a.Requires, a.Namespace, a.Privileged, a.NodeLabels, a.Ready, a.Values, fingerprint.Path(a.ValuesFile))
+	parts, ready := fingerprint.List(a.Install, partForm), fingerprint.List(a.Ready, signalForm)
+	return fingerprint.Of(parts, a.Requires, a.Namespace, a.Privileged, a.NodeLabels, ready, a.Values, fingerprint.Path(a.ValuesFile))
 }
 
 // childsVariable leaves out what kud sets anew in each run.

@@ -124,7 +124,8 @@ func (s *session) observeForeign(ctx context.Context, out *engine.Output) error 
 		}
 	}
 	s.input.Foreign = &plan.Foreign{
-		Version: version, Runtime: strings.Join(slices.Compact(runtimes), " and "), PolicyAPI: policyErr == nil, Machines: fingerprint.Of(machines),
+		Version: version, Runtime: strings.Join(slices.Compact(runtimes), " and "), PolicyAPI: policyErr == nil,
+		Machines: fingerprint.Of(fingerprint.List(machines, machineForm)),
 	}
 	out.Notef("Kubernetes %s on %d nodes", version, len(machines))
 	return nil

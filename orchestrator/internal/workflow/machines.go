@@ -42,7 +42,7 @@ func (s *session) machineProvider() string {
 }
 
 func (s *session) fingerprintMachines() {
-	parts := []any{s.nodeMarks()}
+	parts := []any{fingerprint.Map(s.nodeMarks(), marksForm)}
 	for _, object := range s.machineDeployments(s.plan.Record.BuiltWith["kube_version"]) {
 		parts = append(parts, object.Content)
 	}
