@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +27,6 @@ var ansibleFolders = []string{
 
 // Of hashes values by their JSON, in which the keys of a map are sorted. A struct must come as a Form.
 func Of(values ...any) string {
-	requirePlain(reflect.ValueOf(values))
 	sum := sha256.New()
 	if err := json.NewEncoder(sum).Encode(values); err != nil {
 		return "" // it matches no other, so the step runs

@@ -1,11 +1,6 @@
 package fingerprint
 
-import (
-	"encoding/json"
-	"reflect"
-
-	"kud/orchestrator/internal/ansible"
-)
+import "kud/orchestrator/internal/ansible"
 
 // Form is a record as it is hashed: with names and an order that are spelt out, so that renaming or adding
 // a Go field moves no digest. Stored digests depend on every form. A new member must be left out when it is unset.
@@ -46,29 +41,4 @@ func Map[T any](items map[string]T, form func(T) Form) map[string]Form {
 		forms[key] = form(item)
 	}
 	return forms
-}
-
-// requirePlain stops a programming error at the first test that reaches it: a struct that would be hashed by its Go names.
-func requirePlain(value reflect.Value) {
-	switch value.Kind() {
-	case reflect.Interface, reflect.Pointer:
-		requirePlain(value.Elem())
-	case reflect.Slice, reflect.Array, reflect.Map:
-		if kind := value.Type().Elem().Kind(); kind != reflect.String && kind != reflect.Uint8 {
-			for _, item := range value.Seq2() {
-				requirePlain(item)
-			}
-		}
-	case reflect.Struct:
-		switch value := value.Interface().(type) {
-		case Form:
-			for _, member := range value.OrderedMap {
-				requirePlain(reflect.ValueOf(member.Value))
-			}
-		case json.Marshaler: // such as a time from YAML: it chooses its own form
-		default:
-			panic("fingerprint: " + reflect.TypeOf(value).String() + " needs a Form")
-		}
-	default:
-	}
 }

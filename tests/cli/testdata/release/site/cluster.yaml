@@ -39,8 +39,8 @@ addonsDir: addons
 addonTimeout: 7m
 addons:
   - kubevirt
-  - {name: web, values: {colour: red}}
-  - {name: store, values: {size: 2}, valuesFile: values/store.yaml}
+  - {name: web, values: {colour: red, page: {title: Shop, banner: !unsafe "{{ x }}", sizes: [1, 2.5]}}}
+  - {name: store, values: {size: 2, disk: {size: 1Gi, class: fast}}, valuesFile: values/store.yaml}
   - {name: queue, chart: "oci://registry.example.com/queue", version: 3.0.0, namespace: queue, username: me, password: "${SITE_PASSWORD}"}
 ovnCentralInterface: eth1
 tests: {enabled: true, skip: [kata], timeout: 90s, image: "registry.example.com/busybox:1.37.0", csarDir: csar}

@@ -5,7 +5,10 @@ size: 2
 template:
   runtime: containerd
   kata: {enabled: true, version: 4.3.0, shims: [qemu], valuesFile: values/kata.yaml, webhook: {enabled: true, runtimeClass: kata-qemu}}
-  kubespray: {version: v2.31.0, vars: {site_zone: "${SITE_ZONE}"}}
+  kubespray:
+    version: v2.31.0
+    # Which of these values a digest covers depends on their names.
+    vars: {site_zone: "${SITE_ZONE}", site_token: "${SITE_PASSWORD}", cilium_ipsec_key: "${SITE_PASSWORD}", token_ttl: "${SITE_ZONE}"}
   ssh: {password: "${SITE_PASSWORD}"}
   addonsDir: addons
   addons: [nfd]
