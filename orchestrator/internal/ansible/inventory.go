@@ -20,37 +20,64 @@ import (
 	"kud/orchestrator/internal/process"
 )
 
-// UseInventory has Ansible read the user's inventory with an overlay after it,
-// and hands both to every playbook.
-func (r *Runner) UseInventory(ctx context.Context, path string, overlay any) (*inventory.Inventory, error) {
-	source, err := r.withoutByteOrderMark(path)
-	if err != nil {
-		return nil, check.Refuse("inventory", fmt.Sprintf("cannot read the inventory: %v", err), "Check its path and permissions.")
+// UseInventories has Ansible merge the user's inventories, with an overlay after them, and hands all to every playbook.
+// dirs are the folders of their group_vars and host_vars as the user knows them: paths may be among links to those.
+func (r *Runner) UseInventories(ctx context.Context, paths, dirs []string, overlay any) (*inventory.Inventory, error) {
+	files := listVariableFiles(dirs)
+	for _, path := range slices.Concat(paths, files) {
+		if err := limitAliases("inventory", path, path); err != nil {
+			return nil, err
+		}
+	}
+	sources := make([]string, len(paths))
+	for i, path := range paths {
+		var err error
+		if sources[i], err = r.readableCopy(path); err != nil {
+			return nil, check.Refuse("inventory", fmt.Sprintf("cannot read the inventory: %v", err), "Check its path and permissions.")
+		}
 	}
 	overlayPath, err := r.WriteJSON("groups", overlay)
 	if err != nil {
 		return nil, err
 	}
-	r.Inventories = []string{source, overlayPath}
-	listing, err := r.inventory(ctx, append(repeatFlag("--inventory", "", r.Inventories), "--list"))
-	if failed, ok := errors.AsType[*Error](err); ok {
-		failed.Reason = strings.ReplaceAll(failed.Reason, filepath.Dir(source), filepath.Dir(path))
-	}
+	r.Inventories = append(slices.Clone(sources), overlayPath)
+	listing, err := r.list(ctx, r.Inventories)
 	if err != nil {
-		return nil, refuseUnreadable("inventory", path, err)
+		return nil, r.blame(ctx, paths, sources, err)
 	}
 	cluster, err := inventory.Parse(listing)
 	if err != nil {
 		return nil, err
 	}
 	r.Outline, err = ParseOutline(listing, cluster)
-	r.Outline.VariableFiles = listVariableFiles(filepath.Dir(path))
+	r.Outline.Dirs, r.Outline.VariableFiles = dirs, files
 	return cluster, err
 }
 
-// withoutByteOrderMark returns path, or a copy that Ansible's INI reader can
-// take. Links keep the copy's neighbours, such as group_vars, in reach.
-func (r *Runner) withoutByteOrderMark(path string) (string, error) {
+func (r *Runner) list(ctx context.Context, sources []string) ([]byte, error) {
+	return r.inventory(ctx, append(repeatFlag("--inventory", "", sources), "--list"))
+}
+
+// blame names the first inventory with which Ansible fails. Its own messages break a path across lines.
+func (r *Runner) blame(ctx context.Context, paths, sources []string, err error) error {
+	at := 0
+	for ; at < len(sources)-1; at++ {
+		if _, sooner := r.list(ctx, sources[:at+1]); sooner != nil {
+			err = sooner
+			break
+		}
+	}
+	if failed, ok := errors.AsType[*Error](err); ok {
+		for i, source := range sources {
+			failed.Reason = strings.NewReplacer(source, paths[i], filepath.Dir(source), filepath.Dir(paths[i])).Replace(failed.Reason)
+		}
+	}
+	return refuseUnreadable("inventory", paths[at], err)
+}
+
+// readableCopy returns path, or a copy that Ansible can take: its INI reader stumbles over a byte order mark, and the
+// others know their extensions only in lower case. Links keep the copy's neighbours, such as group_vars, in reach.
+func (r *Runner) readableCopy(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil || info.IsDir() {
 		return path, err
 	}
@@ -58,8 +85,12 @@ func (r *Runner) withoutByteOrderMark(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	name := filepath.Base(path)
+	if extension := strings.ToLower(filepath.Ext(name)); extension == ".toml" || slices.Contains(VariableExtensions, extension) {
+		name = strings.TrimSuffix(name, filepath.Ext(name)) + extension
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil || bytes.Equal(raw, text) {
+	if err != nil || (bytes.Equal(raw, text) && name == filepath.Base(path)) {
 		return path, err
 	}
 	neighbours, err := os.ReadDir(filepath.Dir(path))
@@ -71,11 +102,11 @@ func (r *Runner) withoutByteOrderMark(path string) (string, error) {
 		return "", err
 	}
 	for _, entry := range neighbours {
-		if entry.Name() != filepath.Base(path) {
+		if !strings.EqualFold(entry.Name(), name) {
 			err = errors.Join(err, os.Symlink(filepath.Join(filepath.Dir(path), entry.Name()), filepath.Join(dir, entry.Name())))
 		}
 	}
-	clean := filepath.Join(dir, filepath.Base(path))
+	clean := filepath.Join(dir, name)
 	return clean, errors.Join(err, os.WriteFile(clean, text, 0o600))
 }
 

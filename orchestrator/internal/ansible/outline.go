@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kud/inventory"
 )
@@ -16,8 +17,8 @@ type Outline struct {
 	Others []inventory.Host
 	// Children has a key for every group, even an empty one.
 	Children map[string][]string
-	// Dir holds group_vars and host_vars. VariableFiles are their entries, such as "group_vars/all.yml".
-	Dir           string
+	// Dirs hold group_vars and host_vars, one for each inventory. VariableFiles are the paths of the files and folders in those.
+	Dirs          []string
 	VariableFiles []string
 }
 
@@ -63,12 +64,28 @@ func ParseOutline(listing []byte, cluster *inventory.Inventory) (Outline, error)
 	return outline, nil
 }
 
-func listVariableFiles(dir string) (files []string) {
-	for _, folder := range []string{"group_vars", "host_vars"} {
-		entries, _ := os.ReadDir(filepath.Join(dir, folder)) // neither is required
-		for _, entry := range entries {
-			files = append(files, filepath.Join(folder, entry.Name()))
+// listVariableFiles follows links, as Ansible does.
+func listVariableFiles(dirs []string) (files []string) {
+	seen := map[string]bool{}
+	var list func(dir string)
+	list = func(dir string) {
+		target, err := filepath.EvalSymlinks(dir)
+		if err != nil || seen[target] {
+			return
 		}
+		seen[target] = true
+		entries, _ := os.ReadDir(dir) // a link may lead to a file
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); !strings.HasPrefix(entry.Name(), ".") {
+				if files = append(files, path); !entry.Type().IsRegular() {
+					list(path)
+				}
+			}
+		}
+	}
+	for _, dir := range dirs {
+		list(filepath.Join(dir, "group_vars"))
+		list(filepath.Join(dir, "host_vars"))
 	}
 	return files
 }

@@ -30,7 +30,7 @@ type Runner struct {
 	// Env is added to kud's own environment.
 	Env         []string
 	Inventories []string
-	// Outline is set by UseInventory.
+	// Outline is set by UseInventories.
 	Outline Outline
 	// VaultArgs open the vault.
 	VaultArgs []string

@@ -92,6 +92,13 @@ func (r *Runner) UseExtraVars(ctx context.Context, args []string) (map[string]an
 			return nil, check.Refuse("extra-vars", fmt.Sprintf("-e number %d: %v", position+1, err),
 				`Write NAME=VALUE, '{"NAME": VALUE}' or @FILE.`)
 		}
+		shownAs, isFile := strings.CutPrefix(arg, "@")
+		if !isFile {
+			shownAs = fmt.Sprintf("-e number %d", position+1)
+		}
+		if err := limitAliases("extra-vars", path, shownAs); err != nil {
+			return nil, err
+		}
 		r.ExtraVars = append(r.ExtraVars, path)
 	}
 	// A made-up host with no variables of its own has exactly the extra ones.

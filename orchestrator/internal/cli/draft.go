@@ -16,6 +16,11 @@ import (
 // draft returns a file that says what the flags and the environment do.
 func (o *options) draft(path string) ([]byte, check.Findings) {
 	cfg, found := o.fromFlagsAndEnvironment()
+	if len(cfg.EarlierInventories) > 0 {
+		found.Refuse("init", "cluster.yaml names one inventory, and -i is given more than once",
+			"Run kud init without -i, and give each -i beside -f when you use the file.")
+		return nil, found
+	}
 	if cfg.Inventory != "" {
 		var err error
 		if cfg.Inventory, err = workflow.InventoryFile(cfg.Inventory); err != nil {

@@ -74,7 +74,7 @@ func newOptions(flags *pflag.FlagSet) *options {
 func (o *options) addClusterFlags() {
 	cfg := &o.config
 	o.flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
-	o.flags.StringVarP(&cfg.Inventory, "inventory", "i", "", "Ansible inventory `file`")
+	addInventoryFlag(o.flags, cfg)
 	o.flags.StringVar(&cfg.Terraform.Source, "terraform", "", "`source` of the hosts: a file of output -json, a state file, a working folder, or -")
 	o.flags.StringVar(&cfg.Name, "name", "", "`name` of the cluster (default: Terraform's, or that of the file's or the inventory's folder)")
 	o.flags.StringVar(&cfg.Kubeconfig, "kubeconfig", "", "`file` of a cluster that exists, for only Kata, addons and tests")

@@ -44,7 +44,7 @@ func (c console) jobCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&file, "file", "f", "", "the cluster's `file`, as from kud init")
-	flags.StringVarP(&request.Config.Inventory, "inventory", "i", "", "Ansible inventory `file`")
+	addInventoryFlag(flags, &request.Config)
 	flags.StringVar(&request.Config.Name, "name", "", "`name` of the cluster (default: as for kud apply)")
 	flags.StringVar(&request.Image, "image", "", "`image` built from kud's Dockerfile")
 	flags.StringVar(&request.Secret, "secret", "kud", "`name` of your Secret with the SSH key; NAME-env holds the pod's variables")
@@ -78,6 +78,10 @@ func (c console) jobCommand() *cobra.Command {
 func readForJob(ctx context.Context, file string, cfg *config.Config) (found check.Findings) {
 	if (file == "") == (cfg.Inventory == "") {
 		found.Refuse("inventory", "no cluster is named, or two are", "Give either -f cluster.yaml or -i INVENTORY.")
+		return found
+	}
+	if len(cfg.EarlierInventories) > 0 {
+		found.Refuse("inventory", "kud job packs one inventory, and -i is given more than once", "Merge them into one, with its group_vars.")
 		return found
 	}
 	cfg.Inventory, cfg.Sources = absolute(cfg.Inventory), map[string]string{}

@@ -2,7 +2,10 @@
 // the planner fills it from the cluster's record or a default.
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // The container runtimes that can be asked for.
 const (
@@ -25,9 +28,12 @@ type Config struct {
 	// Sources says where each setting that was given comes from, by its key in cluster.yaml.
 	Sources map[string]string
 
-	Name      string
-	Root      string
-	Inventory string
+	Name string
+	Root string
+	// Inventory is the last -i, which names the cluster. Ansible reads the EarlierInventories before it.
+	Inventory          string
+	EarlierInventories []string
+
 	Terraform Terraform
 	AllInOne  bool
 	// Vagrant is set once the inventory has proven to be a pdf.yml.
@@ -79,6 +85,11 @@ type Config struct {
 	// Plain turns off all that speeds kubespray up.
 	Plain      bool
 	SkipLevers []string
+}
+
+// Inventories returns all of them, in the order in which Ansible merges them.
+func (c *Config) Inventories() []string {
+	return append(slices.Clone(c.EarlierInventories), c.Inventory)
 }
 
 // Toolchain says where kubespray and Ansible come from.

@@ -47,7 +47,7 @@ func readText(path string) []byte {
 func readLayout(path string) *layout {
 	l := &layout{file: path, groups: map[string]spot{}, groupVars: map[string]block{}, hosts: map[string][]hostEntry{}}
 	text := readText(path)
-	if filepath.Ext(path) != ".ini" {
+	if !strings.EqualFold(filepath.Ext(path), ".ini") {
 		if groups := entries(parseYAML(text)); len(groups) > 0 {
 			// A plugin's settings hold no groups.
 			if !slices.ContainsFunc(groups, func(e entry) bool { return e.key.Value == "plugin" && e.value.Kind == yaml.ScalarNode }) {

@@ -16,8 +16,8 @@ import (
 
 // Sources are the files that Ansible has read, and what it found in them.
 type Sources struct {
-	// File is the inventory, if it is one of the user's.
-	File      string
+	// Files are the inventories, in their order, if they are the user's.
+	Files     []string
 	Inventory *inventory.Inventory
 	Outline   ansible.Outline
 	// ExtraArgs are the arguments of -e, and Extra is what they set.
@@ -50,24 +50,32 @@ func Place(findings []check.Finding, sources Sources) {
 		if found, ok := f.find(finding); ok {
 			findings[i].File, findings[i].Line = found.file, found.line
 			findings[i].Message = strings.TrimPrefix(finding.Message, found.file+": ")
+			findings[i].Message = strings.TrimPrefix(findings[i].Message, strings.Join(sources.Files, ", ")+": ")
 		}
 	}
 }
 
 type finder struct {
 	Sources
-	layout *layout
-	files  variableFiles
-	hosts  map[string]inventory.Host
+	// layouts and dirs start with those of the last inventory, whose variables win.
+	layouts []*layout
+	dirs    []string
+	files   variableFiles
+	hosts   map[string]inventory.Host
 	// groupsOf holds each host's groups, the one whose variables win first.
 	groupsOf map[string][]string
 }
 
 func newFinder(sources Sources) *finder {
 	f := &finder{
-		Sources: sources, layout: readLayout(sources.File), files: variableFiles{},
+		Sources: sources, files: variableFiles{},
 		hosts: map[string]inventory.Host{}, groupsOf: map[string][]string{},
 	}
+	for _, file := range slices.Backward(sources.Files) {
+		f.layouts = append(f.layouts, readLayout(file))
+	}
+	f.dirs = slices.Clone(sources.Outline.Dirs)
+	slices.Reverse(f.dirs)
 	for _, host := range slices.Concat(sources.Inventory.Hosts, sources.Outline.Others) {
 		f.hosts[host.Name] = host
 	}
@@ -114,8 +122,10 @@ func (f *finder) find(finding check.Finding) (spot, bool) {
 		return search(f.hostBlocks(host.Name), finding, value)
 	}
 	// A default has no line, but a host that takes its name for its address has.
-	if entries := f.layout.entriesOf(finding.Host); len(entries) > 0 && (finding.Variable == "" || strings.Contains(finding.Message, finding.Host)) {
-		return entries[0].spot, true
+	for _, l := range slices.Backward(f.layouts) {
+		if entries := l.entriesOf(finding.Host); len(entries) > 0 && (finding.Variable == "" || strings.Contains(finding.Message, finding.Host)) {
+			return entries[0].spot, true
+		}
 	}
 	return spot{}, false
 }
@@ -123,8 +133,10 @@ func (f *finder) find(finding check.Finding) (spot, bool) {
 // findGroup falls back on a child: kud declares kubespray's groups over their old spellings.
 func (f *finder) findGroup(name string) (spot, bool) {
 	for _, group := range append([]string{name}, f.Outline.Children[name]...) {
-		if found, ok := f.layout.groups[group]; ok {
-			return found, true
+		for _, l := range slices.Backward(f.layouts) {
+			if found, ok := l.groups[group]; ok {
+				return found, true
+			}
 		}
 	}
 	return spot{}, false
@@ -140,15 +152,30 @@ func (f *finder) extraBlocks(yield func(block) bool) {
 
 // hostBlocks follows Ansible's precedence, from the top.
 func (f *finder) hostBlocks(host string) iter.Seq[block] {
-	blocks := []block{f.files.of(f.Outline.Dir, "host_vars", host)}
-	for _, entry := range slices.Backward(f.layout.entriesOf(host)) {
-		blocks = append(blocks, entry.vars)
+	var blocks []block
+	for _, dir := range f.dirs {
+		blocks = append(blocks, f.files.of(dir, "host_vars", host))
+	}
+	for _, l := range f.layouts {
+		for _, entry := range slices.Backward(l.entriesOf(host)) {
+			blocks = append(blocks, entry.vars)
+		}
+	}
+	// Among group_vars, a later inventory's folder counts for more than a deeper group, except that "all" is below every other.
+	for _, dir := range f.dirs {
+		for _, group := range f.groupsOf[host] {
+			if group != "all" {
+				blocks = append(blocks, f.files.of(dir, "group_vars", group))
+			}
+		}
+	}
+	for _, dir := range f.dirs {
+		blocks = append(blocks, f.files.of(dir, "group_vars", "all"))
 	}
 	for _, group := range f.groupsOf[host] {
-		blocks = append(blocks, f.files.of(f.Outline.Dir, "group_vars", group))
-	}
-	for _, group := range f.groupsOf[host] {
-		blocks = append(blocks, f.layout.groupVars[group])
+		for _, l := range f.layouts {
+			blocks = append(blocks, l.groupVars[group])
+		}
 	}
 	return slices.Values(blocks)
 }

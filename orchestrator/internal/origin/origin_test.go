@@ -57,11 +57,11 @@ func TestPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			sources := sourcesIn(t, c.files)
 			for _, file := range c.extra {
-				sources.ExtraArgs, sources.Extra = append(sources.ExtraArgs, "@"+filepath.Join(sources.Outline.Dir, file)), map[string]any{"mode": "on"}
+				sources.ExtraArgs, sources.Extra = append(sources.ExtraArgs, "@"+filepath.Join(sources.Outline.Dirs[0], file)), map[string]any{"mode": "on"}
 			}
 			findings := []check.Finding{c.finding}
 			Place(findings, sources)
-			require.Equal(t, c.want, fmt.Sprintf("%s:%d", strings.TrimPrefix(findings[0].File, sources.Outline.Dir+"/"), findings[0].Line))
+			require.Equal(t, c.want, fmt.Sprintf("%s:%d", strings.TrimPrefix(findings[0].File, sources.Outline.Dirs[0]+"/"), findings[0].Line))
 		})
 	}
 }
@@ -75,12 +75,12 @@ func sourcesIn(t *testing.T, contents files) Sources {
 	}
 	members := []string{"web02"}
 	return Sources{
-		File: filepath.Join(dir, "hosts"),
+		Files: []string{filepath.Join(dir, "hosts")},
 		Inventory: &inventory.Inventory{
 			Hosts:  []inventory.Host{{Name: "web02", Vars: map[string]any{"mode": "on", "gates": []any{"A=true", "B=true"}}}},
 			Groups: map[string][]string{"all": members, "site": members, "rack": members},
 		},
-		Outline: ansible.Outline{Dir: dir, Children: map[string][]string{"all": {"site"}, "site": {"rack"}}},
+		Outline: ansible.Outline{Dirs: []string{dir}, Children: map[string][]string{"all": {"site"}, "site": {"rack"}}},
 	}
 }
 

@@ -23,7 +23,7 @@ func TestSlips(t *testing.T) {
 		"a plugin's settings":    {inventory: "plugin: constructed\ngroups: {a: true}\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			found := Slips(sourcesIn(t, files{"hosts": c.inventory}).File)
+			found := Slips(sourcesIn(t, files{"hosts": c.inventory}).Files[0])
 			var lines []int
 			for _, f := range found {
 				lines = append(lines, f.Line)

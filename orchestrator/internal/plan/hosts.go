@@ -14,11 +14,14 @@ import (
 var roleGroups = []string{"kube_control_plane", "kube_node", "etcd", "kube-master", "kube-node"}
 
 func (p *planner) checkHosts() {
-	path := p.Config.Inventory
+	path := strings.Join(p.Config.Inventories(), ", ")
 	for _, group := range slices.Sorted(maps.Keys(p.Inventory.Groups)) {
 		if lower := strings.ToLower(group); lower != group && slices.Contains(roleGroups, lower) {
 			p.found.Add(check.Error, "group-name", fmt.Sprintf("%s: kubespray would not see the hosts of the group %s", path, group),
 				fmt.Sprintf("Ansible tells upper from lower case: write %s.", lower))
+			if len(p.Config.EarlierInventories) > 0 { // path does not say in which of them
+				p.lastFindingIsAbout(check.GroupPrefix + group)
+			}
 		}
 	}
 	if len(p.Inventory.Names(inventory.ControlPlane)) == 0 {

@@ -152,6 +152,7 @@ func (p *planner) remember() {
 			record.BuiltWith[name] = value
 		}
 	}
+	record.EarlierInventories = p.Config.EarlierInventories
 	record.Overruled = p.overruled()
 	if record.BornWithGates = p.Record.BornWithGates; !p.plan.Change.established {
 		record.BornWithGates = p.asksForGates()

@@ -246,3 +246,10 @@ func TestAPlanShowsNoSecret(t *testing.T) {
 	require.Contains(t, string(shown), "http://me:***@proxy")
 	require.NotContains(t, string(shown), "hush")
 }
+
+func TestEveryInventoryIsRecorded(t *testing.T) {
+	in := input(nil)
+	in.Config.EarlierInventories, in.Config.Inventory = []string{"/a", "/b"}, "/c"
+	record := Make(in).Record
+	require.Equal(t, []string{"/a", "/b", "/c"}, append(record.EarlierInventories, record.Inventory))
+}

@@ -33,6 +33,11 @@ func (p *planner) listSettings() {
 		case string:
 			value = redact.URL(urlLogin.ReplaceAllString(typed, "://***@"))
 		}
+		if key == "inventory" {
+			for _, earlier := range p.Config.EarlierInventories {
+				p.plan.Settings = append(p.plan.Settings, Setting{key, earlier, source})
+			}
+		}
 		p.plan.Settings = append(p.plan.Settings, Setting{key, value, source})
 	}
 }
@@ -68,5 +73,5 @@ func (p *planner) showAddonValues() {
 			}
 		}
 	}
-	slices.SortFunc(p.plan.Settings, func(a, b Setting) int { return cmp.Compare(a.Key, b.Key) })
+	slices.SortStableFunc(p.plan.Settings, func(a, b Setting) int { return cmp.Compare(a.Key, b.Key) })
 }

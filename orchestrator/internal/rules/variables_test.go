@@ -64,7 +64,7 @@ func TestFeatureGates(t *testing.T) {
 func TestVariablesThatNothingReads(t *testing.T) {
 	const unread = "warning unread-variable"
 	files := func(names ...string) func(*rules.Input) {
-		return func(in *rules.Input) { in.Outline.VariableFiles = names }
+		return func(in *rules.Input) { in.Outline.Dirs, in.Outline.VariableFiles = []string{""}, names }
 	}
 	judge(t, map[string]sample{
 		"misspelt":                  {all: "kube_netwrk_plugin: flannel", want: unread, says: "Did you mean kube_network_plugin?"},

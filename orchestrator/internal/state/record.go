@@ -21,6 +21,8 @@ type Record struct {
 	Format    int      `json:"format"`
 	Inventory string   `json:"inventory"`
 	Addresses []string `json:"addresses"`
+	// EarlierInventories are those of a repeated -i that come before Inventory.
+	EarlierInventories []string `json:"earlierInventories,omitempty"`
 	// File is the cluster.yaml of the last apply. Where it lists the hosts, it is the Inventory too.
 	File string `json:"file,omitempty"`
 	// Terraform is set when the hosts come from there. Inventory then only says where their variables are.

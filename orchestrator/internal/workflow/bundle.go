@@ -97,7 +97,7 @@ func (s *session) addNodes(ctx context.Context, bundle *support.Bundle) {
 
 // learnCredentials adds the secrets that kubespray made up.
 func (s *session) learnCredentials() {
-	for _, dir := range []string{s.input.Folder.Path("credentials"), filepath.Join(filepath.Dir(s.input.Config.Inventory), "credentials")} {
+	for _, dir := range append(besideInventories(s.input.Config, "credentials"), s.input.Folder.Path("credentials")) {
 		files, _ := os.ReadDir(dir) // either may be absent
 		for _, file := range files {
 			if content, err := os.ReadFile(filepath.Join(dir, file.Name())); err == nil {

@@ -22,6 +22,7 @@ import (
 func (s *session) registerSecrets() {
 	file := s.Config.File
 	s.Secrets.Spare(string(s.input.Folder), s.input.Config.Inventory, file.Path, s.Config.AddonsDir, home())
+	s.Secrets.Spare(s.input.Config.EarlierInventories...)
 	for _, set := range s.Config.Terraform.Workers {
 		s.Secrets.AddVariables(set.ProviderSpec)
 	}
@@ -65,7 +66,8 @@ func (s *session) useFileVariables() error {
 
 // useHosts has Ansible read the inventory, with the hosts and logins of cluster.yaml.
 func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err error) {
-	file, source, overlay := s.input.Config.File, s.input.Config.Inventory, kubespray.Groups()
+	cfg := s.input.Config
+	file, source, overlay := cfg.File, cfg.Inventory, kubespray.Groups()
 	if len(file.Hosts) > 0 {
 		if source, err = s.writeInlineInventory(); err != nil {
 			return nil, err
@@ -74,7 +76,11 @@ func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err err
 	if bastion := file.Bastion; bastion != nil {
 		overlay["bastion"] = map[string]any{"hosts": map[string]any{bastion.Name: config.Values(bastion.Vars)}}
 	}
-	hosts, err := s.ansible.UseInventory(ctx, source, overlay)
+	dirs := besideInventories(cfg, "")
+	if cfg.AllInOne {
+		dirs = []string{string(s.input.Folder)}
+	}
+	hosts, err := s.ansible.UseInventories(ctx, append(slices.Clone(cfg.EarlierInventories), source), dirs, overlay)
 	if refusal, ok := errors.AsType[check.Refusal](err); ok && len(file.Hosts) > 0 {
 		place := s.input.Config.Inventory
 		for i := range refusal {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -176,8 +175,9 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 			s.input.Environment = append(s.input.Environment, name)
 		}
 	}
-	credentials := filepath.Join(filepath.Dir(s.input.Config.Inventory), "credentials")
-	s.input.OwnCredentials = state.Exists(credentials) && credentials != s.input.Folder.Path("credentials")
+	s.input.OwnCredentials = slices.ContainsFunc(besideInventories(s.input.Config, "credentials"), func(credentials string) bool {
+		return state.Exists(credentials) && credentials != s.input.Folder.Path("credentials")
+	})
 	return nil
 }
 

@@ -3,9 +3,9 @@ package workflow
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/check"
@@ -20,7 +20,7 @@ func (s *session) locate() (err error) {
 	cfg := &s.input.Config
 	defer s.registerSecrets()
 	if cfg.Inventory != "" && !cfg.File.Broken {
-		if cfg.Inventory, err = InventoryFile(cfg.Inventory); err != nil {
+		if err := findInventories(cfg, cfg.Inventories()); err != nil {
 			return err
 		}
 	}
@@ -49,7 +49,7 @@ func (s *session) locate() (err error) {
 		cfg.AllInOne = true
 		cfg.Inventory, err = s.writeAllInOneInventory()
 	case record.Inventory != "" && record.Inventory != record.File && record.Terraform == nil:
-		cfg.Inventory, err = InventoryFile(record.Inventory)
+		err = findInventories(cfg, recordedInventories(record))
 	case state.Exists(own):
 		cfg.Inventory = own
 	case cfg.File.Path != "":
@@ -96,41 +96,21 @@ func (s *session) takeFindings() (found check.Findings) {
 	return found
 }
 
-// InventoryFile resolves a folder to the file in it: kubespray has Ansible skip
-// .ini files in a folder.
-func InventoryFile(path string) (string, error) {
-	const hint = "Give the path of an Ansible inventory, such as hosts.ini."
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", check.Refuse("inventory", fmt.Sprintf("the inventory is missing: %v", err), hint)
-	}
-	if !info.IsDir() {
-		return path, nil
-	}
-	var files []string
-	for _, name := range []string{"hosts.ini", "hosts.yaml", "hosts.yml", "hosts", "inventory.ini", "inventory.yaml", "inventory.yml"} {
-		if state.Exists(filepath.Join(path, name)) {
-			files = append(files, name)
-		}
-	}
-	if len(files) != 1 {
-		return "", check.Refuse("inventory", fmt.Sprintf("%s is a folder with %d inventories %v", path, len(files), files), hint)
-	}
-	return filepath.Join(path, files[0]), nil
-}
-
 // checkSameCluster keeps two clusters whose folders share a name, such as
 // "inventory", from sharing their state and credentials.
 func (s *session) checkSameCluster() {
 	record, cfg := s.input.Record, s.input.Config
 	shared := slices.ContainsFunc(s.input.Inventory.Hosts, func(host inventory.Host) bool { return slices.Contains(record.Addresses, host.Address) })
 	// An address proves little on its own: Vagrant's hosts are all 127.0.0.1.
-	moved := shared && !state.Exists(record.Inventory)
+	recorded := recordedInventories(record)
+	moved := shared && slices.ContainsFunc(recorded, func(path string) bool { return !state.Exists(path) })
+	// A kud that read only the last -i has recorded only that.
+	same := slices.Equal(recorded, cfg.Inventories()) || (shared && slices.Equal(recorded, []string{cfg.Inventory}))
 	switch sameFile := record.File != "" && record.File == cfg.File.Path; {
 	case sameFile:
 	case shared && cfg.Name == cfg.Terraform.ClusterName: // the same output may come as a file, a folder or a pipe
-	case s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && record.Inventory != cfg.Inventory && !moved:
-		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s", cfg.Name, record.Inventory),
+	case s.Config.Name == "" && !cfg.AllInOne && record.Inventory != "" && !same && !moved:
+		s.found.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s", cfg.Name, strings.Join(recorded, " and ")),
 			"Give --name: that name if it is the same cluster, else a new one.")
 	case cfg.Source("name") == config.FromFile && len(record.Addresses) > 0 && !shared && state.Exists(cmp.Or(record.File, record.Inventory)):
 		// A copy of a file brings its name along.

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,18 +9,19 @@ import (
 	"kud/orchestrator/internal/origin"
 )
 
-// takeOutline names the user's folder, where Ansible may have been given links to it.
+// takeOutline keeps what Ansible found besides the members, and reports the lines that it mistook.
 func (s *session) takeOutline() error {
 	s.input.Outline = s.ansible.Outline
-	s.input.Outline.Dir = filepath.Dir(s.input.Config.Inventory)
-	if s.input.Config.AllInOne {
-		s.input.Outline.Dir = string(s.input.Folder)
-	} else if cfg := s.input.Config; len(cfg.File.Hosts) == 0 && !slices.Contains(cfg.SkipChecks, origin.SlipCheck) {
-		s.found = append(s.found, origin.Slips(cfg.Inventory)...)
+	cfg := s.input.Config
+	if !cfg.AllInOne && len(cfg.File.Hosts) == 0 && !cfg.Waived(origin.SlipCheck) {
+		for _, path := range cfg.Inventories() {
+			s.found = append(s.found, origin.Slips(path)...)
+		}
 	}
 	// A plan would show that name, and with it a value that may be a secret.
 	if slices.ContainsFunc(s.input.Inventory.Hosts, func(h inventory.Host) bool { return strings.Contains(h.Name, "=") }) {
-		return check.Refuse("inventory", s.input.Config.Inventory+": a member of the cluster has NAME=VALUE for a name", "Start each line of a group with a host's name.")
+		return check.Refuse("inventory", strings.Join(cfg.Inventories(), ", ")+": a member of the cluster has NAME=VALUE for a name",
+			"Start each line of a group with a host's name.")
 	}
 	return nil
 }
@@ -31,7 +31,7 @@ func (s *session) placeInInventory() {
 	cfg := s.input.Config
 	sources := origin.Sources{Inventory: s.input.Inventory, Outline: s.input.Outline, ExtraArgs: cfg.ExtraVars, Extra: s.input.Extra}
 	if !cfg.AllInOne && len(cfg.File.Hosts) == 0 {
-		sources.File = cfg.Inventory
+		sources.Files = cfg.Inventories()
 	}
 	origin.Place(s.plan.Findings, sources)
 }

@@ -11,11 +11,24 @@ func (s *session) readPDF() error {
 	if len(cfg.File.Hosts) > 0 {
 		return nil
 	}
+	if len(cfg.EarlierInventories) > 0 {
+		return refuseMergedPDF(cfg.Inventories())
+	}
 	hosts, found := clusterfile.LoadPDF(cfg.Inventory)
 	if found.Err() != nil {
 		return check.Refusal(found)
 	}
 	s.found = append(s.found, found...)
 	cfg.File.Hosts, cfg.Vagrant = hosts, len(hosts) > 0
+	return nil
+}
+
+func refuseMergedPDF(inventories []string) error {
+	for _, path := range inventories {
+		if hosts, found := clusterfile.LoadPDF(path); len(hosts)+len(found) > 0 {
+			return check.Refuse("inventory", path+" is a list of nodes like pdf.yml, which cannot be merged with another inventory",
+				"Give it as the only -i, and put variables into group_vars beside it.")
+		}
+	}
 	return nil
 }

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/pflag"
+
+	"kud/orchestrator/internal/config"
+)
+
+// inventories is the value of -i, which keeps each that it is given.
+type inventories struct{ cfg *config.Config }
+
+func addInventoryFlag(flags *pflag.FlagSet, cfg *config.Config) {
+	flags.VarP(inventories{cfg}, "inventory", "i", "Ansible inventory `file`")
+}
+
+func (i inventories) Set(path string) error {
+	if path == "" { // as from an unset variable
+		return nil
+	}
+	if last := i.cfg.Inventory; last != "" && absolute(last) != absolute(path) {
+		i.cfg.EarlierInventories = append(i.cfg.EarlierInventories, absolute(last))
+	}
+	i.cfg.Inventory = path
+	return nil
+}
+
+func (i inventories) String() string { return i.cfg.Inventory }
+
+func (inventories) Type() string { return "string" }
