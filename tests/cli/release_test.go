@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -122,6 +123,11 @@ func TestReleasedFingerprints(t *testing.T) {
 			require.Empty(t, same.changed())
 			require.Empty(t, same.Change.Variables)
 			require.Subset(t, strings.Fields(same.because("nothing has changed")), strings.Fields(golden.because("nothing has changed")))
+			if c.name == "lookups" {
+				// The one correction: the plan no longer hides that the release kept no digests of them.
+				require.Contains(t, same.Findings[len(same.Findings)-1].Message, "no record of what the lookups of site_empty, site_key")
+				plan = regexp.MustCompile(`(?s),\s*\{\s*"check": "lookup".*?\}`).ReplaceAllString(plan, "")
+			}
 			requireKept(t, c.name+"/running.json", plan)
 			if len(c.edits) == 0 {
 				return

@@ -45,12 +45,20 @@ func Path(path string) string {
 type Source struct {
 	files map[string]string
 	text  []byte
+	// texts says, by name, where each file of text is.
+	texts map[string]textFile
+}
+
+// textFile is a path, and that file's part of a Source's text.
+type textFile struct {
+	path       string
+	start, end int
 }
 
 // add takes in a file or a folder, under a name that does not depend on where it is.
 func (s *Source) add(path, name string) {
 	if s.files == nil {
-		s.files = map[string]string{}
+		s.files, s.texts = map[string]string{}, map[string]textFile{}
 	}
 	s.walk(path, name, nil)
 }
@@ -84,6 +92,9 @@ func (s *Source) addFile(path, name string, isText bool) {
 		to = io.MultiWriter(sum, text)
 	}
 	if _, err := io.Copy(to, file); err == nil {
+		if isText {
+			s.texts[name] = textFile{path, len(s.text), text.Len()}
+		}
 		s.files[name], s.text = hex.EncodeToString(sum.Sum(nil)), append(text.Bytes(), '\n')
 	}
 }

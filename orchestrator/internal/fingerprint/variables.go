@@ -2,7 +2,6 @@ package fingerprint
 
 import (
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,17 +11,9 @@ import (
 
 var (
 	identifier = regexp.MustCompile(`[A-Za-z_]\w*`)
-	lookup     = regexp.MustCompile(`\b(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?(env|file|template)['"]\s*,\s*['"]([^'"]+)['"]`)
-	// besideInventory matches both {{ inventory_dir }}/a.crt and inventory_dir + '/a.crt'.
-	besideInventory = regexp.MustCompile(`\binventory_dir *(?:\}\}|[+~] *['"])/([\w./-]*\w\.\w+)`)
-	// What a run writes is no input of it: the next run would always differ.
-	writtenByARun = regexp.MustCompile(`^(artifacts|credentials)/`)
 	// A role from elsewhere, or a name that is put together, can read any variable.
 	readsAnything = regexp.MustCompile(`\b(roles|include_role|import_role) *:|['".](vars|varnames)['"]`)
 )
-
-// controllerFiles are kubespray's variables that name files on the controller.
-var controllerFiles = []string{"https_proxy_cert_file", "custom_cni_manifests", "cinder_cacert", "external_openstack_cacert"}
 
 // Variables are the user's variables: the inventory's and the extra ones.
 type Variables struct {
@@ -36,6 +27,8 @@ type Variables struct {
 	// uses maps each variable to the names in its templates, and outside to what else its values lead to.
 	uses    map[string]map[string]bool
 	outside map[string]map[string]string
+	// calling holds the variables that may call a lookup.
+	calling map[string]bool
 }
 
 // steersTheRun reports whether a variable is about logging in or about verbosity.
@@ -60,19 +53,23 @@ func (v *Variables) readBy(checkout *Source, addons []*Source) map[string]bool {
 
 // Addon hashes an addon's files, its values, and the variables that it may read.
 func (v *Variables) Addon(source *Source, values map[string]any) string {
+	read := v.readByAddon(source, values)
+	return Of(source.files, values, v.values(read), v.groups(source, read), v.follow(values), v.follow(string(source.text)))
+}
+
+func (v *Variables) readByAddon(source *Source, values map[string]any) map[string]bool {
 	v.index()
 	anything, inValues := readsAnything.Match(source.text), map[string]bool{}
 	eachText(values, func(text string) { namesIn(text, inValues) })
 	logins := v.closure(func(name string) bool { return steersTheRun(name) && name != "ansible_host" }, true)
-	read := v.closure(func(name string) bool { return (anything && !logins[name]) || inValues[name] || source.Mentions(name) }, false)
-	return Of(source.files, values, v.values(read), v.groups(source, read), v.follow(values), v.follow(string(source.text)))
+	return v.closure(func(name string) bool { return (anything && !logins[name]) || inValues[name] || source.Mentions(name) }, false)
 }
 
 func (v *Variables) index() {
 	if v.uses != nil {
 		return
 	}
-	v.uses, v.outside = map[string]map[string]bool{}, map[string]map[string]string{}
+	v.uses, v.outside, v.calling = map[string]map[string]bool{}, map[string]map[string]string{}, map[string]bool{}
 	seen := map[[2]string]bool{}
 	add := func(vars map[string]any) {
 		for name, value := range vars {
@@ -83,6 +80,7 @@ func (v *Variables) index() {
 				if key := [2]string{name, text}; !seen[key] {
 					seen[key] = true
 					namesIn(text, v.uses[name])
+					v.calling[name] = v.calling[name] || holdsLookup(text)
 					v.followText(text, slices.Contains(controllerFiles, name), v.outside[name])
 				}
 			})
@@ -147,37 +145,6 @@ func (v *Variables) groups(source *Source, read map[string]bool) map[string][]st
 		}
 	}
 	return groups
-}
-
-func (v *Variables) follow(value any) map[string]string {
-	outside := map[string]string{}
-	vars, isMap := value.(map[string]any)
-	if !isMap {
-		vars = map[string]any{"": value}
-	}
-	for name, value := range vars {
-		eachText(value, func(text string) { v.followText(text, slices.Contains(controllerFiles, name), outside) })
-	}
-	return outside
-}
-
-// followText hashes the environment variables and the controller's files that a value stands for.
-func (v *Variables) followText(text string, isFile bool, outside map[string]string) {
-	for _, match := range besideInventory.FindAllStringSubmatch(text, -1) {
-		if !writtenByARun.MatchString(match[1]) {
-			outside[match[1]] = Path(filepath.Join(v.Dir, match[1]))
-		}
-	}
-	if isFile && filepath.IsAbs(text) {
-		outside[text] = Path(text)
-	}
-	for _, match := range lookup.FindAllStringSubmatch(text, -1) {
-		if match[1] == "env" {
-			outside["$"+match[2]] = v.Getenv(match[2])
-		} else if filepath.IsAbs(match[2]) {
-			outside[match[2]] = Path(match[2])
-		}
-	}
 }
 
 func namesIn(text string, names map[string]bool) {

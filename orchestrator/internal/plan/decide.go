@@ -95,6 +95,8 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 		return Run, fault
 	case p.Live.Machines != "" && p.Live.Machines != last.Machines && !slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup}, last.Step):
 		return Run, "a node is new, gone or rebuilt"
+	case len(p.Uncompared[last.Step]) > 0:
+		return Verify, "kud cannot tell whether " + strings.Join(p.Uncompared[last.Step], " or ") + " has changed"
 	default:
 		return Verify, "nothing has changed"
 	}

@@ -97,6 +97,9 @@ type Plan struct {
 	// Live is what the nodes show of the earlier runs' work.
 	Live Live `json:"-"`
 
+	// Uncompared names, by step, the variables and files with a lookup that kud cannot compare.
+	Uncompared map[string][]string `json:"-"`
+
 	// DeadTags are those of kubespray's features that are off.
 	DeadTags []string `json:"-"`
 

@@ -60,6 +60,8 @@ type Journal struct {
 	Applied *Applied `json:"applied,omitempty"`
 	// Stamp is new each time that the journal goes into the cluster. A journal with another than the cluster's is behind.
 	Stamp string `json:"stamp,omitempty"`
+	// Lookups holds each step's fingerprint.Baseline. The first run that finds an entry missing adds it.
+	Lookups map[string]map[string]map[string]string `json:"lookups,omitempty"`
 }
 
 // Entry returns a step's entry, which has no status if the step never started.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
@@ -23,16 +24,16 @@ func (s *session) loadAll(ctx context.Context) error {
 	known := len(s.found)
 	s.journal = s.input.Folder.LoadJournal(&s.found)
 	s.plan.Findings = append(s.plan.Findings, s.found[known:]...)
-	s.decide()
+	s.decide(ctx)
 	return nil
 }
 
 // decide completes a new plan with which steps will run.
-func (s *session) decide() {
+func (s *session) decide(ctx context.Context) {
 	// A first plan has nothing to compare with, and need not read a checkout.
 	compares := s.hasLooked() || (s.readOnly && len(s.journal.Steps) > 0)
 	if compares = compares && (s.input.Goal == plan.Apply || s.input.Goal == plan.Adopt); compares {
-		s.takeFingerprints()
+		s.takeFingerprints(ctx)
 	}
 	s.plan.CheckSelection(s.Selection)
 	s.plan.Decide(s.journal, s.fingerprints, s.selection())
@@ -48,7 +49,7 @@ func (s *session) selection() plan.Selection {
 }
 
 // takeFingerprints comes before any step: a file that is edited during a run makes the next one differ.
-func (s *session) takeFingerprints() {
+func (s *session) takeFingerprints(ctx context.Context) {
 	cfg := s.input.Config
 	vars := &fingerprint.Variables{Inventory: s.input.Inventory, Extra: s.input.Extra, Dir: filepath.Dir(cfg.Inventory), Getenv: s.childsVariable}
 	// All addons, so that a longer list of them changes nothing for kubespray.
@@ -57,13 +58,22 @@ func (s *session) takeFingerprints() {
 		maps.Copy(byPath, fingerprint.Addons(dir))
 	}
 	s.sources, s.fingerprints = map[string]*fingerprint.Source{}, map[string]string{}
+	lookups := &lookups{
+		plan: s.plan, journal: &s.journal, folder: s.input.Folder, hosts: s.members(),
+		playbook: s.workPath("playbooks", "lookups.yml"), config: s.workPath("ansible.cfg"), uncompared: map[string][]string{},
+	}
 	if !s.isForeign() {
-		checkout, health := fingerprint.Checkout(toolchain.KubesprayDir(cfg.Toolchain, s.input.Release)), s.healthCheck()
+		dir := toolchain.KubesprayDir(cfg.Toolchain, s.input.Release)
+		checkout, health := fingerprint.Checkout(dir), s.healthCheck()
 		s.sources[plan.Kubespray] = checkout
 		s.fingerprints[plan.Preconfigure] = fingerprint.Of(s.members(), s.plan.Record.InstallerDefaults)
 		addons, own := slices.Collect(maps.Values(byPath)), s.plan.DesiredVariables()
-		s.fingerprints[plan.Kubespray] = vars.Kubespray(checkout, addons, own)
-		s.applying = state.NewApplied(s.members(), s.plan.Change.Servers(), vars.Each(checkout, addons, own))
+		version1, each := vars.Kubespray(checkout, addons, own), vars.Each(checkout, addons, own)
+		scope, known := vars.KubesprayLookups(dir, checkout, addons)
+		drift := lookups.ofKubespray(ctx, s.ansible, scope, known, version1)
+		drift.Each(each, s.members())
+		s.fingerprints[plan.Kubespray] = drift.Step(version1)
+		s.applying = state.NewApplied(s.members(), s.plan.Change.Servers(), each)
 		s.fingerprints[plan.EtcdVolume] = fingerprint.Of(fingerprint.Map(s.plan.Volumes, volumeForm), s.plan.EtcdIsPod)
 		s.fingerprints[plan.FeatureGates] = s.fingerprints[plan.Kubespray]
 		s.fingerprints[plan.Health] = fingerprint.Of(health.Members, health.Image, health.Proofs())
@@ -80,13 +90,18 @@ func (s *session) takeFingerprints() {
 		s.fingerprints[plan.KataChartPull] = s.fingerprints[plan.Kata]
 	}
 	requirements := fingerprint.Path(s.input.Requirements)
-	setUp := []any{requirements, cfg.Waived("addon-syntax")}
+	setUp, scopes := []any{requirements, cfg.Waived("addon-syntax")}, map[string]ansible.LookupScope{}
 	for _, a := range s.input.Addons {
 		step, source := plan.Addon+"/"+a.Name, cmp.Or(byPath[a.Playbook], &fingerprint.Source{})
 		values := s.addonVariables()
 		maps.DeleteFunc(values, func(name string, _ any) bool { return !source.Mentions(name) })
 		maps.Copy(values, cfg.AddonValues[a.Name])
 		s.sources[step], s.fingerprints[step] = source, vars.Addon(source, values)
+		if hasPlaybook(a) {
+			if scope := vars.AddonLookups(a.Playbook, source, values); scope.Files != nil {
+				scopes[step] = scope
+			}
+		}
 		if source.Mentions("role") {
 			s.fingerprints[step] = fingerprint.Of(s.fingerprints[step], requirements)
 		}
@@ -95,6 +110,15 @@ func (s *session) takeFingerprints() {
 		setUp = append(setUp, source.Files(), described)
 	}
 	s.fingerprints[plan.AddonSetup] = fingerprint.Of(setUp...)
+	lookups.ofAddons(ctx, s.addonRunner, scopes, s.fingerprints)
+
+	cfg.File.Place(lookups.found)
+	lookups.found.Waive(cfg.SkipChecks)
+	s.plan.Findings, s.plan.Uncompared = append(s.plan.Findings, lookups.found...), lookups.uncompared
+	s.unshared = s.unshared || lookups.filled
+	if len(lookups.found) > 0 && !s.isForeign() {
+		s.placeInInventory()
+	}
 }
 
 func fingerprintOfDescriptor(a addon.Addon) string {
@@ -104,10 +128,10 @@ func fingerprintOfDescriptor(a addon.Addon) string {
 
 // childsVariable leaves out what kud sets anew in each run.
 func (s *session) childsVariable(name string) string {
-	switch name {
-	case "KUD_TEST_IMAGE":
+	switch {
+	case name == "KUD_TEST_IMAGE":
 		return s.plan.TestImage
-	case "PATH", "KUBECONFIG", "K8S_AUTH_KUBECONFIG", "ANSIBLE_CONFIG", "KUD_DEBUG":
+	case slices.Contains(perRunEnvironment, name):
 		return ""
 	default:
 		return os.Getenv(name)

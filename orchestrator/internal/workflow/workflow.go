@@ -90,7 +90,7 @@ func Check(ctx context.Context, request Request) (*plan.Plan, error) {
 		return nil, err
 	}
 	s.makePlan()
-	s.decide()
+	s.decide(ctx)
 	return s.plan, nil
 }
 
@@ -176,7 +176,7 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 		return nil, unreached
 	}
 	s.makePlan()
-	s.decide()
+	s.decide(ctx)
 	if err := errors.Join(s.report(s.plan.Findings), unreached); err != nil {
 		return nil, err
 	}
