@@ -1,0 +1,115 @@
+// Package component compares the settings that the control plane and kube-proxy are given with those that they run with.
+// It reads the reports of playbooks/files/components.sh, and does no I/O.
+package component
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// The components, by the names of their processes.
+const (
+	APIServer         = "kube-apiserver"
+	ControllerManager = "kube-controller-manager"
+	Scheduler         = "kube-scheduler"
+	Proxy             = "kube-proxy"
+)
+
+// ControlPlane lists the static pods, in the order in which they are restarted.
+var ControlPlane = []string{APIServer, ControllerManager, Scheduler}
+
+// Report is one host's answer, by name.
+type Report map[string][]string
+
+// OfControlPlane reports whether the host has kubeadm's configuration of a control plane.
+func (r Report) OfControlPlane() bool {
+	return len(r["wanted/"+APIServer])+len(r["unknown/kubeadm"]) > 0
+}
+
+func (r Report) text(name string) string { return strings.Join(r[name], "\n") }
+
+// Difference is a component that does not run with its settings. It holds no value, since one may be a secret.
+type Difference struct {
+	Component string `json:"component"`
+	// Host is empty for kube-proxy, whose settings are those of the whole cluster.
+	Host string `json:"host,omitempty"`
+	// Settings names flags, keys and files.
+	Settings []string `json:"settings"`
+}
+
+func (d Difference) String() string {
+	where := ""
+	if d.Host != "" {
+		where = " on " + d.Host
+	}
+	return fmt.Sprintf("%s%s (%s)", d.Component, where, strings.Join(d.Settings, ", "))
+}
+
+// CompareControlPlane returns how a control-plane host's static pods differ from what kubeadm makes of its configuration.
+func CompareControlPlane(host string, report Report) (differences []Difference, err error) {
+	if why := report.text("unknown/kubeadm"); why != "" {
+		return nil, fmt.Errorf("%s: %s", host, why)
+	}
+	for _, name := range ControlPlane {
+		var wanted podSpec
+		if err := yaml.Unmarshal([]byte(report.text("wanted/"+name)), &struct{ Spec *podSpec }{&wanted}); err != nil || len(wanted.Containers) == 0 {
+			return nil, fmt.Errorf("%s: kubeadm gives no manifest of %s", host, name)
+		}
+		var settings []string
+		if running := report["running/"+name]; len(running) > 0 {
+			container := wanted.Containers[0]
+			settings = append(differingFlags(slices.Concat(container.Command, container.Args), running), report["changed/"+name]...)
+		}
+		if len(settings) == 0 && len(report["other-manifest/"+name]) > 0 {
+			settings = []string{"its manifest"}
+		}
+		if len(settings) > 0 {
+			differences = append(differences, Difference{Component: name, Host: host, Settings: settings})
+		}
+	}
+	return differences, nil
+}
+
+// podSpec is the part of a pod that is compared.
+type podSpec struct {
+	Containers []struct {
+		Image         string
+		Command, Args []string
+	}
+}
+
+// differingFlags takes the running process's arguments by lines, as the report has them.
+func differingFlags(wanted, running []string) (names []string) {
+	want, have := flagValues(strings.Split(strings.Join(wanted, "\n"), "\n")), flagValues(running)
+	for _, name := range differingKeys(want, have, func(a, b string) bool { return a == b }) {
+		// The kubelet fills in such a reference.
+		if !strings.Contains(want[name], "$(") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// flagValues joins the values of a flag that is given several times, or that goes on in the next line.
+func flagValues(lines []string) map[string]string {
+	values, name := map[string]string{}, ""
+	for _, line := range lines {
+		if strings.HasPrefix(line, "--") {
+			name, _, _ = strings.Cut(line, "=")
+		}
+		if line = strings.TrimSpace(line); name != "" && line != "" {
+			values[name] += line + "\n"
+		}
+	}
+	return values
+}
+
+func differingKeys[V any](a, b map[string]V, equal func(a, b V) bool) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return equal(a[key], b[key]) })
+}

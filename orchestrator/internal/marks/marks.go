@@ -1,0 +1,67 @@
+// Package marks keeps track of the labels and taints that kubespray puts on a node, which it never takes off. It does no I/O.
+package marks
+
+import (
+	"slices"
+	"strings"
+)
+
+// Annotation holds a node's Marks, as JSON.
+const Annotation = "kud/marks"
+
+// The variables that ask for them.
+const (
+	LabelsVariable = "node_labels"
+	TaintsVariable = "node_taints"
+)
+
+// Marks are labels as KEY=VALUE and taints as KEY=VALUE:EFFECT. Their JSON form is stored on nodes.
+type Marks struct {
+	Labels []string `json:"labels,omitempty"`
+	Taints []string `json:"taints,omitempty"`
+}
+
+// Normal returns them sorted, once each and in one spelling. An item that ends in a hyphen has kubectl remove a mark, and is none.
+func (m Marks) Normal() Marks {
+	normal := func(items []string, spell func(string) string) (spelt []string) {
+		for _, item := range strings.Fields(strings.Join(items, " ")) {
+			if !strings.HasSuffix(item, "-") {
+				spelt = append(spelt, spell(item))
+			}
+		}
+		slices.Sort(spelt)
+		return slices.Compact(spelt)
+	}
+	return Marks{normal(m.Labels, strings.TrimSpace), normal(m.Taints, func(taint string) string {
+		if strings.Contains(taint, "=") {
+			return taint
+		}
+		return strings.Replace(taint, ":", "=:", 1)
+	})}
+}
+
+// With returns the marks of both.
+func (m Marks) With(other Marks) Marks {
+	return Marks{slices.Concat(m.Labels, other.Labels), slices.Concat(m.Taints, other.Taints)}.Normal()
+}
+
+// Without returns those that the other lacks.
+func (m Marks) Without(other Marks) Marks {
+	without := func(items, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
+	}
+	return Marks{without(m.Labels, other.Labels), without(m.Taints, other.Taints)}
+}
+
+// All lists labels and taints alike.
+func (m Marks) All() []string { return slices.Concat(m.Labels, m.Taints) }
+
+// OfKubeadm returns what a control-plane node has, whatever the variables say.
+func OfKubeadm(isWorker bool) Marks {
+	const role = "node-role.kubernetes.io/control-plane="
+	marks := Marks{Labels: []string{role, "node.kubernetes.io/exclude-from-external-load-balancers="}}
+	if !isWorker {
+		marks.Taints = []string{role + ":NoSchedule"}
+	}
+	return marks
+}
