@@ -14,6 +14,10 @@ report_nodes() {
         cluster_kubectl -n kube-public get configmap cluster-info -o 'jsonpath={.data.kubeconfig}' | sed -n 's|^ *server: https://|kud:api-endpoint=|p'
 }
 
+report_addons() {
+    cluster_kubectl -n kube-system get configmaps -l kud/topic=addon -o "jsonpath=kud:ledger=read{'\n'}{range .items[*]}kud:ledger-entry={.data.text}{'\n'}{end}"
+}
+
 report_etcd() {
     briefly="--dial-timeout=2s --command-timeout=3s"
     # shellcheck disable=SC2086 # two flags
@@ -33,5 +37,12 @@ if [ -n "$(etcd_setting NAME name)" ]; then
     echo "kud-node:etcd-dir=$(etcd_setting DATA_DIR data-dir)"
     echo "kud-node:etcd-peer=$(etcd_setting INITIAL_ADVERTISE_PEER_URLS initial-advertise-peer-urls)"
     report_etcd
+    # On a host of its own, nothing else shows that it serves a cluster.
+    if [ ! -e /etc/kubernetes/kubelet.conf ]; then
+        etcd_client --command-timeout=3s get /registry/namespaces/kube-system --keys-only 2>/dev/null | sed -n 's|^/registry.*|kud:etcd-in-use=yes|p'
+    fi
 fi
-if [ -e /etc/kubernetes/manifests/kube-apiserver.yaml ]; then report_nodes; fi
+if [ -e /etc/kubernetes/manifests/kube-apiserver.yaml ]; then
+    report_nodes
+    case " $* " in *" ledger=yes "*) report_addons ;; esac
+fi

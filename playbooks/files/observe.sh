@@ -45,17 +45,15 @@ report kube_service_addresses_ipv6 "$(setting kubeadm-config.yaml serviceSubnet 
 for plugin in calico:calico-node.yml flannel:cni-flannel.yml cilium:cilium-values.yaml kube-ovn:cni-kube-ovn.yml kube-router:kube-router.yml; do
     if [ -e "/etc/kubernetes/${plugin#*:}" ]; then report kube_network_plugin "${plugin%:*}"; fi
 done
-report authority "$(sed -n '/BEGIN CERTIFICATE/,$p; /END CERTIFICATE/q' /etc/kubernetes/pki/ca.crt 2>/dev/null | grep -v CERTIFICATE | tr -d '\r\n')"
 
 apiserver=/etc/kubernetes/manifests/kube-apiserver.yaml
 if grep -qs MutatingAdmissionPolicy=true "$apiserver" && grep -qs 'runtime-config=.*admissionregistration' "$apiserver"; then
     report feature policy-api
 fi
 if grep -qs -- '--cloud-provider=external' /etc/kubernetes/kubelet.env /var/lib/kubelet/kubeadm-flags.env; then report feature external-cloud; fi
-# kubespray writes a changed list of etcd members down, but gives it to no living API server.
-written=$(sed -n '/^ *endpoints:/,/^ *[a-zA-Z]*File:/s/^ *- *\(http.*\)/\1/p' /etc/kubernetes/kubeadm-config.yaml 2>/dev/null | sort | xargs)
-given=$(sed -n 's/^ *- --etcd-servers=//p' "$apiserver" 2>/dev/null | tr , '\n' | sort | xargs)
-if [ -n "$written" ] && [ -n "$given" ] && [ "$written" != "$given" ]; then report feature old-etcd-list; fi
 if grep -qs /opt/kata /etc/containerd/config.toml; then report feature kata-imports; fi
-if [ -e /etc/kud/feature-gates ]; then report feature managed-gates; fi
+# The first host in the file for all registries is the mirror, if kud wrote it.
+report mirror-registry "$(grep -s '/_default$' /etc/kud/registries | while IFS= read -r folder; do
+    sed -n 's/^\[host\."\(.*\)"\]$/\1/p' "$folder/hosts.toml" 2>/dev/null
+done | head -n 1)"
 if [ -e /etc/kud/installer-defaults ]; then report feature installer-defaults; fi

@@ -113,7 +113,7 @@ func addOutputFlag(flags *pflag.FlagSet) func() (bool, error) {
 func (c console) request(ctx context.Context, opts *options, display event.Sink) (workflow.Request, error) {
 	request := workflow.Request{
 		Events: event.NewStream(c.secrets.Mask, display), Secrets: c.secrets, Selection: opts.selection, Again: again(c.line, opts.flags),
-		JUnit: cmp.Or(opts.junit, variable("KUD_JUNIT")), Summary: variable("GITHUB_STEP_SUMMARY"), Confirm: c.confirm,
+		JUnit: cmp.Or(opts.junit, variable("KUD_JUNIT")), Summary: variable("GITHUB_STEP_SUMMARY"), Confirm: c.confirm, Terminal: hasTerminal(),
 	}
 	c.secrets.AddEnvironment(os.Environ())
 	request.Config, request.Findings = opts.resolve()

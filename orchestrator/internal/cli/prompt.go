@@ -56,10 +56,14 @@ func ask(ctx context.Context, what, alternative string, prompts io.Writer) (stri
 func (c console) confirm(ctx context.Context, question workflow.Question) error {
 	const name = "consent"
 	impacts := c.secrets.Mask("  " + strings.ReplaceAll(strings.Join(question.Impacts, "\n"), "\n", "\n  "))
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !hasTerminal() {
 		return check.Refuse(name, "this run needs your consent, and there is no terminal to ask at:\n"+impacts, "Nothing was changed. Give --yes, or set KUD_YES=true.")
 	}
-	_, _ = fmt.Fprintf(c.stderr, "This run needs your consent:\n%s\nType %s to go on:\n", impacts, question.Word)
+	prompt := "This run needs your consent:\n%s\nType %s to go on:\n"
+	if question.Optional {
+		prompt = "This run can also do this:\n%s\nType %s to have it, or anything else to go on without:\n"
+	}
+	_, _ = fmt.Fprintf(c.stderr, prompt, impacts, question.Word)
 	answered := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is a no
@@ -75,3 +79,5 @@ func (c console) confirm(ctx context.Context, question workflow.Question) error 
 		return context.Cause(ctx)
 	}
 }
+
+func hasTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }

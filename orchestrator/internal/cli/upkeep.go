@@ -34,7 +34,7 @@ func (c console) upkeepCommands() []*cobra.Command {
 	return []*cobra.Command{
 		c.clusterCommand("adopt", "Record a cluster that installer.sh or kubespray built, and change nothing", c.goal(plan.Adopt), showing()),
 		backup, restore, certs,
-		c.clusterCommand("reset", "Wipe the cluster from its hosts", c.goal(plan.Reset), showing("yes")),
+		c.clusterCommand("reset", "Wipe the cluster from its hosts", c.goal(plan.Reset), showing("yes"), (*options).addResetFlags),
 	}
 }
 
@@ -53,4 +53,8 @@ func (c console) listCertificates(ctx context.Context, request workflow.Request,
 		return err
 	}
 	return printResult(c, list, asJSON, ui.Certificates)
+}
+
+func (o *options) addResetFlags() {
+	o.flags.BoolVar(&o.config.NoBackup, "no-backup", false, "take no backup first")
 }

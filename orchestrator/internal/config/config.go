@@ -66,13 +66,18 @@ type Config struct {
 	Access    Access
 	Proxy     Proxy
 	Mirror    Mirror
-	Cloud     Cloud
-	Kata      Kata
-	Webhook   Webhook
-	Tests     Tests
+	// AskedMirror is the mirror as it was given, once Mirror is completed from the cluster's record.
+	AskedMirror Mirror
+
+	Cloud   Cloud
+	Kata    Kata
+	Webhook Webhook
+	Tests   Tests
 
 	// Yes is the consent to drain, restart, remove and wipe.
 	Yes bool
+	// NoBackup resets a cluster without a backup first.
+	NoBackup bool
 	// Limit names hosts and groups. It and Serial bound a change to a living cluster.
 	Limit  []string
 	Serial int

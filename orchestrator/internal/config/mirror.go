@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -68,4 +69,31 @@ func (m Mirror) Image(name string) string {
 	}
 	_, path, _ := strings.Cut(name, "/")
 	return strings.TrimRight(m.Prefix()+"/"+path, "/")
+}
+
+// NoMirror, as either part, drops the one that a cluster has. An empty part keeps it.
+const NoMirror = "none"
+
+// Or returns the mirror to use, when this one is asked for and the cluster has the other.
+func (m Mirror) Or(known Mirror) Mirror {
+	part := func(asked, known string) string {
+		if asked == NoMirror {
+			return ""
+		}
+		return cmp.Or(asked, known)
+	}
+	return Mirror{Files: part(m.Files, known.Files), Registry: part(m.Registry, known.Registry)}
+}
+
+// Same reports whether both name the same places.
+func (m Mirror) Same(other Mirror) bool {
+	return m.File("") == other.File("") && m.Prefix() == other.Prefix() && m.PlainHTTP() == other.PlainHTTP()
+}
+
+// MirrorOfEndpoint returns the registry that containerd reaches at a URL such as https://HOST/v2/PATH.
+func MirrorOfEndpoint(url string) Mirror {
+	if registry := strings.Replace(url, "/v2/", "/", 1); registryForm.MatchString(registry) {
+		return Mirror{Registry: strings.TrimPrefix(registry, "https://")}
+	}
+	return Mirror{}
 }

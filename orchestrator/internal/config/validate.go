@@ -41,7 +41,7 @@ func CheckName(name string) error {
 
 // Validate reports what is wrong with the settings on their own.
 func (c *Config) Validate() check.Findings {
-	found := c.Mirror.Validate()
+	found := c.Mirror.Or(Mirror{}).Validate()
 	// The pool's plan checks its file. A slot's own copy may be from a kud that accepted more, and must still be wiped.
 	if !c.Pooled {
 		found = append(found, c.ValidateSkipChecks()...)

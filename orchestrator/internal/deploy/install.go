@@ -30,7 +30,7 @@ type Cluster struct {
 	Waiting func(what string)
 }
 
-// Playbook runs an addon's playbook, and returns the definitions and webhooks that it made.
+// Playbook runs an addon's playbook, and returns the definitions, webhooks and workloads that it made.
 type Playbook func() ([]manifest.Ref, error)
 
 type installation struct {
@@ -57,14 +57,14 @@ func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) (st
 	// The nodes' clocks stamp the events, and may be behind.
 	begun := time.Now().Add(-time.Minute)
 	if err := in.run(ctx, playbook); err != nil {
-		if ctx.Err() == nil && len(p.parts) > 0 {
+		if ctx.Err() == nil && len(p.parts)+len(in.namespaces) > 1 {
 			if lines := c.Client.Trouble(ctx, in.namespaces, begun); len(lines) > 0 {
 				err = fmt.Errorf("%w\n%s", err, strings.Join(lines, "\n"))
 			}
 		}
 		return nil, err
 	}
-	in.entry.Made, in.entry.Stale = in.made, without(slices.DeleteFunc(slices.Concat(in.entry.Stale, in.entry.Made), holdsData), in.made)
+	in.entry.Made, in.entry.Stale = in.made, without(slices.DeleteFunc(slices.Concat(in.entry.Stale, in.entry.Made), manifest.Ref.HoldsData), in.made)
 	in.entry.Stamp = p.stamp
 	return in.entry.Stale, in.entry.save(ctx, c.Client)
 }
@@ -101,6 +101,9 @@ func (in *installation) run(ctx context.Context, playbook Playbook) error {
 		refs, err := playbook()
 		if err != nil {
 			return err
+		}
+		for _, ref := range refs {
+			in.noteNamespace(ref.Namespace)
 		}
 		if err := cmp.Or(in.entry.save(ctx, in.Client), in.await(ctx, refs)); err != nil {
 			return err
@@ -192,7 +195,7 @@ func (in *installation) applyObjects(ctx context.Context, p part) (all []manifes
 	if err != nil {
 		return nil, err
 	}
-	basic := len(slices.DeleteFunc(slices.Clone(objects), func(object manifest.Object) bool { return !holdsData(object.Ref) }))
+	basic := len(slices.DeleteFunc(slices.Clone(objects), func(object manifest.Object) bool { return !object.HoldsData() }))
 	for _, batch := range [][]manifest.Object{objects[:basic], objects[basic:]} {
 		refs, err := in.resolve(ctx, batch)
 		if err != nil {
@@ -224,9 +227,7 @@ func (in *installation) resolve(ctx context.Context, objects []manifest.Object) 
 		if object.Ref, err = in.Client.Resolve(ctx, object.Ref); err != nil {
 			return nil, fmt.Errorf("%s: %w\nCorrect apiVersion and kind, or require the addon that defines them", object.Place, err)
 		}
-		if object.Namespace != "" && !slices.Contains(in.namespaces, object.Namespace) {
-			in.namespaces = append(in.namespaces, object.Namespace)
-		}
+		in.noteNamespace(object.Namespace)
 		refs = append(refs, object.Ref)
 	}
 	return refs, nil
@@ -244,4 +245,11 @@ func (in *installation) apply(ctx context.Context, objects []manifest.Object) er
 		}
 	}
 	return in.await(ctx, definitions)
+}
+
+// noteNamespace keeps where to look for the cause of a failure.
+func (in *installation) noteNamespace(name string) {
+	if name != "" && !slices.Contains(in.namespaces, name) {
+		in.namespaces = append(in.namespaces, name)
+	}
 }

@@ -52,6 +52,11 @@ func ReadLedger(ctx context.Context, client *kube.Client) (Ledger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the list of installed addons: %w", err)
 	}
+	return ParseLedger(texts)
+}
+
+// ParseLedger reads the entries' ConfigMaps.
+func ParseLedger(texts []string) (Ledger, error) {
 	ledger := make(Ledger, len(texts))
 	for i, text := range texts {
 		if err := json.Unmarshal([]byte(text), &ledger[i]); err != nil || ledger[i].Format != ledgerFormat {

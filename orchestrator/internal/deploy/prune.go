@@ -10,11 +10,6 @@ import (
 	"kud/orchestrator/internal/manifest"
 )
 
-// holdsData reports whether deleting an object would take the user's own objects with it. Such objects stay.
-func holdsData(ref manifest.Ref) bool {
-	return ref.Kind == manifest.Namespace || ref.Kind == manifest.Definition
-}
-
 // Dropped returns the entries of the addons that are not wanted, each before those that it requires.
 func (l Ledger) Dropped(wanted []string) (dropped []Entry) {
 	seen := map[string]bool{}
@@ -44,12 +39,17 @@ func (c Cluster) Remove(ctx context.Context, entry Entry) error {
 	return c.Client.Notes(ledgerTopic).Remove(ctx, entry.key())
 }
 
-// RemoveStale removes what an addon no longer has.
-func (c Cluster) RemoveStale(ctx context.Context, entry Entry) error {
-	if err := c.remove(ctx, entry.Name, entry.Stale, false); err != nil {
+// RemoveObjects removes some of what an addon has or once had.
+func (c Cluster) RemoveObjects(ctx context.Context, entry Entry, refs []manifest.Ref) error {
+	// First, so that they are no longer in use, and a run that is killed leaves them for the next.
+	entry.Made, entry.Stale = without(entry.Made, refs), append(without(entry.Stale, refs), refs...)
+	if err := entry.save(ctx, c.Client); err != nil {
 		return err
 	}
-	entry.Stale = nil
+	if err := c.remove(ctx, entry.Name, refs, false); err != nil {
+		return err
+	}
+	entry.Stale = without(entry.Stale, refs)
 	return entry.save(ctx, c.Client)
 }
 
@@ -66,7 +66,7 @@ func (c Cluster) remove(ctx context.Context, name string, refs []manifest.Ref, w
 		}
 	}
 	for _, ref := range slices.Backward(refs) {
-		if inUse.Has(ref) || holdsData(ref) {
+		if inUse.Has(ref) || ref.HoldsData() {
 			continue
 		}
 		if err := c.removeOne(ctx, ref, inUse); err != nil {

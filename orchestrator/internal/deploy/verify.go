@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/manifest"
 )
 
-// Verify returns what is missing of an installed addon, or "".
+// Verify returns what is missing of an installed addon or does not serve, or "".
 func (c Cluster) Verify(ctx context.Context, name string) (fault string, err error) {
 	ledger, err := ReadLedger(ctx, c.Client)
 	if err != nil {
@@ -29,6 +30,9 @@ func (c Cluster) Verify(ctx context.Context, name string) (fault string, err err
 func (c Cluster) verify(ctx context.Context, ref manifest.Ref) (fault string, err error) {
 	if ref.Kind == "Job" || ref.Kind == "Pod" {
 		return "", nil // it may be removed when it is done
+	}
+	if kube.IsWorkload(ref) && !c.NoWait {
+		return c.Client.WorkloadFault(ctx, ref)
 	}
 	if !isRelease(ref) {
 		if exists, err := c.Client.Exists(ctx, ref); exists || err != nil {

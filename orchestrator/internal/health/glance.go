@@ -1,6 +1,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,7 +16,9 @@ import (
 type Glance struct {
 	// Fault is empty when all is well.
 	Fault string
-	Nodes []Node
+	// Unknown, when set, says what could not be looked at.
+	Unknown string
+	Nodes   []Node
 }
 
 // Node is a node as `kud status` shows it. Its JSON form is a released interface.
@@ -25,7 +28,9 @@ type Node struct {
 	Version string `json:"version"`
 }
 
-// Glance looks at the nodes and at the cluster's DNS. An error means that their state is unknown.
+func (g *Glance) fail(fault string) { g.Fault = cmp.Or(g.Fault, fault) }
+
+// Glance looks at the nodes, the control plane, kube-proxy and DNS. An error means that their state is unknown.
 func (c *Check) Glance(ctx context.Context) (Glance, error) {
 	var g Glance
 	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
@@ -36,18 +41,19 @@ func (c *Check) Glance(ctx context.Context) (Glance, error) {
 		g.Nodes = append(g.Nodes, Node{Name: node.Name, Ready: readiness(node).Status == corev1.ConditionTrue, Version: node.Status.NodeInfo.KubeletVersion})
 	}
 	if _, err := readyNodes(nodes.Items, c.Members, c.Renamed); err != nil {
-		g.Fault = err.Error()
+		g.fail(err.Error())
+		return g, nil
 	}
-	dns, err := c.Client.AppsV1().Deployments("kube-system").List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
-	if err != nil {
-		return g, err
+	// A cluster that kubeadm did not build has other components, or hides them.
+	domain, err := c.Client.KubeadmDomain(ctx)
+	if err == nil && domain != "" {
+		members, _ := registered(nodes.Items, c.Members, c.Renamed)
+		err = c.glanceAtComponents(ctx, &g, members)
 	}
-	for _, deployment := range dns.Items {
-		if deployment.Status.ReadyReplicas == 0 && !slices.Contains(c.Waived, ServiceDNS) && g.Fault == "" {
-			g.Fault = deployment.Name + " has no ready pod"
-		}
+	if err == nil && !slices.Contains(c.Waived, ServiceDNS) {
+		err = c.glanceAtDNS(ctx, &g, domain)
 	}
-	return g, nil
+	return g, err
 }
 
 // withTaint adds a cause that no proof's own message would show.

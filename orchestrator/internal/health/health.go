@@ -4,6 +4,7 @@ package health
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,7 @@ import (
 const (
 	PodNetwork = "pod-network"
 	ServiceDNS = "service-dns"
+	KubeProxy  = "kube-proxy"
 )
 
 // Check is one health check of a cluster.
@@ -29,6 +31,8 @@ type Check struct {
 	Members []string
 	// Renamed is set when the nodes go by other names, so that only their number can be checked.
 	Renamed bool
+	// NeedsProxy and NeedsDNS are set for a cluster that must have them. Otherwise they are checked where they exist.
+	NeedsProxy, NeedsDNS bool
 	// Image holds busybox.
 	Image string
 	// Limit applies to each proof.
@@ -47,7 +51,22 @@ func (c *Check) Run(ctx context.Context) error {
 	if err := c.prove(ctx); err != nil {
 		return c.withTaint(ctx, err)
 	}
-	return nil
+	// The pods may have met the one DNS server that works.
+	return c.awaitGlance(ctx, *c)
+}
+
+func (c *Check) awaitGlance(ctx context.Context, look Check) error {
+	err := kube.Await(ctx, c.Limit, func(ctx context.Context) error {
+		glance, err := look.Glance(ctx)
+		if err == nil && glance.Fault != "" {
+			return errors.New(glance.Fault)
+		}
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the cluster is not healthy %w\nLook at that pod in kube-system. `kud apply --yes` puts back a static pod or kube-proxy that is gone", err)
+	}
+	return err
 }
 
 func (c *Check) prove(ctx context.Context) error {
@@ -63,6 +82,13 @@ func (c *Check) prove(ctx context.Context) error {
 		return fmt.Errorf("the nodes are not Ready %w\nLook at `journalctl -u kubelet` on them", err)
 	}
 	c.Notef("Ready: %s", count(len(nodes), "node"))
+
+	// Without a scheduler, the next proof would blame the nodes. DNS needs the pod network, which comes first.
+	components := *c
+	components.Waived = append(slices.Clone(c.Waived), ServiceDNS)
+	if err := c.awaitGlance(ctx, components); err != nil {
+		return err
+	}
 
 	namespace, remove, err := c.Client.Scratch(ctx, "health", map[string]string{kata.SkipLabel: kata.SkipValue})
 	if err != nil {

@@ -98,7 +98,7 @@ func (c *Check) proveDNS(ctx context.Context, pods []corev1.Pod) error {
 	return c.fromEach(ctx, pods, func(ctx context.Context, i int) error {
 		name := service + "." + pods[i].Namespace + ".svc"
 		if _, err := c.fetch(ctx, &pods[i], name); err != nil {
-			return fmt.Errorf("a pod on %s does not resolve and reach %s: %w\nCheck the pods of CoreDNS and kube-proxy in kube-system",
+			return fmt.Errorf("a pod on %s does not resolve and reach %s: %w\nCheck the pods of CoreDNS and kube-proxy in kube-system. `kud apply --from kubespray` writes the Corefile again",
 				pods[i].Spec.NodeName, name, err)
 		}
 		return nil

@@ -2,17 +2,20 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"path"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
 
+	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/manifest"
 )
+
+// Proxy is kube-proxy's DaemonSet.
+var Proxy = manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: "kube-system", Name: component.Proxy}
 
 // KubeletMetrics returns a kubelet's page of metrics.
 func (c *Client) KubeletMetrics(ctx context.Context, node string) (string, error) {
@@ -20,80 +23,42 @@ func (c *Client) KubeletMetrics(ctx context.Context, node string) (string, error
 	return string(page), err
 }
 
-// ProxyGates returns the feature gates in kube-proxy's configuration, and whether the cluster has kube-proxy.
-func (c *Client) ProxyGates(ctx context.Context) (gates map[string]bool, exists bool, err error) {
-	if exists, err = c.Exists(ctx, proxy); !exists {
-		return nil, false, err
+// ConfigureProxy gives kube-proxy its settings and its image, replaces its pods one by one, and waits for the last.
+// It leaves the rest alone: kubeadm would also undo the address of the API server that kubespray gives kube-proxy.
+func (c *Client) ConfigureProxy(ctx context.Context, config, image string, limit time.Duration) error {
+	data, _ := json.Marshal(map[string]any{"data": map[string]string{component.ProxyFile: config}}) // text always has a JSON form
+	if _, err := c.CoreV1().ConfigMaps(Proxy.Namespace).Patch(ctx, Proxy.Name, types.MergePatchType, data, metav1.PatchOptions{}); err != nil {
+		return err
 	}
-	configuration, err := c.CoreV1().ConfigMaps(proxy.Namespace).Get(ctx, proxy.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, false, nil // it is not kubeadm's
-	} else if err != nil {
-		return nil, false, err
+	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}},
+		"spec":{"containers":[{"name":%q,"image":%q}]}}}}`, time.Now().Format(time.RFC3339), Proxy.Name, image)
+	if _, err := c.AppsV1().DaemonSets(Proxy.Namespace).Patch(ctx, Proxy.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		return err
 	}
-	var parsed struct {
-		FeatureGates map[string]bool `json:"featureGates"`
+	if err := Await(ctx, limit, func(ctx context.Context) error { return c.Ready(ctx, Proxy) }); err != nil {
+		return fmt.Errorf("kube-proxy is not ready %w%s", err, c.whyNot(ctx, Proxy))
 	}
-	err = yaml.Unmarshal([]byte(configuration.Data[proxyFile]), &parsed)
-	return parsed.FeatureGates, true, err
+	return nil
 }
 
-const proxyFile = "config.conf"
-
-var proxy = manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: "kube-system", Name: "kube-proxy"}
-
-// SetProxyGates changes nothing else: kubeadm would also undo the address of the API server that kubespray gives kube-proxy.
-func (c *Client) SetProxyGates(ctx context.Context, gates map[string]bool) error {
-	configMaps := c.CoreV1().ConfigMaps(proxy.Namespace)
-	stored, err := configMaps.Get(ctx, proxy.Name, metav1.GetOptions{})
-	if err != nil {
+// RemoveProxy deletes kube-proxy's DaemonSet.
+func (c *Client) RemoveProxy(ctx context.Context) error {
+	if err := c.AppsV1().DaemonSets(Proxy.Namespace).Delete(ctx, Proxy.Name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 		return err
 	}
-	document := map[string]any{}
-	if err := yaml.Unmarshal([]byte(stored.Data[proxyFile]), &document); err != nil {
-		return err
-	}
-	document["featureGates"] = gates
-	content, err := yaml.Marshal(document)
-	if err == nil {
-		stored.Data[proxyFile] = string(content)
-		_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
-	}
-	return err
+	return nil
 }
 
-// RestartProxy replaces kube-proxy's pods one by one, and waits for the last.
-func (c *Client) RestartProxy(ctx context.Context, limit time.Duration) error {
-	patch := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`, time.Now().Format(time.RFC3339))
-	return c.rollProxyOut(ctx, patch, limit)
-}
-
-// MoveProxy gives kube-proxy its image from the repository that kubeadm's configuration names.
-func (c *Client) MoveProxy(ctx context.Context, limit time.Duration) error {
-	running, err := c.AppsV1().DaemonSets(proxy.Namespace).Get(ctx, proxy.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return err
+// CreateMissing applies those of the objects that are not there.
+func (c *Client) CreateMissing(ctx context.Context, objects []manifest.Object) error {
+	for _, object := range objects {
+		exists, err := c.Exists(ctx, object.Ref)
+		if err == nil && !exists {
+			err = c.Apply(ctx, object, FieldManager)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", object.Ref, err)
+		}
 	}
-	stored, err := c.CoreV1().ConfigMaps(proxy.Namespace).Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	var configuration struct {
-		ImageRepository string `json:"imageRepository"`
-	}
-	if err := yaml.Unmarshal([]byte(stored.Data[kubeadmKey]), &configuration); err != nil {
-		return fmt.Errorf("the ConfigMap %s: %w", kubeadmConfigMap, err)
-	}
-	container := running.Spec.Template.Spec.Containers[0]
-	image := configuration.ImageRepository + "/" + path.Base(container.Image)
-	return c.rollProxyOut(ctx, fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":%q,"image":%q}]}}}}`, container.Name, image), limit)
-}
-
-func (c *Client) rollProxyOut(ctx context.Context, patch string, limit time.Duration) error {
-	if _, err := c.AppsV1().DaemonSets(proxy.Namespace).Patch(ctx, proxy.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}); err != nil {
-		return err
-	}
-	return Await(ctx, limit, func(ctx context.Context) error { return c.Ready(ctx, proxy) })
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
@@ -80,4 +81,19 @@ func forUpgrade(configuration, repository string, flags map[string]map[string]st
 	}
 	content, err := yaml.Marshal(document)
 	return string(content), err
+}
+
+// KubeadmDomain returns the DNS domain in kubeadm's configuration, or "" for a cluster that kubeadm did not build.
+func (c *Client) KubeadmDomain(ctx context.Context) (string, error) {
+	stored, err := c.CoreV1().ConfigMaps("kube-system").Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	var configuration struct{ Networking struct{ DNSDomain string } }
+	if err := yaml.Unmarshal([]byte(stored.Data[kubeadmKey]), &configuration); err != nil {
+		return "", fmt.Errorf("the ConfigMap %s: %w", kubeadmConfigMap, err)
+	}
+	return configuration.Networking.DNSDomain, nil
 }

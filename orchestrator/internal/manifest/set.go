@@ -26,3 +26,6 @@ func (s Set) Add(refs ...Ref) {
 
 // Has reports whether an object is in.
 func (s Set) Has(ref Ref) bool { return s[ref.unversioned()] }
+
+// HoldsData reports whether deleting an object would take the user's own objects with it. kud leaves such objects.
+func (r Ref) HoldsData() bool { return r.Kind == Namespace || r.Kind == Definition }

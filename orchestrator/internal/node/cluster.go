@@ -30,6 +30,8 @@ type Cluster struct {
 	BalancerName string
 	// Offline is set with a mirror, when the hosts may have no source of packages.
 	Offline bool
+	// NewSources is set when hosts that have joined are to download from elsewhere.
+	NewSources bool
 	// Lenient leaves an error only what would surely fail.
 	Lenient bool
 	// Thorough also looks closely at machines that have joined.

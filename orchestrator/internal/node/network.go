@@ -138,7 +138,11 @@ func (v *verdict) downloads(m member) {
 		if len(source) == 0 || slices.ContainsFunc(source, mayAnswer) {
 			continue
 		}
-		if len(proxies) > 0 {
+		if m.cluster.NewSources && m.serves() {
+			unreached := slices.Concat(proxies, source)[0]
+			v.add(m, sure, "mirror-change", fmt.Sprintf("with this change of the mirror it would download through %s, which %s", unreached, outcomes[m.reach(unreached)]),
+				"Keep the mirror as it was, or first give the host a route or a proxy.")
+		} else if len(proxies) > 0 {
 			v.add(m, likely, "mirror", fmt.Sprintf("the proxy %s %s", proxies[0], outcomes[m.reach(proxies[0])]), "Correct the proxy's address.")
 		} else {
 			v.add(m, likely, "mirror", fmt.Sprintf("%s, which it downloads from, %s", source[0], outcomes[m.reach(source[0])]),

@@ -22,7 +22,7 @@ func (c *Cluster) Questions() map[string][]string {
 				asked = append(asked, question)
 			}
 		}
-		if !c.Thorough {
+		if !c.Thorough && !c.NewSources {
 			ask("spare-joined", "yes")
 		}
 		ask("python", m.interpreter())

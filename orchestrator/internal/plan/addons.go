@@ -10,15 +10,8 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/cloud"
 	"kud/orchestrator/internal/node"
 )
-
-// PruneHint says what to do about something that is no longer wanted.
-const PruneHint = "It stays installed. Give --prune to remove it."
-
-// ListAddonsHint says how to prune addons in a run that has no list of them.
-const ListAddonsHint = "List those to keep. To keep none, give --addons= or addons: []."
 
 // AddonNames lists the addons of the run, with those that were pulled in.
 func (in *Input) AddonNames() (names []string) {
@@ -26,16 +19,6 @@ func (in *Input) AddonNames() (names []string) {
 		names = append(names, a.Name)
 	}
 	return names
-}
-
-// Wanted lists the names under which the cluster keeps track of what this run lists.
-// The cloud's are always among them: nodes and volumes depend on those, listed or not.
-func (in *Input) Wanted() []string {
-	wanted := slices.Concat(in.AddonNames(), in.wantedOfTerraform(), []string{cloud.SecretsName, cloud.ControllerName, cloud.CSIName})
-	if len(in.Config.Manifests) > 0 {
-		return append(wanted, Manifests)
-	}
-	return wanted
 }
 
 // DroppedAddons lists those that earlier runs had, and this one has not.
@@ -48,7 +31,7 @@ func (in *Input) DroppedAddons() []string {
 // setAddonVariables comes before installer.sh's defaults, which ask the same of the workers alone.
 func (p *planner) setAddonVariables() {
 	addons := p.Addons
-	if p.living && !p.Config.Prune {
+	if p.living && !p.prunesAddons() {
 		addons = slices.Concat(p.Dropped, addons)
 	}
 	setBy := map[string]addon.Addon{}
@@ -88,7 +71,7 @@ func (p *planner) checkAddons() {
 		}
 	}
 	for _, name := range p.DroppedAddons() {
-		if p.living && !p.Config.Prune {
+		if p.living && !p.prunesAddons() {
 			p.found.Add(check.Warning, "addon-dropped", fmt.Sprintf("the addon %s is no longer listed", name), PruneHint)
 		}
 	}
@@ -107,6 +90,9 @@ func (p *planner) rememberAddons() {
 	}
 	if p.living {
 		record.OtherAddons = append(record.OtherAddons, p.DroppedAddons()...)
+	}
+	if p.living && p.Config.Addons == nil {
+		record.AddonVersions = p.Record.AddonVersions // they are another admin's
 	}
 }
 
@@ -130,7 +116,7 @@ func (p *planner) listAddonSteps() {
 		}
 		p.add(Step{Name: Addon + "/" + a.Name, Log: "setup-" + a.Name + ".log", Description: description, Addon: a})
 	}
-	if p.Config.Prune {
-		p.add(Step{Name: Prune, Log: "prune.log", Description: strings.TrimSpace("remove what is no longer listed " + strings.Join(p.DroppedAddons(), ", "))})
-	}
+	p.listPruneStep()
 }
+
+func (p *planner) prunesAddons() bool { return p.Config.Prune && p.Config.Addons != nil }

@@ -3,9 +3,9 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/node"
 )
 
@@ -23,10 +23,15 @@ type Change struct {
 	// Waiting holds the hosts that have work which --limit leaves for later.
 	Waiting []string `json:"waiting,omitempty"`
 
+	// Pending lists the components that do not run with the settings that kubespray has written for them.
+	Pending []component.Difference `json:"pending,omitempty"`
+	// Removals is what --prune takes out of the cluster, beside hosts.
+	Removals []Removal `json:"removals,omitempty"`
+
 	// established is set for a cluster whose first install is over.
 	established bool
 	// servers are the hosts of the control plane and of etcd, and workers the rest.
-	servers, workers, etcd []string
+	servers, workers, etcd, controlPlane []string
 	// limit is nil without --limit.
 	limit  []string
 	serial int
@@ -51,6 +56,16 @@ func (c Change) Within(hosts []string) []string {
 	return without(hosts, without(hosts, c.limit))
 }
 
+// Hosts lists those that kubespray runs on.
+func (c Change) Hosts() []string {
+	if c.Playbook == "" {
+		return nil
+	} else if len(c.Batches) > 0 {
+		return slices.Concat(c.Batches...)
+	}
+	return slices.Concat(c.servers, c.workers)
+}
+
 // why says what calls for kubespray though its input is the same.
 func (c Change) why() string {
 	switch {
@@ -73,6 +88,7 @@ func without(hosts, others []string) []string {
 func (p *planner) planChange() {
 	c := &p.plan.Change
 	c.servers, c.serial = p.Inventory.Names(inventory.ControlPlane, inventory.Etcd), p.Config.Serial
+	c.controlPlane = p.Inventory.Names(inventory.ControlPlane)
 	c.workers, c.etcd = without(p.Inventory.Names(inventory.Worker), c.servers), p.etcdHosts()
 	if c.established && p.Goal == Apply && p.Archive == nil {
 		p.compareMembers()
@@ -133,14 +149,4 @@ func (p *Plan) step(name string) *Step {
 		return &p.Steps[i]
 	}
 	return nil
-}
-
-// Impacts says what the steps that will run would drain, restart, remove or wipe.
-func (p *Plan) Impacts() (impacts []string) {
-	for _, step := range p.Steps {
-		if step.Impact != "" && step.Decision == Run && (step.Name != Kubespray || p.Change.Playbook != "") {
-			impacts = append(impacts, step.Name+": "+strings.ReplaceAll(step.Impact, "\n", "\n  "))
-		}
-	}
-	return impacts
 }

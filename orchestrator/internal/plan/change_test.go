@@ -23,7 +23,8 @@ func limit(names string) func(*Input) { return func(in *Input) { in.Config.Limit
 // changeSteps returns the steps that change who is in the cluster, or guard that.
 func changeSteps(p *Plan) (names []string) {
 	for _, step := range p.Steps {
-		if slices.Contains([]string{Snapshot, Remove, ControlPlane, Restore, Authority}, Kind(step.Name)) || (step.Name == Kubespray && p.Change.Playbook != "" && step.Decision == Run) {
+		if slices.Contains([]string{Snapshot, Remove, Restore, Authority}, Kind(step.Name)) || (step.Name == ControlPlane && p.Change.newServers && step.Impact != "") ||
+			(step.Name == Kubespray && p.Change.Playbook != "" && step.Decision == Run) {
 			names = append(names, step.Name)
 		}
 	}
@@ -39,8 +40,7 @@ func TestPlaybookAndLimit(t *testing.T) {
 	}{
 		"nothing":                             {world: world{has: three, wants: three}},
 		"a newer kud's default moves nothing": {world: world{has: three, wants: three, adjust: func(in *Input) { in.Release.KubeDefault = "1.35.9" }}},
-		"gates that kud has never set":        {world: world{has: three, wants: three, own: gated}, asks: true},
-		"those of an install that broke":      {world: world{has: three, wants: three, own: gated, adjust: func(in *Input) { in.Record.BornWithGates = true }}},
+		"gates that are in effect":            {world: world{has: three, wants: three, own: gated}},
 		"new workers":                         {world{has: hosts("c1"), wants: three}, kubespray.Scale, "[[w1 w2]]", "kubespray", false},
 		"one of them":                         {world{has: hosts("c1"), wants: three, adjust: limit("w2")}, kubespray.Scale, "[[w2]]", "kubespray", false},
 		"one at a time":                       {world{has: hosts("c1"), wants: three, adjust: func(in *Input) { in.Config.Serial = 1 }}, kubespray.Scale, "[[w1] [w2]]", "kubespray", false},

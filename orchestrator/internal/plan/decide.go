@@ -33,7 +33,7 @@ type Selection struct {
 
 // Resumable reports whether a step's work lasts, so that a later run can skip it.
 func Resumable(step string) bool {
-	return slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup, Preconfigure, EtcdVolume, Kubespray, CloudController, Health, FeatureGates, CSI, Manifests, Kata, Addon, Machines}, Kind(step))
+	return slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup, Preconfigure, EtcdVolume, Kubespray, ControlPlane, CloudController, Health, FeatureGates, CSI, Manifests, Kata, Addon, Machines}, Kind(step))
 }
 
 // Decide says of each step whether it will run, and why. fingerprints holds
@@ -53,12 +53,14 @@ func (p *Plan) Decide(journal state.Journal, fingerprints map[string]string, sel
 			step.Decision, step.Why = Run, flag
 		case Kind(step.Name) == TestScript:
 			step.Decision, step.Why = Run, "tests that are asked for always run"
-		case slices.Contains([]string{Snapshot, Remove, ControlPlane}, Kind(step.Name)):
+		case slices.Contains([]string{Snapshot, Remove}, Kind(step.Name)):
 			step.Decision, step.Why = Run, "the cluster changes"
 		case !Resumable(step.Name):
 			step.Decision, step.Why = Run, Always
 		case selection.Force:
 			step.Decision, step.Why = Run, "--force"
+		case step.Name == ControlPlane:
+			step.Decision, step.Why = p.decideControlPlane(journal.Entry(step.Name))
 		default:
 			step.Decision, step.Why = p.compare(journal.Entry(step.Name), fingerprints[step.Name])
 		}
@@ -107,8 +109,14 @@ func (p *Plan) Outdate(journal *state.Journal, step string) {
 	if step == Restore {
 		journal.Outdate("a backup is restored before it", func(later string) bool { return later == Health })
 	}
+	if step == ControlPlane && len(p.Change.Pending) > 0 {
+		journal.Outdate("components are restarted before it", func(later string) bool { return later == Health || later == FeatureGates })
+	}
 	if step != Kubespray {
 		return
+	}
+	if p.step(ControlPlane) != nil {
+		journal.Put(state.Entry{Step: ControlPlane, Status: state.Outdated, Message: "kubespray runs before it", Time: journal.Run.Time, Log: kubernetesLog})
 	}
 	// kubespray rewrites containerd's configuration, and a node that joins has nothing of the addons.
 	journal.Outdate("kubespray runs before it", func(later string) bool {
@@ -133,7 +141,7 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 	}
 	needs := map[string][]string{
 		Kubespray: {Snapshot, Preconfigure, EtcdVolume, Leftovers, ControlPlane, Kubeconfig}, Remove: {Snapshot}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
-		CloudController: {Kubeconfig}, FeatureGates: {Kubeconfig}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
+		CloudController: {Kubeconfig}, FeatureGates: {ControlPlane, Kubeconfig}, ResetCluster: {Snapshot}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
 		Manifests: {Kubeconfig}, Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
 	}
 	chosen, reached := map[string]string{Preflight: ""}, false

@@ -125,15 +125,8 @@ func (p *planner) asksForGates() bool {
 	})
 }
 
-const gatesImpact = "it restarts the control plane and kube-proxy, if they have other gates"
-
-// listGatesStep leaves alone the gates of a cluster that kud was never given any for.
 func (p *planner) listGatesStep() {
-	if p.plan.HasGates = p.asksForGates(); p.plan.HasGates || p.Observed.has(managedGates) {
-		step := Step{Name: FeatureGates, Log: "feature-gates.log", Description: "bring the feature gates into effect, and confirm them from the components' metrics"}
-		if p.plan.Change.established && p.Observed != nil && !p.Observed.has(managedGates) && !p.Record.BornWithGates {
-			step.Impact = gatesImpact
-		}
-		p.add(step)
+	if p.asksForGates() {
+		p.add(Step{Name: FeatureGates, Log: "feature-gates.log", Description: "bring the feature gates into effect, and confirm them from the components' metrics"})
 	}
 }

@@ -38,6 +38,7 @@ func (p *planner) checkHosts() {
 func (p *planner) describeCluster() {
 	mode, _ := literal(p.effective("dns_mode"))
 	p.plan.NoClusterDNS = mode == "none" || mode == "manual"
+	p.plan.ProxyMode = p.proxyMode()
 	p.plan.NodesRenamed = p.effective("kube_override_hostname") != nil
 	p.plan.HelmOnNodes, _ = truth(p.effective("helm_enabled"))
 	registry, ok := literal(p.effective("docker_image_repo"))

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -131,6 +132,7 @@ func (p *planner) kataSource() *state.Kata {
 		kata.PlainHTTP = asked.PlainHTTP
 	}
 	kata.ValuesFile = cmp.Or(asked.ValuesFile, kata.ValuesFile)
+	kata.Elsewhere = kata.Elsewhere && kata.ValuesFile == "" && !filepath.IsAbs(kata.Chart)
 	if len(asked.Shims) > 0 {
 		kata.Shims = asked.Shims
 	}

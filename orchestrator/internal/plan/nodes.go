@@ -80,7 +80,7 @@ func (p *planner) wantedCluster() *node.Cluster {
 	cluster := &node.Cluster{
 		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil, Needs: p.addonNeeds(), Volumes: p.plan.Volumes,
 		BalancerName: p.Release.BalancerName, OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
-		Offline: p.Config.Mirror != config.Mirror{},
+		Offline: p.Config.Mirror != config.Mirror{}, NewSources: p.movesMirror(),
 		Value: func(host inventory.Host, name string) any {
 			v, isSet := set[name]
 			for _, own := range []map[string]any{p.Extra, host.Vars} {

@@ -8,6 +8,7 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
@@ -18,9 +19,7 @@ const (
 	joined            = "joined"
 	policyAPI         = "policy-api"
 	externalCloud     = "external-cloud"
-	managedGates      = "managed-gates"
 	restoring         = "restoring"
-	oldEtcdList       = "old-etcd-list"
 	kataImports       = "kata-imports"
 	installerDefaults = "installer-defaults"
 )
@@ -36,8 +35,8 @@ type Observed struct {
 	Roster
 	// APIVersions holds the version of each API server.
 	APIVersions []string
-	// strays are hosts that belong to a cluster while the control plane is bare.
-	strays []string
+	// Reports holds all that each host said, by name.
+	Reports map[string]component.Report
 	// settings are kubespray variables, as the first node to report each had them.
 	settings map[string]string
 	features []string
@@ -51,21 +50,23 @@ type Observed struct {
 // into. The control plane must come first: it alone says whether a cluster lives.
 func (o *Observed) Add(host inventory.Host, lines []string) {
 	if o.settings == nil {
-		o.settings, o.running = map[string]string{}, map[string][]string{}
+		o.settings, o.running, o.Reports = map[string]string{}, map[string][]string{}, map[string]component.Report{}
 	}
+	said := component.Report{}
+	o.Reports[host.Name] = said
 	speaksForCluster := slices.Contains(host.Roles, inventory.ControlPlane) || o.has(joined)
 	var roster Roster
 	for _, line := range lines {
 		report, ours := strings.CutPrefix(strings.TrimSpace(line), "kud:")
 		name, value, _ := strings.Cut(report, "=")
+		if ours {
+			said[name] = append(said[name], value)
+		}
 		switch {
-		case !ours, roster.add(name, value):
+		case !ours, roster.add(name, value), strings.Contains(name, "/"):
 		case name == "running":
 			o.running[value] = append(o.running[value], host.Name)
 		case !speaksForCluster:
-			if name == "feature" && value == joined {
-				o.strays = append(o.strays, host.Name)
-			}
 		case name == "authority":
 			o.Authority = cmp.Or(o.Authority, value)
 		case name == "api-version":
@@ -104,10 +105,6 @@ func (p *planner) recallCluster() {
 	p.living = p.Record.Installed
 	if p.Observed != nil {
 		p.living = p.Observed.has(joined)
-		if strays := p.Observed.strays; len(strays) > 0 && len(p.Observed.Silent) == 0 {
-			p.found.Add(check.Error, "other-cluster", "the control plane is bare, but another cluster still has "+strings.Join(strays, ", "),
-				"kubespray would not join them to the new one. Reset them first, with kubespray's reset.yml.")
-		}
 	}
 	if !p.living {
 		p.plan.Record.InstallerDefaults = p.Config.Installer
@@ -153,14 +150,14 @@ func (p *planner) remember() {
 		}
 	}
 	record.EarlierInventories = p.Config.EarlierInventories
-	record.Overruled = p.overruled()
-	if record.BornWithGates = p.Record.BornWithGates; !p.plan.Change.established {
-		record.BornWithGates = p.asksForGates()
+	if record.Name, record.Overruled = p.Config.Name, p.overruled(); p.living {
+		record.Name = cmp.Or(p.Record.Name, record.Name)
 	}
 	p.plan.Record = record
 	p.rememberMembers()
 	p.rememberVersions()
 	p.rememberTerraform()
+	p.rememberMirror()
 	p.rememberKata()
 	p.rememberAddons()
 }

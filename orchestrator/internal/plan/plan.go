@@ -6,8 +6,10 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/manifest"
 	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
 )
@@ -47,6 +49,10 @@ type Input struct {
 	// Extra holds the user's -e variables, over those of cluster.yaml.
 	Extra  map[string]any
 	Addons []addon.Addon
+	// ManifestObjects names those of the manifests.
+	ManifestObjects []manifest.Ref
+	// Deployed is what kud has installed in the cluster: as that says with --prune, or else as the journal does.
+	Deployed []state.Deployed
 	// Dropped holds what can still be found of the addons that are no longer listed.
 	Dropped      []addon.Addon
 	Requirements string
@@ -108,8 +114,11 @@ type Plan struct {
 	// ImageRepository is where the control plane's images are. It is empty when only Ansible can tell.
 	ImageRepository string `json:"-"`
 
-	// HasGates is set when the user gives any feature gate.
-	HasGates bool `json:"-"`
+	// Mirror is the run's, to be stored once kubespray has it. It is nil when it holds a secret.
+	Mirror *state.Mirror `json:"-"`
+	// unknownMirror holds the parts of the mirror of which neither the user nor the record says anything.
+	unknownMirror []mirrorPart
+	ProxyMode     component.ProxyMode `json:"-"`
 	// Volumes holds etcd's disks by host.
 	Volumes map[string]node.Volume `json:"-"`
 	// EtcdIsPod is set, with Volumes, when the kubelet starts etcd.
@@ -196,6 +205,7 @@ func (p *planner) planWhole() {
 	p.describeCluster()
 	p.checkNodes()
 	p.planChange()
+	p.findPendingSettings()
 	p.chooseLevers()
 	p.remember()
 	p.showFileVariables()

@@ -147,12 +147,12 @@ func TestVariables(t *testing.T) {
 		},
 		"a living cluster gets no Kata unasked": {change: func(in *Input) { in.Observed = observed(living...) }, extra: vars{"containerd_extra_args": nil}},
 		"no Kata without a pod network":         {own: vars{"kube_network_plugin": "none"}, extra: vars{"containerd_extra_args": nil}},
-		"a worker of another cluster": {
+		"a worker of another cluster has no say": {
 			change: func(in *Input) {
 				in.Observed = observed()
 				in.Observed.Add(inventory.Host{Name: "used"}, []string{"kud:feature=joined", "kud:kubelet_cgroup_driver=systemd"})
 			},
-			extra: vars{kubeletDriver: "cgroupfs"}, errors: []string{"other-cluster"},
+			extra: vars{kubeletDriver: "cgroupfs"},
 		},
 		"KUD's downloads on a controller without the tool": {
 			own: vars{"download_localhost": true, "download_run_once": true}, extra: vars{"download_localhost": false, "download_run_once": false},

@@ -10,50 +10,61 @@ import (
 	"kud/orchestrator/internal/state"
 )
 
+// sharedVariables are those of a host that kubespray also writes down on the others.
+var sharedVariables = []string{"ansible_host", "ip", "ip6", "access_ip", "access_ip6", "group_names", "kube_override_hostname"}
+
 // ChoosePlaybook follows Decide. last is what kubespray was given before, or nil when that is not known.
 func (p *Plan) ChoosePlaybook(last *state.Applied, now state.Applied, selection Selection) {
-	c, step := &p.Change, p.step(Kubespray)
-	if step == nil || step.Decision == Skip {
-		// Else the consent to kubespray's change covers it.
-		if gates := p.step(FeatureGates); gates != nil {
-			gates.Impact = gatesImpact
+	if step := p.step(Kubespray); step != nil && step.Decision != Skip {
+		if p.Change.Playbook = kubespray.Cluster; p.Change.established {
+			p.chooseForRunningCluster(step, last, now, selection)
 		}
-		return
 	}
-	c.Playbook = kubespray.Cluster
-	if !c.established {
-		return
-	}
-	var changed []string
+	p.describeRestarts(last)
+}
+
+func (p *Plan) chooseForRunningCluster(step *Step, last *state.Applied, now state.Applied, selection Selection) {
+	c := &p.Change
+	all := slices.Concat(c.servers, c.workers)
+	var changed, interrupted []string
 	if last != nil {
 		var added []string
 		c.Variables, changed, added = last.Compare(now)
 		c.Joining = append(c.Joining, without(added, c.Joining)...)
 		c.newServers = c.newServers || len(without(last.Servers, slices.Concat(c.servers, c.staying())))+len(without(c.servers, last.Servers)) > 0
+		interrupted = last.InterruptedOf(all)
+		p.guardMirror(*last, now)
 	}
-	picked := p.chosen(selection)[Kubespray] != ""
-	all := slices.Concat(c.servers, c.workers)
+	forced := p.Live.Stopped != "" || selection.Force || (p.chosen(selection)[Kubespray] != "" && len(c.Joining) == 0)
+	work := without(all, without(all, slices.Concat(changed, interrupted, c.Joining)))
+	if slices.ContainsFunc(sharedVariables, func(name string) bool { return slices.Contains(c.Variables, name) }) {
+		work = all
+	}
+	// The workers follow the servers, and a node that joins needs them all.
+	scope := work
+	if forced || len(c.Joining) > 0 || len(without(work, c.workers)) > 0 {
+		scope = all
+	}
 	switch restarts := "it may restart etcd, the runtime and the kubelet on "; {
 	case c.Upgrade != nil:
-		c.Playbook = kubespray.Upgrade
-		step.Impact = fmt.Sprintf("it drains and upgrades %s, from %s to %s", node.List(p.bound(without(all, c.Upgrade.done))), c.Upgrade.From, c.Upgrade.To)
+		c.Playbook, all = kubespray.Upgrade, without(all, c.Upgrade.done)
+		step.Impact = fmt.Sprintf("it drains and upgrades %s, from %s to %s", node.List(p.bound(all, all)), c.Upgrade.From, c.Upgrade.To)
 	case step.Decision != Run:
-		p.bound(all) // in case its live check fails
+		p.bound(all, nil) // in case its live check fails
 		return
 	case last == nil:
-		step.Impact = "kud does not know which variables the cluster was built with, and " + restarts + node.List(p.bound(all))
+		step.Impact = "kud does not know which variables the cluster was built with, and " + restarts + node.List(p.bound(all, all))
 	case c.newServers:
-		step.Impact = "the hosts of the control plane or of etcd change, and " + restarts + node.List(p.bound(all))
+		step.Impact = "the hosts of the control plane or of etcd change, and " + restarts + node.List(p.bound(all, all))
 	case len(c.Variables) > 0:
-		p.bound(all)
-		step.Impact = restarts + node.List(c.Within(changed))
-	case last.Unfinished:
-		step.Impact = "an earlier change has not ended, and " + restarts + node.List(p.bound(all))
-	case p.Live.Stopped != "" || selection.Force || (picked && len(c.Joining) == 0):
-		p.bound(all)
+		step.Impact = restarts + node.List(p.bound(scope, work))
+	case len(interrupted) > 0 && !last.Repair:
+		step.Impact = "an earlier change has not ended, and " + restarts + node.List(p.bound(scope, work))
+	case forced || len(interrupted) > 0:
+		p.bound(scope, work)
 	case len(c.Joining) > 0:
 		c.Playbook = kubespray.Scale
-		p.bound(c.Joining)
+		p.bound(c.Joining, c.Joining)
 	default:
 		c.Playbook = ""
 	}
@@ -63,11 +74,12 @@ func (p *Plan) ChoosePlaybook(last *state.Applied, now state.Applied, selection 
 	p.describeKubespray(step)
 }
 
-// bound cuts the hosts that have work down to --limit and into batches of --serial, and returns those that are left.
-func (p *Plan) bound(hosts []string) []string {
+// bound cuts the hosts to run on down to --limit and into batches of --serial, and returns those that are left.
+// work is the part of them that a later run must have if this one does not.
+func (p *Plan) bound(hosts, work []string) []string {
 	c := &p.Change
 	within := c.Within(hosts)
-	c.Waiting = without(hosts, within)
+	c.Waiting = without(work, within)
 	servers, workers := without(within, c.workers), without(within, c.servers)
 	switch {
 	case len(within) == 0:
@@ -82,7 +94,7 @@ func (p *Plan) bound(hosts []string) []string {
 		c.Batches = [][]string{within}
 	}
 	// kubespray acts on the first host of etcd and of the control plane for all of them, and no kubelet may be newer than an API server.
-	if left := without(c.Waiting, c.workers); len(left) > 0 && len(within) > 0 && (len(servers) > 0 || c.Upgrade != nil || c.newServers) {
+	if left := without(without(hosts, within), c.workers); len(left) > 0 && len(within) > 0 && (len(servers) > 0 || c.Upgrade != nil || c.newServers) {
 		p.Findings.Refuse("limit", "--limit leaves out "+node.List(left), "The hosts of the control plane and of etcd go first, and together: give --limit kube_control_plane,etcd.")
 	}
 	return within

@@ -82,3 +82,15 @@ func (r *Roster) Cordoned() (names []string) {
 	}
 	return names
 }
+
+// EtcdFault names a member that is down in a host's report, or returns "".
+func EtcdFault(report map[string][]string) string {
+	var roster Roster
+	for _, member := range report["etcd-member"] {
+		roster.add("etcd-member", member)
+	}
+	if i := slices.IndexFunc(roster.Etcd, func(member EtcdMember) bool { return !member.Healthy }); i >= 0 {
+		return "etcd's member at " + roster.Etcd[i].address() + " is down"
+	}
+	return ""
+}

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -31,6 +33,9 @@ func (p *planner) listSettings() {
 		case nil:
 			continue
 		case string:
+			if typed == "" && strings.HasPrefix(key, "mirror.") {
+				typed = config.NoMirror
+			}
 			value = redact.URL(urlLogin.ReplaceAllString(typed, "://***@"))
 		}
 		if key == "inventory" {
@@ -45,7 +50,10 @@ func (p *planner) listSettings() {
 // recalledSettings are those that the record supplies when nothing else does.
 func (p *planner) recalledSettings() map[string]any {
 	record := p.Record
-	settings := map[string]any{"addonsDir": record.AddonsDir, "tests.image": record.TestImage}
+	settings := map[string]any{
+		"addonsDir": record.AddonsDir, "tests.image": record.TestImage,
+		"mirror.files": p.Config.Mirror.Files, "mirror.registry": p.Config.Mirror.Registry,
+	}
 	if len(record.Addons) > 0 && !p.Config.Installer {
 		settings["addons"] = record.Addons
 	}

@@ -57,7 +57,8 @@ type Step struct {
 	// Skip, when set, is why the step will do nothing.
 	Skip string `json:"skip,omitempty"`
 	// Impact, when set, is what the step drains, restarts, removes or wipes. It needs consent.
-	Impact string `json:"impact,omitempty"`
+	Impact       string       `json:"impact,omitempty"`
+	Confirmation Confirmation `json:"confirmation,omitempty"`
 	// Vars holds the variables that kud sets for the step, without secrets.
 	Vars map[string]any `json:"vars"`
 	// Undoes names the step that this one cleans up after, on every exit.

@@ -18,14 +18,6 @@ const fromTerraform = "Terraform"
 // SSHArguments names the variable that holds a host's pinned key, bastion, certificate and agent.
 const SSHArguments = "kud_ssh_args"
 
-// wantedOfTerraform is the part of Wanted that Terraform's output asks for.
-func (in *Input) wantedOfTerraform() []string {
-	if len(in.Config.Terraform.Workers) == 0 {
-		return nil
-	}
-	return []string{Machines}
-}
-
 // OwnSSHArguments returns the user's ansible_ssh_common_args for a host, which replaces kud's.
 func (in *Input) OwnSSHArguments(host inventory.Host) (value any, given bool) {
 	if value, given = in.Extra["ansible_ssh_common_args"]; !given {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"kud/inventory"
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/node"
 )
@@ -21,6 +20,7 @@ func (p *planner) listUpkeepSteps() bool {
 	case p.Goal == Backup:
 		p.add(Step{Name: Snapshot, Log: "backup.log", Description: "pack etcd's snapshot, the certificates and kud's state"})
 	case p.Goal == Reset:
+		p.listBackupBeforeReset()
 		p.add(Step{Name: ResetCluster, Log: "reset.log", Description: "run reset.yml of kubespray " + p.Release.Tag,
 			Impact: "it removes Kubernetes, every container, and all of etcd's data from " + all})
 	case p.Goal == Renew:
@@ -100,11 +100,15 @@ func (p *planner) listRemovals(early bool) {
 	}
 }
 
-func (p *planner) listControlPlaneStep() {
-	if p.Goal == Apply && p.plan.Change.established && (p.plan.Change.newServers || p.Observed.has(oldEtcdList)) {
-		p.add(Step{
-			Name: ControlPlane, Log: kubernetesLog, Description: "give the API servers the present list of etcd's members",
-			Impact: "it restarts the API server, one host at a time, on " + node.List(p.Inventory.Names(inventory.ControlPlane)),
-		})
+// listBackupBeforeReset leaves out a pool's cluster, whose content is its last holder's.
+func (p *planner) listBackupBeforeReset() {
+	if p.Config.NoBackup || p.Config.Pooled || !p.living {
+		return
 	}
+	step := Step{Name: Snapshot, Log: "backup.log", Description: "take a backup into " + p.Folder.Path("backups")}
+	if p.Observed != nil && !slices.ContainsFunc(p.Observed.Etcd, func(member EtcdMember) bool { return member.Healthy }) {
+		step.Skip = "etcd does not answer"
+		p.found.Add(check.Warning, Snapshot, "etcd does not answer, so the reset takes no backup first", "To have one, start etcd and run this again.")
+	}
+	p.add(step)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/manifest"
 )
 
 const (
@@ -58,10 +59,20 @@ type Journal struct {
 	Steps []Entry `json:"steps"`
 	// Applied is nil until kubespray has passed.
 	Applied *Applied `json:"applied,omitempty"`
+	// Deployed is what kud had installed in the cluster when it last looked, so that a plan from files can name what --prune removes.
+	Deployed []Deployed `json:"deployed,omitempty"`
 	// Stamp is new each time that the journal goes into the cluster. A journal with another than the cluster's is behind.
 	Stamp string `json:"stamp,omitempty"`
 	// Lookups holds each step's fingerprint.Baseline. The first run that finds an entry missing adds it.
 	Lookups map[string]map[string]map[string]string `json:"lookups,omitempty"`
+}
+
+// Deployed is an addon, the manifests, Terraform's machines or a component of the cloud, as the cluster lists it.
+type Deployed struct {
+	Name string `json:"name"`
+	// Made lists its releases and objects, and Stale those that it no longer has.
+	Made  []manifest.Ref `json:"made,omitempty"`
+	Stale []manifest.Ref `json:"stale,omitempty"`
 }
 
 // Entry returns a step's entry, which has no status if the step never started.

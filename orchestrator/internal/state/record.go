@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
@@ -48,8 +49,10 @@ type Record struct {
 	OtherAddons []string `json:"otherAddons,omitempty"`
 	AddonsDir   string   `json:"addonsDir,omitempty"`
 	TestImage   string   `json:"testImage,omitempty"`
-	// BornWithGates is set when the first install had feature gates.
-	BornWithGates bool `json:"bornWithGates,omitempty"`
+	// Mirror is the one that kubespray was last given. It is nil when that is not known.
+	Mirror *Mirror `json:"mirror,omitempty"`
+	// Name is the one under which the cluster was first recorded. Another admin may call it by another.
+	Name string `json:"name,omitempty"`
 	// AddonVersions holds those of the built-in addons, so that a newer kud's pins move none.
 	AddonVersions map[string]string `json:"addonVersions,omitempty"`
 
@@ -74,6 +77,28 @@ type Kata struct {
 	PlainHTTP  bool     `json:"plainHTTP,omitempty"`
 	Shims      []string `json:"shims"`
 	ValuesFile string   `json:"valuesFile,omitempty"`
+	// Elsewhere is set when its values file or its chart is on another machine. The release keeps what it has of them.
+	Elsewhere bool `json:"filesElsewhere,omitempty"`
+}
+
+// Without returns it without the paths that are not at hand.
+func (k *Kata) Without(isAway func(path string) bool) *Kata {
+	if k == nil {
+		return nil
+	}
+	kata := *k
+	for _, path := range []*string{&kata.Chart, &kata.ValuesFile} {
+		if filepath.IsAbs(*path) && isAway(*path) {
+			*path, kata.Elsewhere = "", true
+		}
+	}
+	return &kata
+}
+
+// Mirror is where a cluster's downloads and images come from. Either part may be empty.
+type Mirror struct {
+	Files    string `json:"files,omitempty"`
+	Registry string `json:"registry,omitempty"`
 }
 
 // Record is the path of the cluster's record.

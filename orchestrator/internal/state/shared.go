@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"path/filepath"
 )
 
 const (
@@ -50,8 +51,20 @@ func DecodeShared(packed []byte) (shared Shared, err error) {
 
 // With returns the record with what another says of the cluster itself. The paths and lists of this controller stay.
 func (r Record) With(other Record) Record {
-	r.Installed, r.InstallerDefaults, r.Kubespray, r.BuiltWith = other.Installed, other.InstallerDefaults, other.Kubespray, other.BuiltWith
-	r.Proxied, r.PolicyAPI, r.Kata, r.Members, r.Upgrade = other.Proxied, other.PolicyAPI, other.Kata, other.Members, other.Upgrade
-	r.Overruled, r.AddonVersions, r.BornWithGates = other.Overruled, other.AddonVersions, other.BornWithGates
+	r.Name, r.Installed, r.InstallerDefaults, r.Kubespray, r.BuiltWith = other.Name, other.Installed, other.InstallerDefaults, other.Kubespray, other.BuiltWith
+	r.Proxied, r.PolicyAPI, r.Members, r.Upgrade = other.Proxied, other.PolicyAPI, other.Members, other.Upgrade
+	r.Overruled, r.AddonVersions, r.Mirror, r.Kata = other.Overruled, other.AddonVersions, other.Mirror, r.Kata.with(other.Kata)
 	return r
+}
+
+func (k *Kata) with(other *Kata) *Kata {
+	kata := other.Without(func(string) bool { return true })
+	if kata == nil || k == nil || !kata.Elsewhere || k.Elsewhere {
+		return kata
+	}
+	if kata.ValuesFile = k.ValuesFile; kata.Chart == "" && filepath.IsAbs(k.Chart) {
+		kata.Chart = k.Chart
+	}
+	kata.Elsewhere = kata.ValuesFile == "" && !filepath.IsAbs(kata.Chart)
+	return kata
 }

@@ -3,6 +3,7 @@ package status
 
 import (
 	"kud/orchestrator/internal/certs"
+	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/health"
 	"kud/orchestrator/internal/state"
 )
@@ -31,6 +32,8 @@ type Cluster struct {
 	Health  string        `json:"health"`
 	Reason  string        `json:"reason,omitempty"`
 	Nodes   []health.Node `json:"nodes"`
+	// Pending lists the components that do not run with the settings that kubespray has written for them.
+	Pending []component.Difference `json:"pending,omitempty"`
 	// Certificates are those of the control plane and of etcd, the first to end first.
 	Certificates []certs.Certificate `json:"certificates,omitempty"`
 }

@@ -31,7 +31,10 @@ func Status(out io.Writer, s *status.Cluster) error {
 	if run := s.LastRun; run != nil {
 		t.row("Last run:\t%s", strings.TrimSuffix(fmt.Sprintf("%s at %s: %s: %s", run.Step, when(run.Time), outcome(*run), printable(run.Message)), ": "))
 	}
-	t.row("Health:\t%s", strings.TrimSuffix(s.Health+": "+s.Reason, ": "))
+	t.row("Health:\t%s", strings.TrimSuffix(s.Health+": "+printable(s.Reason), ": "))
+	for _, difference := range s.Pending {
+		t.row("Not in effect:\t%s; `kud apply` offers to restart it", printable(difference.String()))
+	}
 	if len(s.Certificates) > 0 {
 		first, advice := s.Certificates[0], "`kud certs` lists them all"
 		if first.EndsSoon(time.Now()) {

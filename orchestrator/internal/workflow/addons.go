@@ -113,11 +113,15 @@ func (s *session) runAddonPlaybook(ctx context.Context, a addon.Addon, out *engi
 	return err
 }
 
-// extensionsOf returns the definitions and webhooks that a step's playbook made, now or before.
+// extensionsOf returns the definitions, webhooks and workloads that a step's playbook made, now or before.
 func (s *session) extensionsOf(ctx context.Context, entry state.Entry) (refs []manifest.Ref, err error) {
 	present, err := s.client.Objects(ctx)
 	for _, object := range present {
-		if ref, is := kube.Extension(object); is && (!slices.Contains(entry.Before, object) || slices.Contains(entry.Objects, object)) {
+		ref, is := kube.Extension(object)
+		if !is {
+			ref, is = kube.Workload(object)
+		}
+		if is && (!slices.Contains(entry.Before, object) || slices.Contains(entry.Objects, object)) {
 			refs = append(refs, ref)
 		}
 	}

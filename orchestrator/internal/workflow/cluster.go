@@ -4,18 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/health"
 	"kud/orchestrator/internal/helm"
 	"kud/orchestrator/internal/kata"
 	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
 )
 
 func (s *session) proveHealth(ctx context.Context, out *engine.Output) error {
@@ -28,6 +32,10 @@ func (s *session) healthCheck() *health.Check {
 	check := &health.Check{
 		Client: s.client, Members: s.input.Inventory.Names(inventory.ControlPlane, inventory.Worker),
 		Renamed: s.plan.NodesRenamed, Image: s.plan.TestImage, Limit: s.Config.HealthTimeout, Waived: slices.Clone(s.Config.SkipChecks),
+		NeedsProxy: s.plan.ProxyMode == component.ProxyRequired, NeedsDNS: !s.isForeign(),
+	}
+	if s.plan.ProxyMode == component.ProxyRemoved {
+		check.Waived = append(check.Waived, health.KubeProxy)
 	}
 	check.Members = slices.DeleteFunc(check.Members, func(host string) bool {
 		return slices.Contains(s.plan.Change.Waiting, host) && slices.Contains(s.plan.Change.Joining, host)
@@ -138,4 +146,20 @@ func (s *session) removeLeftoversEarly(ctx context.Context, out *engine.Output) 
 		return engine.Skip(fmt.Sprintf("it is tried again after kubespray: %v", err))
 	}
 	return err
+}
+
+// forgetMissingKataFiles is for a record that has the paths of another admin's files, or of files that are gone.
+func (s *session) forgetMissingKataFiles() {
+	s.input.Record.Kata = s.input.Record.Kata.Without(func(path string) bool {
+		missing := !state.Exists(path)
+		if asked := s.Config.Kata; missing && asked.ValuesFile == "" && s.input.Goal == plan.Apply {
+			s.found.Add(check.Notice, "kata-values", "Kata was installed with "+path+", which is not on this machine", "The cluster keeps what it has from that file.")
+		}
+		return missing
+	})
+}
+
+// keepsKata reports whether Kata was installed from files that this run lacks, and the run asks for nothing else.
+func (s *session) keepsKata() bool {
+	return s.plan.Kata != nil && s.plan.Kata.Elsewhere && reflect.DeepEqual(s.plan.Kata, s.input.Record.Kata)
 }

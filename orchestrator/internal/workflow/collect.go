@@ -44,7 +44,7 @@ const fetchesAtOnce = 4
 
 // CreateBundle collects a cluster's downloads from where they would come without a mirror. It reaches no node.
 func CreateBundle(ctx context.Context, request Request, wanted Collection) error {
-	request.Config.Mirror = config.Mirror{}
+	request.Config.Mirror = config.Mirror{Files: config.NoMirror, Registry: config.NoMirror}
 	wanted.Architectures = slices.Compact(slices.Sorted(slices.Values(wanted.Architectures)))
 	if len(wanted.Architectures) == 0 || slices.ContainsFunc(wanted.Architectures, func(one string) bool { return machines[one] == "" }) {
 		request.Findings.Refuse("arch", fmt.Sprintf("--arch is %q", strings.Join(wanted.Architectures, ",")),

@@ -32,15 +32,13 @@ var pauses = map[string][]time.Duration{
 func (s *session) withRetries(ctx context.Context, step plan.Step, out *engine.Output) error {
 	act := s.action(step)
 	err := act(ctx, out)
-	for _, pause := range pauses[plan.Kind(step.Name)] {
+	for _, length := range pauses[plan.Kind(step.Name)] {
 		if !isTransient(err) {
 			break
 		}
-		out.Warnf("step %s is tried again in %s: %s", step.Name, pause, s.gist(err.Error()))
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
+		out.Warnf("step %s is tried again in %s: %s", step.Name, length, s.gist(err.Error()))
+		if err := pause(ctx, length); err != nil {
+			return err
 		}
 		err = act(ctx, out)
 	}

@@ -123,6 +123,12 @@ func (s *session) observeForeign(ctx context.Context, out *engine.Output) error 
 			return err
 		}
 	}
+	if s.Config.Prune {
+		if _, err := s.readLedger(ctx); err != nil {
+			return err
+		}
+		s.input.Deployed = s.journal.Deployed
+	}
 	s.input.Foreign = &plan.Foreign{
 		Version: version, Runtime: strings.Join(slices.Compact(runtimes), " and "), PolicyAPI: policyErr == nil,
 		Machines: fingerprint.Of(fingerprint.List(machines, machineForm)),

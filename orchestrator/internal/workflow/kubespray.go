@@ -11,6 +11,7 @@ import (
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
 
@@ -23,31 +24,40 @@ func (s *session) useVariables() (map[string]any, error) {
 func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 	change := s.plan.Change
 	if change.Playbook != "" {
-		if err := s.beginChange(ctx, out); err != nil {
+		err := s.withNodeMarks(ctx, out, func() error {
+			if err := s.beginChange(ctx, out); err != nil {
+				return err
+			}
+			if err := s.dropOldMirror(ctx, out); err != nil {
+				return err
+			}
+			restore, follow := guardUserKubeconfig(), s.followWithUserCopy()
+			if err := errors.Join(s.runPlaybook(ctx, out), restore(), follow()); err != nil {
+				return err
+			}
+			// An earlier connection has the credentials from before this run.
+			s.client, s.publishedIsForeign = nil, false
+			return nil
+		})
+		if err != nil {
 			return err
 		}
-		if err := s.dropOldMirror(ctx, out); err != nil {
-			return err
-		}
-		restore, follow := guardUserKubeconfig(), s.followWithUserCopy()
-		if err := errors.Join(s.runPlaybook(ctx, out), restore(), follow()); err != nil {
-			return err
-		}
-		// An earlier connection has the credentials from before this run.
-		s.client, s.publishedIsForeign = nil, false
-	}
-	if err := s.moveImages(ctx, out); err != nil {
-		return err
 	}
 	if change.Upgrade != nil && change.Playbook != "" {
 		if err := s.endUpgrade(ctx, out); err != nil {
 			return err
 		}
 	}
-	if len(change.Waiting) > 0 {
-		out.Warnf("--limit leaves %s for a later run", node.List(change.Waiting))
-	} else {
+	last := s.journal.Applied
+	switch {
+	case len(change.Waiting) == 0:
+		s.applying.RestartPending = last != nil && last.RestartPending
 		s.journal.Applied = &s.applying
+	case last != nil:
+		*last = last.Advance(s.applying, change.Hosts())
+		fallthrough
+	default:
+		out.Warnf("--limit leaves %s for a later run", node.List(change.Waiting))
 	}
 	s.plan.Record.Installed = true
 	return s.saveRecord()
@@ -60,13 +70,15 @@ func (s *session) beginChange(ctx context.Context, out *engine.Output) error {
 		s.journal.Applied = nil
 		return nil
 	}
+	s.plan.Record.Mirror = s.plan.Mirror
 	if change.Playbook == kubespray.Scale {
 		return nil
 	}
-	if s.journal.Applied != nil {
-		s.journal.Applied.Unfinished = true
+	if applied := s.journal.Applied; applied != nil {
+		applied.Begin(change.Hosts(), !s.plan.Confirms(plan.Kubespray))
+		applied.RestartPending = applied.RestartPending || s.plan.Confirms(plan.ControlPlane)
 	}
-	if err := s.input.Folder.SaveJournal(s.journal); err != nil {
+	if err := errors.Join(s.saveRecord(), s.input.Folder.SaveJournal(s.journal)); err != nil {
 		return err
 	}
 	if change.Upgrade != nil {

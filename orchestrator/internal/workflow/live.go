@@ -10,6 +10,7 @@ import (
 
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kata"
+	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -28,19 +29,22 @@ func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entr
 			return "", err
 		}
 		s.plan.Record.Installed, s.journal.Applied = true, cmp.Or(s.journal.Applied, &s.applying)
+		// Its input is unchanged, so the nodes have this run's mirror.
+		s.unshared = s.unshared || (s.plan.Record.Mirror == nil && s.plan.Mirror != nil)
+		s.plan.Record.Mirror = s.plan.Mirror
 		if err := s.saveRecord(); err != nil {
 			return "", err
 		}
 		return s.missingObject(ctx, last)
 	case plan.Health:
 		glance, err := s.healthCheck().Glance(ctx)
-		return glance.Fault, err
+		return cmp.Or(glance.Fault, glance.Unknown), err
 	case plan.CloudController, plan.CSI:
 		return s.verifyCloud(ctx, last.Step, out)
 	case plan.Machines:
 		return s.verifyMachines(ctx, out)
 	case plan.Manifests:
-		return s.cluster(out).Verify(ctx, plan.Manifests)
+		return s.withoutWaits(out).Verify(ctx, plan.Manifests)
 	case plan.Kata:
 		if fault, err = s.missingObject(ctx, last); fault != "" || err != nil {
 			return fault, err
@@ -49,6 +53,9 @@ func (s *session) liveCheck(ctx context.Context, step plan.Step, last state.Entr
 	case plan.Addon:
 		if step.Addon.Playbook != "" {
 			if fault, err = s.missingObject(ctx, last); fault != "" || err != nil {
+				return fault, err
+			}
+			if fault, err = s.playbookFault(ctx, last); fault != "" || err != nil {
 				return fault, err
 			}
 		}
@@ -73,6 +80,18 @@ func (s *session) missingObject(ctx context.Context, last state.Entry) (string, 
 		}
 	}
 	return "", err
+}
+
+// playbookFault says which of the workloads that an addon's playbook made does not serve, or returns "".
+func (s *session) playbookFault(ctx context.Context, last state.Entry) (string, error) {
+	for _, object := range last.Objects {
+		if ref, is := kube.Workload(object); is && !s.Config.Waived(addonReady) {
+			if fault, err := s.client.WorkloadFault(ctx, ref); fault != "" || err != nil {
+				return fault, err
+			}
+		}
+	}
+	return "", nil
 }
 
 // noteObjects finds what a step's live check is to look for. A playbook does not

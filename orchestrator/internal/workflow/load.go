@@ -41,6 +41,8 @@ func (s *session) load(ctx context.Context) (err error) {
 		// These are not in effect yet, whatever cluster.yaml says.
 		cfg.Gates, cfg.Kata.Enabled, cfg.Webhook.Permanent, cfg.Addons = nil, nil, false, []string{}
 	}
+	s.recallMirror()
+	s.forgetMissingKataFiles()
 	s.chooseRelease()
 	s.readManifests()
 	s.findAddons()
@@ -108,7 +110,7 @@ func (s *session) findAddons() {
 	if cfg.Addons == nil && !cfg.Installer {
 		cfg.Addons = record.Addons
 	}
-	if cfg.Prune && cfg.Addons == nil && len(record.Manifests) == 0 && s.isForeign() {
+	if cfg.Prune && cfg.Addons == nil && cfg.Manifests == nil && s.isForeign() {
 		s.found.Refuse("prune", "--prune would remove every addon, and this run has no list of them", plan.ListAddonsHint)
 	}
 	cfg.AddonsDir = cmp.Or(cfg.AddonsDir, record.AddonsDir)

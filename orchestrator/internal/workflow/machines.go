@@ -83,19 +83,9 @@ func (s *session) applyMachineDeployments(ctx context.Context, out *engine.Outpu
 	if s.machineProvider() == "" {
 		return notCreated(objects, "no cloud is named", "Set cloud_provider in kubeone_hosts", out)
 	}
-	cluster := s.cluster(out)
-	stale, err := cluster.Install(ctx, deploy.Loose(plan.Machines, objects), nil)
+	stale, err := s.cluster(out).Install(ctx, deploy.Loose(plan.Machines, objects), nil)
 	s.reportStale(plan.Machines, stale, out)
-	if err != nil || len(stale) == 0 || !s.Config.Prune {
-		return err
-	}
-	// The step prune came before this one, and knew nothing of these.
-	ledger, err := deploy.ReadLedger(ctx, s.client)
-	if err != nil {
-		return err
-	}
-	out.Notef("removing %v", stale)
-	return cluster.RemoveStale(ctx, ledger.Entry(plan.Machines))
+	return err
 }
 
 // notCreated skips the step, so that the next apply tries again.

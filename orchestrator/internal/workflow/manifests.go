@@ -16,7 +16,7 @@ func (s *session) readManifests() {
 	if cfg.Manifests == nil {
 		cfg.Manifests = s.input.Record.Manifests
 	}
-	if s.manifests = nil; s.input.Goal != plan.Apply {
+	if s.manifests, s.input.ManifestObjects = nil, nil; s.input.Goal != plan.Apply {
 		return
 	}
 	places := map[manifest.Ref]string{}
@@ -29,7 +29,7 @@ func (s *session) readManifests() {
 			if first, twice := places[object.Ref]; twice {
 				s.found.Refuse(plan.Manifests, fmt.Sprintf("%s: %s stands in %s too", object.Place, object.Ref, first), "Keep one of them: the second would undo the first.")
 			}
-			places[object.Ref] = object.Place
+			places[object.Ref], s.input.ManifestObjects = object.Place, append(s.input.ManifestObjects, object.Ref)
 		}
 		s.manifests = append(s.manifests, objects...)
 	}
@@ -37,9 +37,13 @@ func (s *session) readManifests() {
 
 // applyManifests waits for definitions only: a workload may need Kata or an addon, which come later.
 func (s *session) applyManifests(ctx context.Context, out *engine.Output) error {
-	cluster := s.cluster(out)
-	cluster.NoWait = true
-	stale, err := cluster.Install(ctx, deploy.Loose(plan.Manifests, s.manifests), nil)
+	stale, err := s.withoutWaits(out).Install(ctx, deploy.Loose(plan.Manifests, s.manifests), nil)
 	s.reportStale(plan.Manifests, stale, out)
 	return err
+}
+
+func (s *session) withoutWaits(out *engine.Output) deploy.Cluster {
+	cluster := s.cluster(out)
+	cluster.NoWait = true
+	return cluster
 }

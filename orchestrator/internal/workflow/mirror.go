@@ -3,11 +3,8 @@ package workflow
 import (
 	"context"
 	"slices"
-	"time"
 
-	"kud/inventory"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kubespray"
 )
 
 // dropOldMirror goes before kubespray: what is left of an earlier mirror would get the pulls that are meant for others.
@@ -25,16 +22,8 @@ func (s *session) dropOldMirror(ctx context.Context, out *engine.Output) error {
 	return err
 }
 
-// moveImages finishes what cluster.yml leaves: it pulls the images under their new names, but only an upgrade would start them.
-func (s *session) moveImages(ctx context.Context, out *engine.Output) error {
-	if change := s.plan.Change; change.Playbook != kubespray.Cluster || !change.MovesImages() || len(change.Waiting) > 0 {
-		return nil
-	}
-	if err := s.reconfigure(ctx, s.input.Inventory.Names(inventory.ControlPlane), out); err != nil {
-		return err
-	}
-	if err := s.connect(ctx, time.Minute, out); err != nil {
-		return err
-	}
-	return s.client.MoveProxy(ctx, s.Config.HealthTimeout)
+// recallMirror completes the mirror that is asked for with the one that the cluster has.
+func (s *session) recallMirror() {
+	mirror := s.Config.AskedMirror.Or(s.input.KnownMirror())
+	s.Config.Mirror, s.Config.Toolchain.Mirror, s.input.Config.Mirror, s.input.Config.Toolchain.Mirror = mirror, mirror, mirror, mirror
 }

@@ -12,12 +12,13 @@ import (
 	"strings"
 	"time"
 
+	"kud/inventory"
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/diagnose"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
@@ -74,15 +75,37 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	}
 	id, _ := os.ReadFile("/etc/machine-id") // a controller without one is no node
 	s.input.Observed, s.input.ControllerID = observed, strings.TrimSpace(string(id))
+	if observed.Suffices(s.input.Goal) {
+		err = nil
+	}
+	known := len(s.found)
 	s.guardPooled()
+	pooled := len(s.found) > known
+	identity := plan.CheckIdentity(s.input, trustOf(s.input.Folder, observed))
+	if s.found = append(s.found, identity...); identity.Err() != nil || pooled {
+		// Nothing of a cluster that may be another's gets into this one's state.
+		return errors.Join(err, s.holdLock(ctx, said, out))
+	}
 	if s.publishedIsForeign = s.trustsAnother(observed.Authority); s.publishedIsForeign {
 		out.Warnf("the state in %s is of another cluster than these nodes hold; going by the nodes", s.input.Folder)
 		s.input.Record, s.journal = state.Record{}, state.Journal{Run: s.journal.Run}
 	}
-	if observed.Suffices(s.input.Goal) {
-		err = nil
+	err = errors.Join(err, s.holdLock(ctx, said, out), s.recallShared(ctx, out))
+	s.recallMirror()
+	return errors.Join(err, s.recallDeployed())
+}
+
+// recallDeployed prefers the cluster's own list to the journal's.
+func (s *session) recallDeployed() error {
+	s.input.Deployed = s.journal.Deployed
+	for _, host := range s.input.Inventory.Names(inventory.ControlPlane) {
+		if report := s.input.Observed.Reports[host]; len(report["ledger"]) > 0 {
+			ledger, err := deploy.ParseLedger(report["ledger-entry"])
+			s.input.Deployed = deployedOf(ledger)
+			return err
+		}
 	}
-	return errors.Join(err, s.holdLock(ctx, said, out), s.recallShared(ctx, out))
+	return nil
 }
 
 // questioner returns an Ansible that has each host's questions, and little patience.
@@ -94,6 +117,12 @@ func (s *session) questioner() (*ansible.Runner, error) {
 			if s.input.Goal == plan.Apply {
 				asked = append(asked, ansible.Text(question))
 			}
+		}
+		if s.input.Goal == plan.Apply {
+			asked = append(asked, componentsQuestion)
+		}
+		if s.Config.Prune {
+			asked = append(asked, "ledger=yes")
 		}
 		if slices.Contains(locked, host) {
 			asked = append(asked, ansible.Text("lock="+s.lockLine(lockExpiry)))
@@ -137,14 +166,4 @@ func loginFindings(failures []ansible.HostFailure) (found check.Findings) {
 		found[len(found)-1].Host = hosts[0]
 	}
 	return found
-}
-
-// trustsAnother reports whether the published admin.conf trusts another CA than the nodes have.
-func (s *session) trustsAnother(authority string) bool {
-	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
-	if err != nil || authority == "" {
-		return false
-	}
-	config, err := kube.ParseKubeconfig(published)
-	return err == nil && config.Authority() != authority
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/cloud"
 	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/manifest"
@@ -13,14 +12,39 @@ import (
 	"kud/orchestrator/internal/state"
 )
 
+// readLedger also notes it in the journal, for a plan from files.
+func (s *session) readLedger(ctx context.Context) (deploy.Ledger, error) {
+	ledger, err := deploy.ReadLedger(ctx, s.client)
+	if err == nil {
+		s.journal.Deployed = deployedOf(ledger)
+	}
+	return ledger, err
+}
+
+func deployedOf(ledger deploy.Ledger) (deployed []state.Deployed) {
+	for _, entry := range ledger {
+		deployed = append(deployed, state.Deployed{Name: entry.Name, Made: entry.Made, Stale: entry.Stale})
+	}
+	return deployed
+}
+
+// noteDeployedAtEnd follows a run that may have changed it. Without an answer, the next run notes it.
+func (s *session) noteDeployedAtEnd(ctx context.Context) {
+	if s.unshared && s.client != nil && s.input.Goal == plan.Apply {
+		_, _ = s.readLedger(ctx)
+	}
+}
+
 // reportDropped tells of what only the cluster remembers. The plan has told of what the record does.
 func (s *session) reportDropped(ctx context.Context, out *engine.Output) error {
-	if s.input.Goal != plan.Apply || s.Config.Prune {
+	if s.input.Goal != plan.Apply {
 		return nil
 	}
-	ledger, err := deploy.ReadLedger(ctx, s.client)
-	for _, entry := range ledger.Dropped(slices.Concat(s.input.Wanted(), s.input.DroppedAddons())) {
-		out.Warnf("%s is no longer listed. %s", owner(entry.Name), plan.PruneHint)
+	ledger, err := s.readLedger(ctx)
+	for _, entry := range ledger {
+		if hasList, listed := s.input.Listing(entry.Name); hasList && !listed && !s.Config.Prune && !slices.Contains(s.input.DroppedAddons(), entry.Name) {
+			out.Warnf("%s is no longer listed. %s", plan.Owner(entry.Name), plan.PruneHint)
+		}
 	}
 	return err
 }
@@ -28,58 +52,75 @@ func (s *session) reportDropped(ctx context.Context, out *engine.Output) error {
 func (s *session) reportStale(name string, stale []manifest.Ref, out *engine.Output) {
 	for _, ref := range stale {
 		if !s.Config.Prune {
-			out.Warnf("%s no longer has %s. %s", owner(name), ref, plan.PruneHint)
+			out.Warnf("%s no longer has %s. %s", plan.Owner(name), ref, plan.PruneHint)
 		}
 	}
 }
 
-func owner(name string) string {
-	if name == plan.Manifests {
-		return "the set of manifests"
-	}
-	if name == plan.Machines {
-		return "the output kubeone_workers"
-	}
-	return addon.Title(name)
-}
-
+// prune removes what the plan has named, and what this run's addons have dropped since. Machines go first, while their controller runs.
 func (s *session) prune(ctx context.Context, out *engine.Output) error {
-	ledger, err := deploy.ReadLedger(ctx, s.client)
+	ledger, err := s.readLedger(ctx)
 	if err != nil {
 		return err
 	}
-	cluster, wanted := s.cluster(out), s.input.Wanted()
-	dropped := ledger.Dropped(wanted)
-	// --prune may be meant for a host, by a controller that does not know the cluster's addons.
-	if cfg := s.input.Config; cfg.Addons == nil && len(s.input.Record.Manifests) == 0 && len(dropped) > 0 {
-		out.Warnf("--prune would remove every addon, and this run has no list of them. %s", plan.ListAddonsHint)
-		return engine.Skip("no addon is removed")
+	planned := map[string]plan.Removal{}
+	for _, removal := range s.plan.Change.Removals {
+		planned[removal.Owner] = removal
+	}
+	var kept []string
+	for _, entry := range ledger {
+		named := manifest.SetOf(planned[entry.Name].Objects)
+		unconfirmed := func(ref manifest.Ref) bool { return plan.IsMachine(ref) && !named.Has(ref) }
+		if planned[entry.Name].Whole && !slices.ContainsFunc(slices.Concat(entry.Made, entry.Stale), unconfirmed) {
+			continue
+		}
+		kept = append(kept, entry.Name)
+		hasList, listed := s.input.Listing(entry.Name)
+		if hasList && (!listed || slices.ContainsFunc(entry.Stale, unconfirmed)) {
+			out.Warnf("%s has more to remove than the plan has named. Run this again", plan.Owner(entry.Name))
+		}
+		if !hasList || !listed {
+			continue
+		}
+		goes := slices.DeleteFunc(slices.Clone(entry.Stale), unconfirmed)
+		if entry.Name == plan.Machines || entry.Name == plan.Manifests {
+			goes = append(goes, slices.DeleteFunc(slices.Clone(entry.Made), func(ref manifest.Ref) bool { return !named.Has(ref) })...)
+		}
+		if len(goes) > 0 {
+			if err := s.cluster(out).RemoveObjects(ctx, entry, goes); err != nil {
+				return err
+			}
+			out.Notef("removed of %s: %v", plan.Owner(entry.Name), goes)
+		}
+	}
+	dropped := ledger.Dropped(kept)
+	if i := slices.IndexFunc(dropped, func(entry deploy.Entry) bool { return entry.Name == plan.Machines }); i > 0 {
+		dropped = slices.Concat(dropped[i:i+1], dropped[:i], dropped[i+1:])
 	}
 	for _, entry := range dropped {
 		if err := s.undoPlaybook(ctx, entry, out); err != nil {
 			return err
 		}
-		if err := cluster.Remove(ctx, entry); err != nil {
+		if err := s.cluster(out).Remove(ctx, entry); err != nil {
 			return err
 		}
 		if len(entry.Made) > 0 {
-			out.Notef("%s is removed; its namespaces and CRDs may hold your data, and stay", owner(entry.Name))
+			out.Notef("%s is removed; its namespaces and CRDs may hold your data, and stay", plan.Owner(entry.Name))
 		}
 	}
-	for _, name := range wanted {
-		// A driver that is no longer listed stays, and reads its Secret.
-		if entry := ledger.Entry(name); len(entry.Stale) > 0 && name != cloud.SecretsName {
-			if err := cluster.RemoveStale(ctx, entry); err != nil {
-				return err
-			}
-			out.Notef("removed of %s: %v", owner(name), entry.Stale)
+	if s.input.Config.Addons == nil {
+		if slices.ContainsFunc(kept, plan.IsAddon) {
+			out.Warnf("no addon is removed, since this run has no list of them. %s", plan.ListAddonsHint)
 		}
+		return nil
+	}
+	isGone := func(name string) bool {
+		return !slices.Contains(kept, name) && !slices.Contains(s.input.AddonNames(), name)
 	}
 	s.journal.Steps = slices.DeleteFunc(s.journal.Steps, func(entry state.Entry) bool {
-		return plan.Kind(entry.Step) == plan.Addon && !slices.Contains(wanted, entry.Step[len(plan.Addon)+1:])
+		return plan.Kind(entry.Step) == plan.Addon && isGone(entry.Step[len(plan.Addon)+1:])
 	})
-	record := &s.plan.Record
-	record.OtherAddons = slices.DeleteFunc(record.OtherAddons, func(name string) bool { return !slices.Contains(wanted, name) })
+	s.plan.Record.OtherAddons = slices.DeleteFunc(s.plan.Record.OtherAddons, isGone)
 	return s.saveRecord()
 }
 

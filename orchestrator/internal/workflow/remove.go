@@ -100,6 +100,8 @@ func (s *session) isThere(ctx context.Context, member state.Member, out *engine.
 		out.Warnf("%s is removed without a reset, and must not be started again as it is: %s", member.Name, s.gist(err.Error()))
 	case member.Machine == "" || answers[member.Name].first("machine") != member.Machine:
 		out.Warnf("%s is removed without a reset: the machine at %s is not the one that was in the cluster", member.Name, member.Address)
+	case len(answers[member.Name]["authority"]) > 0 && answers[member.Name].first("authority") != s.input.Observed.Authority:
+		out.Warnf("%s is removed without a reset: it has since joined another cluster", member.Name)
 	default:
 		return true
 	}
@@ -114,8 +116,4 @@ func (s *session) livingEtcdHosts() []string {
 		return facts == nil || !facts.HasEtcd() ||
 			!slices.ContainsFunc(observed.Etcd, func(member plan.EtcdMember) bool { return member.Healthy && facts.IsEtcdPeer(member.Peer) })
 	})
-}
-
-func (s *session) reconfigureAll(ctx context.Context, out *engine.Output) error {
-	return s.reconfigure(ctx, s.input.Inventory.Names(inventory.ControlPlane), out)
 }

@@ -50,3 +50,12 @@ func (s *session) forget(ctx context.Context, hosts []string, out *engine.Output
 	}
 	return err
 }
+
+// backUp says how to do without, where the backup only goes before a reset.
+func (s *session) backUp(ctx context.Context, out *engine.Output) error {
+	err := s.takeBackup(ctx, out)
+	if err != nil && s.input.Goal == plan.Reset && ctx.Err() == nil {
+		out.Warnf("nothing is wiped. To reset without a backup, give --no-backup")
+	}
+	return err
+}

@@ -128,7 +128,7 @@ func (s *session) restore(ctx context.Context, out *engine.Output) error {
 // rewindJournal takes from the backup what is about the cluster's content. The hosts themselves have not gone back.
 func (s *session) rewindJournal() {
 	onHosts := func(entry state.Entry) bool {
-		return slices.Contains([]string{plan.Preconfigure, plan.EtcdVolume, plan.Kubespray, plan.FeatureGates, plan.Health}, entry.Step)
+		return slices.Contains([]string{plan.Preconfigure, plan.EtcdVolume, plan.Kubespray, plan.ControlPlane, plan.FeatureGates, plan.Health}, entry.Step)
 	}
 	s.journal.Steps = slices.Concat(slices.DeleteFunc(s.journal.Steps, func(entry state.Entry) bool { return !onHosts(entry) }),
 		slices.DeleteFunc(slices.Clone(s.backup.shared.Journal.Steps), onHosts))

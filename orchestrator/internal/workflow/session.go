@@ -9,6 +9,7 @@ import (
 
 	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/helm"
@@ -80,7 +81,9 @@ type session struct {
 }
 
 func newSession(request Request, goal plan.Goal) *session {
-	request.Config.Toolchain.Mirror = request.Config.Mirror
+	cfg := &request.Config
+	cfg.AskedMirror, cfg.Mirror = cfg.Mirror, cfg.Mirror.Or(config.Mirror{})
+	cfg.Toolchain.Mirror = cfg.Mirror
 	return &session{
 		Request: request, found: slices.Clone(request.Findings),
 		input: plan.Input{Goal: goal, Config: request.Config}, tunnels: map[string]*ssh.Tunnel{}, packages: map[string]*deploy.Package{},

@@ -28,12 +28,7 @@ func (s *session) recallShared(ctx context.Context, out *engine.Output) error {
 		s.ownRelease = kubespray.ForKubernetes(observed.APIVersions[0]).Tag
 		return s.chooseAgain(ctx)
 	}
-	packed, err := base64.StdEncoding.DecodeString(observed.Record)
-	var shared state.Shared
-	if err == nil {
-		shared, err = state.DecodeShared(packed)
-	}
-	switch {
+	switch shared, err := decodeRecord(observed.Record); {
 	case errors.Is(err, state.ErrNewerFormat):
 		s.found.Refuse("state", "cannot read the cluster's record, the Secret kube-system/kud-record: "+err.Error(), "Use that kud.")
 	case err != nil:
@@ -48,10 +43,19 @@ func (s *session) recallShared(ctx context.Context, out *engine.Output) error {
 	return nil
 }
 
+func decodeRecord(encoded string) (state.Shared, error) {
+	packed, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return state.Shared{}, err
+	}
+	return state.DecodeShared(packed)
+}
+
 // chooseAgain repeats the choices that rest on the record.
 func (s *session) chooseAgain(ctx context.Context) error {
 	known, release := s.found, s.input.Release
 	s.found = nil
+	s.recallMirror()
 	s.chooseRelease()
 	s.findAddons()
 	refusal, _ := errors.AsType[check.Refusal](s.found.Err()) // the rest was said the first time

@@ -6,9 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/component"
+	"kud/orchestrator/internal/deploy"
 	"kud/orchestrator/internal/health"
+	"kud/orchestrator/internal/kata"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/status"
@@ -66,15 +70,63 @@ func (s *session) status(ctx context.Context) *status.Cluster {
 		// Over SSH, since an expired one is a reason for the API server's silence.
 		cluster.Certificates, _ = s.readCertificates(ctx, s.plan.Change.Servers(), s.output()) // `kud certs` tells of a silent host
 	}
+	if err == nil && glance.Fault == "" {
+		glance.Fault, err = s.addonFault(ctx)
+	}
+	if s.plan != nil && record.Installed && !s.isForeign() {
+		var fault string
+		fault, cluster.Pending = s.glanceAtServers(ctx)
+		glance.Fault = cmp.Or(glance.Fault, fault)
+	}
 	switch cluster.Nodes = append(cluster.Nodes, glance.Nodes...); {
 	case err != nil:
 		cluster.Health, cluster.Reason = status.Unknown, s.gist(err.Error())
 	case glance.Fault != "":
-		cluster.Health, cluster.Reason = status.NotReady, glance.Fault
+		cluster.Health, cluster.Reason = status.NotReady, s.Secrets.Mask(glance.Fault)
+	case glance.Unknown != "":
+		cluster.Health, cluster.Reason = status.Unknown, s.gist(glance.Unknown)
 	default:
 		cluster.Health = status.Ready
 	}
 	return cluster
+}
+
+// addonFault looks at Kata, and at all that the cluster lists: another admin may have installed it.
+func (s *session) addonFault(ctx context.Context) (fault string, err error) {
+	if installed := s.input.Record.Kata; installed != nil && s.journal.Entry(plan.Kata).Status != "" {
+		if fault, err := kata.Verify(ctx, s.client, installed.Shims); fault != "" || err != nil {
+			return "Kata: " + fault, err
+		}
+	}
+	ledger, err := deploy.ReadLedger(ctx, s.client)
+	for _, entry := range ledger {
+		if entry.Name == plan.Manifests || entry.Name == plan.Machines {
+			continue // kud does not wait for these either
+		}
+		if fault, err = s.cluster(s.output()).Verify(ctx, entry.Name); fault == "" && err == nil && entry.Playbook {
+			fault, err = s.playbookFault(ctx, s.journal.Entry(plan.Addon+"/"+entry.Name))
+		}
+		if fault != "" || err != nil {
+			return plan.Owner(entry.Name) + ": " + fault, err
+		}
+	}
+	return "", err
+}
+
+// glanceAtServers asks over SSH for what the API server does not show. `kud check` tells of a host that is silent.
+func (s *session) glanceAtServers(ctx context.Context) (fault string, pending []component.Difference) {
+	defer func(env []string) { s.ansible.Env = env }(s.ansible.Env)
+	s.ansible.Env = append(slices.Clone(s.ansible.Env), s.impatientSSH())
+	answers, _ := s.runScript(ctx, script{
+		title: "Look at etcd and the control plane", files: []string{"etcd.sh", "members.sh", "components.sh"}, hosts: s.plan.Change.Servers(), arguments: same(componentsQuestion),
+	}, s.output())
+	reports := map[string]component.Report{}
+	for _, host := range s.plan.Change.Servers() {
+		reports[host] = component.Report(answers[host])
+		fault = cmp.Or(fault, plan.EtcdFault(reports[host]))
+	}
+	pending, _ = plan.PendingSettings(s.input.Inventory, s.plan.ProxyMode, reports)
+	return fault, pending
 }
 
 // glance needs the inventory for the members, and for the way through a bastion.

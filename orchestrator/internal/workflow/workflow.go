@@ -37,6 +37,8 @@ type Request struct {
 	Archive string
 	// Confirm returns nil once the user consents.
 	Confirm func(context.Context, Question) error
+	// Terminal is set when there is one for Confirm to ask at.
+	Terminal bool
 }
 
 // ErrTestsFailed says that all went well except for tests.
@@ -106,6 +108,7 @@ func Run(ctx context.Context, request Request, goal plan.Goal) error {
 	if err == nil && len(failedTests) > 0 {
 		err = ErrTestsFailed
 	}
+	s.noteDeployedAtEnd(ctx)
 	s.shareAtEnd(ctx)
 	ended := s.outcome(err)
 	ended.FailedTests = failedTests
@@ -182,6 +185,10 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 	}
 	if err := s.askConsent(ctx); err != nil {
 		return nil, err
+	}
+	// Once the record has what this run asks for, nothing else would show that Kata lacks it.
+	if kata := s.plan.Kata; kata != nil && kata.Elsewhere && !s.keepsKata() && s.input.Goal == plan.Apply {
+		s.journal.Outdate("its input has changed", func(step string) bool { return step == plan.Kata })
 	}
 	if s.isForeign() && s.input.Goal == plan.Apply {
 		if err := s.saveRecord(); err != nil {
