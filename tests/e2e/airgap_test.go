@@ -35,12 +35,8 @@ func (j *job) background(server *exec.Cmd, address string) {
 }
 
 func (j *job) airGapFile(charts, files, registry string) string {
-	mirror := "files: '" + files + "'"
-	if registry != "" {
-		mirror += ", registry: '" + registry + "'"
-	}
 	return j.write(j.path("cluster.yaml"), "apiVersion: kud/v1\nkind: Cluster\ninventory: hosts.ini\n"+
-		"mirror: {"+mirror+"}\n"+
+		"mirror: {files: '"+files+"', registry: '"+registry+"'}\n"+
 		"addons: ["+strings.ReplaceAll(gadget("1.0.0", "hook: 'true'"), "CHARTS", charts)+"]\n")
 }
 
@@ -139,7 +135,7 @@ func dropTheMirrorsRegistry(t *testing.T, j *job, charts, bundle string) {
 	j.background(j.command("bundle", "serve", bundle, "--listen", servedBundle).Cmd, servedBundle)
 	variables := j.path("group_vars", "all", "lab.yml")
 	j.write(variables, strings.ReplaceAll(j.read(variables), "10.77.0.1:5000", servedBundle))
-	file := j.airGapFile(charts, "http://"+siteFiles+"/site/", "")
+	file := j.airGapFile(charts, "http://"+siteFiles+"/site/", "none")
 	j.kud(0, "apply", "-f", file, "--only", "kubespray")
 	j.requireControlPlaneFrom(t, servedBundle)
 	require.Equal(t, servedBundle, j.on(t, "node1", listRegistries))

@@ -135,6 +135,8 @@ type job struct {
 	env                []string
 	// wrapper is a command that kud is started through.
 	wrapper []string
+	// binary, when set, is another kud than today's.
+	binary string
 }
 
 func (s *site) newJob(t *testing.T, env ...string) *job {
@@ -206,7 +208,7 @@ type run struct {
 }
 
 func (j *job) command(args ...string) *run {
-	argv := slices.Concat(j.wrapper, []string{repoPath(j.t, "bin/kud")}, args)
+	argv := slices.Concat(j.wrapper, []string{cmp.Or(j.binary, repoPath(j.t, "bin/kud"))}, args)
 	r := &run{Cmd: j.Command(j.t.Context(), argv[0], argv[1:]...), t: j.t}
 	r.Env = slices.Concat(r.Env, []string{
 		"HOME=" + j.home, "TMPDIR=" + j.temp, "KUD_ROOT=" + j.root, "KUD_ADDONS_DIR=" + j.addons, "CSAR_DIR=" + filepath.Join(j.home, "csar"),
