@@ -56,6 +56,8 @@ type Event struct {
 	Runtime string   `json:"runtime,omitempty"`
 	// Running holds those of Steps that will not be skipped.
 	Running []string `json:"running,omitempty"`
+	// WithPlaybook holds those of Steps that run an addon's playbook.
+	WithPlaybook []string `json:"-"`
 	// FailedTests is set when a run ends, in run order.
 	FailedTests []string `json:"failedTests,omitempty"`
 	// Failure is set when a step, a test or a run has failed.

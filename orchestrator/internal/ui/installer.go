@@ -16,11 +16,12 @@ import (
 func Installer(stdout io.Writer, plugins string, progress event.Sink) event.Sink {
 	say := func(lines ...string) { _, _ = fmt.Fprintln(stdout, strings.Join(lines, "\n")) }
 	var runtime, lastOfCluster, lastOfAddons string
+	var withPlaybook []string
 	return func(e event.Event) {
 		name, isAddon := strings.CutPrefix(e.Step, plan.Addon+"/")
 		switch {
 		case e.Kind == event.Planned:
-			runtime, lastOfCluster = e.Runtime, plan.Health
+			runtime, lastOfCluster, withPlaybook = e.Runtime, plan.Health, e.WithPlaybook
 			if slices.Contains(e.Steps, plan.Kata) {
 				lastOfCluster = plan.Kata
 			}
@@ -35,8 +36,10 @@ func Installer(stdout io.Writer, plugins string, progress event.Sink) event.Sink
 			say("Docker will be used as the container runtime interface")
 		case e.Step == plan.Kubespray && runtime == config.Containerd:
 			say("Containerd will be used as the container runtime interface")
-		case isAddon:
+		case isAddon && slices.Contains(withPlaybook, e.Step):
 			say(fmt.Sprintf("Deploying %s using configure-%s.yml playbook..", name, name))
+		case isAddon:
+			say(fmt.Sprintf("Deploying %s..", name))
 		}
 
 		progress(e)

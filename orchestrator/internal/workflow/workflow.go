@@ -199,6 +199,9 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 	planned := event.Event{Kind: event.Planned, Runtime: s.plan.Runtime}
 	for _, step := range steps {
 		planned.Steps = append(planned.Steps, step.Name)
+		if step.Addon.Playbook != "" {
+			planned.WithPlaybook = append(planned.WithPlaybook, step.Name)
+		}
 		if step.Decision == plan.Run {
 			planned.Running = append(planned.Running, step.Name)
 		}
