@@ -15,6 +15,12 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/redact"
+)
+
+const (
+	listHint   = `Write [a, b], or each item on a line of its own after "- ".`
+	singleHint = "Write it without brackets, or in quotes if they belong to it."
 )
 
 var listIndex = regexp.MustCompile(`\[\d+]`)
@@ -85,7 +91,7 @@ func (r *reader) decode(e entry, key string, choices []string, into reflect.Valu
 		}
 	case kind == reflect.Slice:
 		if node.Kind != yaml.SequenceNode && !isNull(node) {
-			r.refuse(e.line, label(key)+" must be a list", `Write [a, b], or each item on a line of its own after "- ".`)
+			r.refuse(e.line, label(key)+" must be a list", listHint)
 			return
 		}
 		if r.list(node, key, choices, into); into.Len() == 0 && len(node.Content) > 0 {
@@ -168,7 +174,7 @@ func (r *reader) text(e entry, key string, hidden bool) (string, bool) {
 	node, name := e.value, label(key)
 	switch {
 	case node.Kind != yaml.ScalarNode:
-		r.refuse(e.line, name+" must be a single value", "Write it without brackets, or in quotes if they belong to it.")
+		r.refuse(e.line, name+" must be a single value", singleHint)
 		return "", false
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Tag == "!!binary":
 		r.refuse(e.line, name+" has a YAML tag", "Quote a value that starts with !. A !vault value can stand only under vars or values.")
@@ -180,7 +186,7 @@ func (r *reader) text(e entry, key string, hidden bool) (string, bool) {
 	text, ok := r.expand(node, hidden)
 	if hidden {
 		r.written[key] = node.Value
-		if isSecretName(key) {
+		if redact.IsSecretName(key) {
 			r.hide(text)
 		}
 		return text, ok

@@ -110,7 +110,7 @@ func (p *patcher) apply(o operation) error {
 		return p.add(path, p.flatten(value))
 	default:
 		value, err := p.take(path, false)
-		if err == nil && !reflect.DeepEqual(plain(value, false, asWritten), plain(&o.Value, false, asWritten)) {
+		if err == nil && !reflect.DeepEqual(plain(value, false, holdsSecret, asWritten), plain(&o.Value, false, holdsSecret, asWritten)) {
 			return errors.New("the value differs")
 		}
 		return err

@@ -34,7 +34,7 @@ func TestPatchesAgreeWithTheLibraryForJSON(t *testing.T) {
 				require.Equal(t, err != nil, failed != nil, "%s on %s: %v, %v", text, document, err, failed)
 				break
 			}
-			result, err := json.Marshal(plain(own.top.Content[0], false, asWritten))
+			result, err := json.Marshal(plain(own.top.Content[0], false, holdsSecret, asWritten))
 			require.NoError(t, err)
 			require.JSONEq(t, string(next), string(result), "%s on %s", text, document)
 			document, applied = next, applied+1

@@ -164,7 +164,7 @@ func (r *reader) customization(from customization, parent string) (c Customizati
 			line := r.checkOperation(o, indexed(key+".patch", j))
 			operation := map[string]any{"op": o.Op, "path": o.Path, "from": o.From}
 			if o.Value.Kind != 0 {
-				operation["value"] = plain(&o.Value, false, asWritten)
+				operation["value"] = plain(&o.Value, false, holdsSecret, asWritten)
 			}
 			content, _ := json.Marshal([]any{operation}) // it holds nothing else than JSON does
 			patch.Operations = append(patch.Operations, Located{string(content), line})

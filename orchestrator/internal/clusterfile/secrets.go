@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"kud/orchestrator/internal/redact"
 )
 
 // reference matches ${VAR}, the escape $${, and a ${ that is neither.
@@ -58,9 +60,15 @@ func (r *reader) hide(value string) {
 	}
 }
 
-var secretName = regexp.MustCompile(`(?i)(pass|password|passwd|passphrase|secret|token|credentials?|auth|(access|api|private|secret|encryption|license)_?key)s?$`)
-
-func isSecretName(name string) bool { return secretName.MatchString(name) }
+// holdsSecret reports whether a key of a mapping is named like a secret.
+func holdsSecret(mapping []entry, key string) bool {
+	return redact.IsSecretName(redact.NameOf(key, func(key string) string {
+		if i := slices.IndexFunc(mapping, func(e entry) bool { return e.key == key }); i >= 0 {
+			return mapping[i].value.Value
+		}
+		return ""
+	}))
+}
 
 // openVariables say where a host is or what a cluster is built with. A plan and
 // the record show them, so ${VAR} is no secret there.

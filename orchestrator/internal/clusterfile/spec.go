@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -65,17 +66,23 @@ func (p *Pool) Spec(s Slot, cfg *config.Config) (Spec, check.Findings) {
 
 // Shown returns it as a plan may show it: with ${VAR} as it is written, and without secrets.
 func (s Spec) Shown() any {
-	return plain(s.root, false, func(node *yaml.Node, secret bool) string {
+	return plain(s.root, false, holdsSecret, func(node *yaml.Node, secret bool) string {
 		if node.Tag == "!vault" || strings.Contains(node.Value, "PRIVATE KEY") || (secret && reference.FindString(node.Value) != node.Value) {
 			return mask
 		}
-		return redact.URL(node.Value)
+		return redact.Text(node.Value)
 	})
 }
 
+// undigested is part of the stored digests of pools, and so cannot follow redact's list: a change would rebuild their clusters.
+var undigested = regexp.MustCompile(
+	`(?i)(pass|password|passwd|passphrase|secret|token|credentials?|auth|(access|api|private|secret|encryption|license)_?key)s?$`)
+
+func outsideDigest(_ []entry, key string) bool { return undigested.MatchString(key) }
+
 // Content returns what a cluster is built from. A password is no part of that.
 func (s Spec) Content() any {
-	return plain(s.root, false, func(node *yaml.Node, secret bool) string {
+	return plain(s.root, false, outsideDigest, func(node *yaml.Node, secret bool) string {
 		return reference.ReplaceAllStringFunc(node.Value, func(match string) string {
 			if secret {
 				return match

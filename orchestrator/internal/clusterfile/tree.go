@@ -53,19 +53,23 @@ func setChild(mapping *yaml.Node, key string, value *yaml.Node) {
 	}
 }
 
-// plain returns a flat tree as JSON would have it. text gives each text, and is told whether it stands under a name like "password".
-func plain(node *yaml.Node, secret bool, text func(node *yaml.Node, secret bool) string) any {
+// plain returns a flat tree as JSON would have it. text gives each text, and is told whether it stands under a key that hides picks.
+func plain(node *yaml.Node, secret bool, hides func(mapping []entry, key string) bool, text func(node *yaml.Node, secret bool) string) any {
 	switch {
 	case node.Kind == yaml.MappingNode:
 		mapping := map[string]any{}
+		var entries []entry
 		for pair := range slices.Chunk(node.Content, 2) {
-			mapping[pair[0].Value] = plain(pair[1], secret || isSecretName(pair[0].Value), text)
+			entries = append(entries, entry{key: pair[0].Value, value: pair[1]})
+		}
+		for _, e := range entries {
+			mapping[e.key] = plain(e.value, secret || hides(entries, e.key), hides, text)
 		}
 		return mapping
 	case node.Kind == yaml.SequenceNode:
 		list := []any{}
 		for _, item := range node.Content {
-			list = append(list, plain(item, secret, text))
+			list = append(list, plain(item, secret, hides, text))
 		}
 		return list
 	case isNull(node):

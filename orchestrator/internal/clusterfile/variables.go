@@ -21,15 +21,15 @@ var exactNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.(0|\d*[1-9]))?$`)
 
 // variables reads values that kud passes on without knowing their types.
 func (r *reader) variables(node *yaml.Node, parent string) variables {
-	vars := variables{}
-	for _, e := range r.entries(node) {
+	vars, entries := variables{}, r.entries(node)
+	for _, e := range entries {
 		// A chart's values take any key. The addon's own check is for a playbook's.
 		if !ansible.IsVariableName(e.key) && !strings.HasSuffix(parent, ".values") {
 			r.refuse(e.line, fmt.Sprintf("%s in %s is no name of an Ansible variable", describeKey(e.key), label(parent)),
 				"Write NAME: VALUE, with letters, digits and underscores in the name.")
 			continue
 		}
-		value, shown := r.free(e.value, place{variable: e.key, secret: isSecretName(e.key)})
+		value, shown := r.free(e.value, place{variable: e.key, secret: holdsSecret(entries, e.key)})
 		vars[e.key] = config.Variable{Value: value, Shown: shown, Key: label(parent), Line: e.line}
 	}
 	return vars
@@ -54,13 +54,13 @@ func (r *reader) free(node *yaml.Node, at place) (value, shown any) {
 		}
 		return values, shown
 	case yaml.MappingNode:
-		values, shown := ansible.OrderedMap{}, map[string]any{}
-		for _, e := range r.entries(node) {
+		values, shown, entries := ansible.OrderedMap{}, map[string]any{}, r.entries(node)
+		for _, e := range entries {
 			if hasReference(e.key) {
 				r.refuse(e.line, at.variable+" has ${ in a key", "${VAR} works only in values.")
 			}
 			var value any
-			value, shown[e.key] = r.free(e.value, place{at.variable, at.secret || isSecretName(e.key)})
+			value, shown[e.key] = r.free(e.value, place{at.variable, at.secret || holdsSecret(entries, e.key)})
 			values = append(values, ansible.Pair{Key: e.key, Value: value})
 		}
 		return values, shown
@@ -120,6 +120,10 @@ func (r *reader) freeText(node *yaml.Node, at place) (value, shown any) {
 		r.hide(text)
 		return value, mask
 	default:
-		return value, redact.URL(node.Value)
+		within, _ := redact.Within(node.Value)
+		for _, secret := range within {
+			r.hide(secret)
+		}
+		return value, redact.Text(node.Value)
 	}
 }

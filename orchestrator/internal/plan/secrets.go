@@ -15,12 +15,13 @@ func (p *planner) hideSecrets() {
 	}
 	var secrets redact.Secrets
 	secrets.Spare(string(p.Folder), p.Config.Inventory, p.Config.File.Path)
+	secrets.Spare(p.Config.EarlierInventories...)
 	for _, value := range p.Config.File.Secrets {
 		secrets.Add(value)
 	}
 	for i := range p.plan.Variables {
 		if v := &p.plan.Variables[i]; v.shown == nil && (v.Source == fromKud || v.Source == fromMirror || v.Source == fromFile) {
-			v.shown = masked(v.Value, &secrets)
+			v.shown = masked(v.Shown(), &secrets)
 		}
 	}
 	for i, setting := range p.plan.Settings {

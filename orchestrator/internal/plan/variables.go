@@ -47,14 +47,13 @@ type template string
 
 // Shown returns the value as a plan may show it.
 func (v Variable) Shown() any {
-	value := v.Value
-	if v.shown != nil {
-		value = v.shown
+	if v.shown == nil {
+		return redact.Value(v.Name, v.Value)
 	}
-	if text, ok := value.(string); ok {
+	if text, ok := v.shown.(string); ok {
 		return redact.URL(text)
 	}
-	return value
+	return v.shown
 }
 
 // MarshalJSON keeps secrets out.

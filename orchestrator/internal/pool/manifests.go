@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/redact"
 )
 
 // files holds the objects of each manifest, in JSON, by its file name. Slots share what none of them has patched.
@@ -172,8 +174,13 @@ func (f files) shown() []Manifest {
 		objects := slices.Clone(f[name])
 		for i, object := range objects {
 			var content map[string]any
-			if bytes.Contains(object, []byte(`"Secret"`)) && json.Unmarshal(object, &content) == nil && isSecret(content["apiVersion"], content["kind"]) {
+			decoder := json.NewDecoder(bytes.NewReader(object))
+			decoder.UseNumber()
+			_ = decoder.Decode(&content) // it has been parsed as an object
+			if isSecret(content["apiVersion"], content["kind"]) {
 				objects[i] = withoutValues(content)
+			} else if masked := redact.Value("", content); !reflect.DeepEqual(masked, content) {
+				objects[i], _ = json.Marshal(masked) // it came from JSON
 			}
 		}
 		shown = append(shown, Manifest{name, objects})

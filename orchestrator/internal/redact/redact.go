@@ -21,7 +21,6 @@ const (
 var (
 	urlPassword = regexp.MustCompile(`(://[^/:@\s]*:)[^/\s]+@`)
 	queryToken  = regexp.MustCompile(`(?i)([?&][\w-]*(token|sig|signature|key|secret|password|credential)=)[^&\s"\\]+`)
-	secretName  = regexp.MustCompile(`(?i)(pass|passw|password|passwd|passphrase|_pwd|secret|token|credentials?|(secret|private|access|api|certificate|client|ipsec|encryption)[_-]?key([_-]?data)?)$`)
 	reference   = regexp.MustCompile(`^\{\{\s*(\w+(?:\.\w+)*)`)
 )
 
@@ -112,8 +111,15 @@ func lookUp(value any, path string) any {
 func eachSecret(name string, value any, visit func(name, value string)) {
 	switch value := value.(type) {
 	case string:
-		if len(value) >= shortestSecret && secretName.MatchString(name) {
+		if len(value) < shortestSecret {
+			return
+		}
+		if IsSecretName(name) {
 			visit(name, value)
+		}
+		within, _ := Within(value)
+		for _, secret := range within {
+			visit("", secret)
 		}
 	case float64, json.Number:
 		text, _ := json.Marshal(value)
@@ -127,7 +133,7 @@ func eachSecret(name string, value any, visit func(name, value string)) {
 			if inner == "__ansible_unsafe" {
 				inner = name
 			}
-			eachSecret(inner, item, visit)
+			eachSecret(nameIn(value, inner), item, visit)
 		}
 	}
 }
@@ -139,30 +145,34 @@ func (s *Secrets) addUnlessPath(name, value string) {
 	}
 }
 
+// keptInFile matches the names that as often stand for a secret's file. Any other secret may start with a slash, as base64 does.
+var keptInFile = regexp.MustCompile(`(?i)((private|client|ssh|tls|ssl)[_.-]?key|credentials)$`)
+
 func isPath(name, value string) bool {
-	name = strings.ToLower(name)
-	return (strings.HasSuffix(name, "private_key") || strings.HasSuffix(name, "client_key") || strings.HasSuffix(name, "credentials")) &&
-		(strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/"))
+	return (strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/")) && keptInFile.MatchString(name)
 }
 
 // AddEnvironment adds the values of the NAME=VALUE entries that are named like secrets.
 func (s *Secrets) AddEnvironment(entries []string) {
 	for _, entry := range entries {
-		if name, value, _ := strings.Cut(entry, "="); !strings.HasSuffix(name, "ASKPASS") {
-			eachSecret(name, value, s.addUnlessPath)
-		}
+		name, value, _ := strings.Cut(entry, "=")
+		eachSecret(name, value, s.addUnlessPath)
 	}
 }
 
 // Mask returns text without its secrets.
 func (s *Secrets) Mask(text string) string {
 	// Shapes come first: a known value inside one would break its pattern.
+	return URL(s.known().Replace(maskShapes(text)))
+}
+
+func maskShapes(text string) string {
 	for _, shape := range shapes {
 		if strings.Contains(text, shape.sign) {
 			text = shape.pattern.ReplaceAllString(text, "${1}"+mask)
 		}
 	}
-	return URL(s.known().Replace(text))
+	return text
 }
 
 func (s *Secrets) known() *strings.Replacer {

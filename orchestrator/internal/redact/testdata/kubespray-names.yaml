@@ -1,0 +1,129 @@
+# The names in kubespray's facts that look like a secret's. The labels are model-labelled, from the roles' defaults, tasks and templates.
+
+secret:
+  - argocd_admin_password
+  - auth
+  - azure_csi_aad_client_secret
+  - calico_apiserver_secret
+  - cilium_ipsec_key
+  - cinder_application_credential_secret
+  - cinder_password
+  - cloud_config_secret
+  - containerd_registry_auth
+  - creds
+  - crio_registry_auth
+  - external_huawei_cloud_config_secret
+  - external_huaweicloud_access_key
+  - external_huaweicloud_secret_key
+  - external_openstack_application_credential_secret
+  - external_openstack_cloud_config_secret
+  - external_openstack_password
+  - external_oracle_auth_key
+  - external_oracle_auth_passphrase
+  - external_oracle_cloud_config_secret
+  - external_vsphere_password
+  - gcp_cred_secret
+  - hcloud_api_token
+  - kube_encrypt_token
+  - kube_encrypt_token_extracted
+  - kube_vip_bgp_peerpass
+  - kubeadm_certificate_key
+  - kubeadm_token
+  - password
+  - password_hash
+  - registry_htpasswd
+  - rh_subscription_activation_key
+  - rh_subscription_password
+  - temp_token
+  - typha_server_secret
+  - upcloud_password
+
+# No secrets, and no settings either: hiding them costs nothing, and an exception would hide less of a user's own.
+harmless:
+  - force_basic_auth
+  - new_key
+
+# Results that kubespray registers on a node. No user sets them, so kud never has their values.
+registered:
+  - secret_file_decoded
+  - secret_file_encoded
+  - vsphere_csi_secret_manifest
+
+# Switches, paths, public keys, and names of Secrets.
+lookalike:
+  - ansible_ssh_private_key_file
+  - authn_config
+  - authorization_modes
+  - authz_config
+  - certificates_key_size
+  - cinder_application_credential_id
+  - cinder_application_credential_name
+  - cinder_auth_url
+  - convert_keys
+  - credentials_dir
+  - dashboard_certs_secret_name
+  - dashboard_tls_key_file
+  - dashboard_token_ttl
+  - docker_debian_repo_gpgkey
+  - docker_debian_repo_repokey
+  - docker_fedora_repo_gpgkey
+  - docker_repo_key_info
+  - docker_repo_key_keyring
+  - docker_rh_repo_gpgkey
+  - docker_ubuntu_repo_gpgkey
+  - docker_ubuntu_repo_repokey
+  - etcd_peer_client_auth
+  - etcd_secret_changed
+  - external_huaweicloud_auth_url
+  - external_openstack_application_credential_id
+  - external_openstack_application_credential_name
+  - external_openstack_auth_url
+  - external_oracle_auth_fingerprint
+  - external_oracle_auth_region
+  - external_oracle_auth_tenancy
+  - external_oracle_auth_use_instance_principals
+  - external_oracle_auth_user
+  - gcp_pd_csi_sa_cred_file
+  - key
+  - key_name
+  - key_split
+  - keys
+  - keyserver_task_result
+  - kube_api_anonymous_auth
+  - kube_apiserver_authentication_config_anonymous
+  - kube_apiserver_authentication_config_api_version
+  - kube_apiserver_authentication_config_jwt
+  - kube_apiserver_authorization_config_api_version
+  - kube_apiserver_authorization_config_authorizers
+  - kube_apiserver_client_key
+  - kube_apiserver_use_authentication_config_file
+  - kube_apiserver_use_authorization_config_file
+  - kube_encrypt_secret_data
+  - kube_etcd_key_file
+  - kube_oidc_auth
+  - kube_token_auth
+  - kube_token_dir
+  - kube_webhook_authorization
+  - kube_webhook_authorization_url
+  - kube_webhook_authorization_url_skip_tls_verify
+  - kube_webhook_token_auth
+  - kube_webhook_token_auth_ca_data
+  - kube_webhook_token_auth_url
+  - kube_webhook_token_auth_url_skip_tls_verify
+  - kubeadm_refresh_token
+  - kubelet_authentication_token_webhook
+  - kubelet_authorization_mode_webhook
+  - load_balancers_disable_private_ingress
+  - load_balancers_use_private_ip
+  - morekeys
+  - public_key_fingerprints
+  - reg_auth_install
+  - registry_ingress_tls_secret
+  - registry_tls_secret
+  - repo_keys
+  - secrets_encryption_file
+  - secrets_encryption_query
+  - sort_keys
+  - supplementary_addresses_in_ssl_keys
+  - sysctl_ignore_unknown_keys
+  - token_secret_name
