@@ -112,8 +112,8 @@ func TestFaultyAddonsAreRefusedInThePlan(t *testing.T) {
 	for descriptor, said := range map[string]string{
 		"":                                "must start with apiVersion",
 		descriptorHead:                    "installs nothing",
-		descriptorHead + "needs: [a]":     "line 3: field needs not found",
-		descriptorHead + "kubernetes: >=": "line 3",
+		descriptorHead + "needs: [a]":     `the key "needs" is unknown in the file`,
+		descriptorHead + "kubernetes: >=": "this is no valid YAML",
 		descriptorHead + "---\na: b":      "second document",
 		descriptorHead + "hosts: [{}]":    "either a path",
 	} {

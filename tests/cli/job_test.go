@@ -80,7 +80,7 @@ addons: [mine, {name: own, manifest: ../edge-1/own.yaml}]
 	}
 	require.NoError(t, os.Mkdir(fleet+"/shared/manifests", 0o755))
 	require.NoError(t, os.Symlink("../../linked.yaml", fleet+"/shared/manifests/a: \"b\" é.yaml"))
-	here := planOf(t, 0, "-f", file, "--tests")
+	here := planOf(t, 0, "-f", file, "--tests", "--skip-check", "ssh-key")
 
 	p := jobOf(t, "-f", file, "--", "--tests")
 	require.NoError(t, os.RemoveAll(fleet))

@@ -106,7 +106,7 @@ func TestClusterYAMLBeatsTerraform(t *testing.T) {
 	newRoot(t)
 	source := terraformSample(t, "hetzner-static-workers.json")
 	p := planOfFile(t, 0, "--terraform", source, "-f", clusterFile(t, inlineHost+
-		"name: mine\nssh: {user: me, port: 2022, key: /id}\napi: {endpoint: 'k8s.example.com:443'}\nproxy: {https: 'http://mine:8080'}\n"))
+		"name: mine\nskipChecks: [ssh-key]\nssh: {user: me, port: 2022, key: /id}\napi: {endpoint: 'k8s.example.com:443'}\nproxy: {https: 'http://mine:8080'}\n"))
 	require.Equal(t, "mine", p.Name)
 	require.Len(t, p.Hosts, 6)
 	require.Equal(t, "k8s.example.com from cluster.yaml", p.variable("apiserver_loadbalancer_domain_name"))

@@ -89,6 +89,11 @@ func (p Part) IsURL() bool {
 	return strings.HasPrefix(p.Source(), "http://") || strings.HasPrefix(p.Source(), "https://")
 }
 
+// IsOCI reports whether the source is a chart in a registry.
+func (p Part) IsOCI() bool {
+	return strings.HasPrefix(p.Chart, "oci://") && !strings.ContainsAny(p.Chart, " \t")
+}
+
 // Signal is a sign of readiness that the API server shows. With no name, it is about every object of its kind, and there must be one.
 type Signal struct {
 	APIVersion string `yaml:"apiVersion"`

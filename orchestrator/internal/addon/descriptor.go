@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/manifest"
 	"kud/orchestrator/internal/redact"
 )
@@ -48,14 +49,17 @@ func readDescriptor(path, version string) (Descriptor, error) {
 	if err != nil {
 		return Descriptor{}, err
 	}
-	pinned, err := decode(content)
+	pinned, err := decode(path, content)
 	if err != nil {
 		return pinned, err
 	}
 	if version = cmp.Or(version, pinned.Version); !versionText.MatchString(version) {
 		return pinned, fmt.Errorf("%q is no version: pin one, such as v1.2.3", version)
 	}
-	d, err := decode(bytes.ReplaceAll(content, []byte("$VERSION"), []byte(version)))
+	d, err := decode(path, bytes.ReplaceAll(content, []byte("$VERSION"), []byte(version)))
+	if err != nil {
+		return d, err
+	}
 	d.Version = version
 	for i := range d.Install {
 		part := &d.Install[i]
@@ -65,7 +69,7 @@ func readDescriptor(path, version string) (Descriptor, error) {
 			part.SHA256 = "" // it is that of another file
 		}
 	}
-	return d, err
+	return d, nil
 }
 
 func (p *Part) relativeTo(dir string) {
@@ -76,11 +80,12 @@ func (p *Part) relativeTo(dir string) {
 	}
 }
 
-func decode(content []byte) (d Descriptor, err error) {
+// decode returns a check.Refusal for the faults that have a line.
+func decode(path string, content []byte) (d Descriptor, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&d); err != nil && !errors.Is(err, io.EOF) {
-		return d, errors.New(strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), "type addon.", "")), " "))
+		return d, cmp.Or(clusterfile.Explain[Descriptor](path, content).Err(), err)
 	}
 	if d.APIVersion != "kud/v1" || d.Kind != "Addon" {
 		return d, errors.New("it must start with apiVersion: kud/v1 and kind: Addon")
@@ -139,7 +144,7 @@ func (p Part) check() error {
 		return fmt.Errorf("%s is a manifest, which takes no repo, release or values", source)
 	case p.Repo != "" && (strings.Contains(p.Chart, "/") || !strings.HasPrefix(p.Repo, "http")):
 		return errors.New("repo is the http(s) URL of a repository, and chart then a name in it. Write an OCI chart as chart: oci://…")
-	case !p.Local() && !p.IsURL() && p.Repo == "" && !strings.HasPrefix(p.Chart, "oci://"):
+	case !p.Local() && !p.IsURL() && p.Repo == "" && !p.IsOCI():
 		return fmt.Errorf("%s is neither a path, an http(s) URL nor an OCI chart", source)
 	case p.SHA256 != "" && (!p.IsURL() || !checksum.MatchString(p.SHA256)):
 		return errors.New("sha256 is 64 hexadecimal digits, and goes with a URL")

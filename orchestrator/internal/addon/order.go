@@ -2,12 +2,14 @@ package addon
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/state"
 )
 
 const checkName = "addon"
@@ -93,10 +95,11 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 		o.refuseName(name, chain)
 		return a, false
 	}
-	refuse := func(file, fault string) {
+	refuse := func(fault check.Finding) {
 		*o.found = append(*o.found, check.Finding{
-			Check: checkName, Severity: check.Error, Final: true, File: file,
-			Message: fmt.Sprintf("the addon %q: %s", name, fault), Hint: "Correct it. `kud addons show nfd` prints an example of a descriptor.",
+			Check: checkName, Severity: check.Error, Final: true, File: fault.File, Line: fault.Line,
+			Message: fmt.Sprintf("the addon %q: %s", name, fault.Message),
+			Hint:    cmp.Or(fault.Hint, "Correct it. `kud addons show nfd` prints an example of a descriptor."),
 		})
 	}
 	var err error
@@ -105,16 +108,22 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 	}
 	if a.File != "" {
 		if a.Descriptor, err = readDescriptor(a.File, entry.Version); err != nil {
-			refuse(a.File, err.Error())
+			faults, placed := errors.AsType[check.Refusal](err)
+			if !placed {
+				faults = check.Refusal{{File: a.File, Message: err.Error()}}
+			}
+			for _, fault := range faults {
+				refuse(fault)
+			}
 			return a, false
 		}
 	}
 	faults := append(a.adopt(entry, o.file.AddonValues[name]), a.complete()...)
 	for _, fault := range faults {
 		if a.BuiltIn {
-			refuse("", fault)
+			refuse(check.Finding{Message: fault})
 		} else {
-			refuse(a.File, fault)
+			refuse(check.Finding{File: a.File, Message: fault})
 		}
 	}
 	return a, len(faults) == 0
@@ -128,6 +137,8 @@ func (o *ordering) refuseName(name string, chain []string) {
 		message, hint = fmt.Sprintf("%q is a step of kud, not an addon", name), "Leave it out. Kata comes with containerd, and its webhook with ENABLE_KATA_WEBHOOK=true."
 	case retired[name] != "":
 		message, hint = fmt.Sprintf("the addon %q is no longer maintained upstream", name), retired[name]+" "+own
+	case config.SafeName(name) && state.Exists(within(o.User, name)):
+		hint = fmt.Sprintf("%s has neither %s nor configure-%s.yml. Spell the file's name exactly so.", within(o.User, name), DescriptorName, name)
 	case nearest != "":
 		hint = "Did you mean " + nearest + "? " + hint
 	}

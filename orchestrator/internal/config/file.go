@@ -87,7 +87,8 @@ var keysOfChecks = map[string][]string{
 	"kubespray-version": {"kubespray.version", "kubespray.dir"}, "kubespray-dir": {"kubespray.dir"},
 	"kata": {"kata.enabled"}, "kata-webhook": {"kata.webhook.enabled"}, "kata-runtime-class": {"kata.webhook.runtimeClass"},
 	"mirror-files": {"mirror.files"}, "mirror-registry": {"mirror.registry"},
-	"kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
+	"kata-chart": {"kata.chart"}, "kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
+	"test-image": {"tests.image"}, "password-file": {"vault.passwordFile"},
 	"manifests": {"manifests"}, "addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"}, "lever": {"kubespray.skipLevers"}, "kubeconfig": {"kubeconfig"},
 }
 

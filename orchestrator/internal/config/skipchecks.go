@@ -23,7 +23,8 @@ func (c *Config) ValidateSkipChecks() (found check.Findings) {
 			hint = fmt.Sprintf("Did you mean %s?", nearest)
 		}
 		finding := check.Finding{
-			Check: "skip-check", Severity: check.Error, Final: true, Message: fmt.Sprintf("%s: there is no check %q", where, name), Hint: hint,
+			Check: "skip-check", Severity: check.Error, Final: true,
+			Message: fmt.Sprintf("%s: there is no check %q", where, name), Hint: hint,
 		}
 		if line := c.File.Lines[key+"/"+name]; line > 0 {
 			finding.File, finding.Line = c.File.Path, line

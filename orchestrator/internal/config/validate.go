@@ -8,7 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/name"
+
 	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/redact"
 )
 
 // RuntimeCheck names the finding for an unknown runtime.
@@ -45,6 +48,10 @@ func (c *Config) Validate() check.Findings {
 	// The pool's plan checks its file. A slot's own copy may be from a kud that accepted more, and must still be wiped.
 	if !c.Pooled {
 		found = append(found, c.ValidateSkipChecks()...)
+		if image := c.Tests.Image; image != "" && !isImage(image) {
+			found.Refuse("test-image", fmt.Sprintf("the test image %q is no reference to an image", redact.URL(image)),
+				"Write [REGISTRY/]NAME[:TAG], such as docker.io/library/busybox:1.37.0.")
+		}
 	}
 	if !slices.Contains([]string{"", Docker, Containerd}, c.Runtime) {
 		found.Refuse(RuntimeCheck, fmt.Sprintf("unknown container runtime %q", c.Runtime),
@@ -71,4 +78,9 @@ func (c *Config) Validate() check.Findings {
 		}
 	}
 	return found
+}
+
+func isImage(reference string) bool {
+	_, err := name.ParseReference(reference)
+	return err == nil && !strings.Contains(reference, "://")
 }

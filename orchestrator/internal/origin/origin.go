@@ -123,7 +123,8 @@ func (f *finder) find(finding check.Finding) (spot, bool) {
 	}
 	// A default has no line, but a host that takes its name for its address has.
 	for _, l := range slices.Backward(f.layouts) {
-		if entries := l.entriesOf(finding.Host); len(entries) > 0 && (finding.Variable == "" || strings.Contains(finding.Message, finding.Host)) {
+		entries := l.entriesOf(finding.Host)
+		if len(entries) > 0 && (finding.Variable == "" || strings.Contains(finding.Message, finding.Host)) {
 			return entries[0].spot, true
 		}
 	}

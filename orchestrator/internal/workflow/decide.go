@@ -12,6 +12,7 @@ func (s *session) loadAll(ctx context.Context) error {
 		return err
 	}
 	known := len(s.found)
+	s.checkLogins()
 	s.journal = s.input.Folder.LoadJournal(&s.found)
 	s.plan.Findings = append(s.plan.Findings, s.found[known:]...)
 	if s.input.Deployed = s.journal.Deployed; s.Config.Prune {

@@ -60,8 +60,14 @@ func (s *session) load(ctx context.Context) (err error) {
 	s.checkFile()
 	s.placeFindings(nil)
 	s.makePlan()
+	if found := checkKataChart(s.Config.Kata.Chart); len(found) > 0 && s.plan.Kata != nil && s.input.Goal == plan.Apply {
+		s.found = append(s.found, found...)
+		s.placeFindings(nil)
+		s.makePlan()
+	}
 	if kata := s.plan.Kata; kata != nil && kata.ValuesFile != "" {
-		if _, err := helm.ReadValues(kata.ValuesFile); err != nil {
+		values, err := helm.ReadValues(kata.ValuesFile)
+		if s.Secrets.AddVariables(values); err != nil {
 			s.found.Refuse("kata-values", fmt.Sprintf("cannot read Kata's values: %v", err), "Correct the file, or its path.")
 			s.placeFindings(nil)
 			s.makePlan()
@@ -122,8 +128,14 @@ func (s *session) findAddons() {
 	s.input.Dropped = folders.Find(s.input.DroppedAddons(), cfg.File, &check.Findings{}) // their files may be gone
 	s.input.Dropped = slices.DeleteFunc(s.input.Dropped, func(a addon.Addon) bool { return a.NeededBy != "" })
 	for _, a := range s.input.Addons {
-		if _, err := helm.ReadValues(cmp.Or(a.ValuesFile, os.DevNull)); err != nil {
+		values, err := helm.ReadValues(cmp.Or(a.ValuesFile, os.DevNull))
+		if err != nil {
 			s.found.Refuse("addon", fmt.Sprintf("the addon %q: cannot read its values: %v", a.Name, err), "Correct the file, or its path.")
+		}
+		s.Secrets.AddVariables(values)
+		s.Secrets.AddVariables(a.Kubespray)
+		for _, part := range a.Install {
+			s.Secrets.AddVariables(part.Values)
 		}
 	}
 	s.input.Requirements = folders.Requirements()
@@ -168,7 +180,7 @@ func (s *session) readInventory(ctx context.Context) (err error) {
 		return err
 	}
 	s.Secrets.AddVariables(s.input.Extra)
-	for _, host := range s.input.Inventory.Hosts {
+	for _, host := range slices.Concat(s.input.Inventory.Hosts, s.input.Outline.Others) {
 		s.Secrets.AddVariables(host.Vars)
 	}
 	s.input.ImageTools = slices.DeleteFunc([]string{"docker", "nerdctl", "crictl"}, func(tool string) bool { return !onPath(tool) })

@@ -26,12 +26,24 @@ func (s *session) takeOutline() error {
 	return nil
 }
 
+// checkLogins leaves a pool's cluster to the pool's plan: the slot's copy of the file may name a key that has since moved.
+func (s *session) checkLogins() {
+	if !s.isForeign() && !s.Config.Pooled {
+		found := checkLoginFiles(s.input.Config, slices.Concat(s.input.Inventory.Hosts, s.input.Outline.Others), s.input.Extra)
+		s.input.Config.File.Place(found)
+		origin.Place(found, s.inventorySources())
+		s.found = append(s.found, found...)
+	}
+}
+
 // placeInInventory gives the plan's findings their lines in the inventory and its variable files.
-func (s *session) placeInInventory() {
+func (s *session) placeInInventory() { origin.Place(s.plan.Findings, s.inventorySources()) }
+
+func (s *session) inventorySources() origin.Sources {
 	cfg := s.input.Config
 	sources := origin.Sources{Inventory: s.input.Inventory, Outline: s.input.Outline, ExtraArgs: cfg.ExtraVars, Extra: s.input.Extra}
 	if !cfg.AllInOne && len(cfg.File.Hosts) == 0 {
 		sources.Files = cfg.Inventories()
 	}
-	origin.Place(s.plan.Findings, sources)
+	return sources
 }

@@ -20,7 +20,7 @@ import (
 // Machines names each host of a cluster by its way there: its address, a port other than 22, and its bastion.
 func Machines(ctx context.Context, request Request) ([]string, error) {
 	cfg := request.Config
-	if err := request.Findings.Err(); err != nil || cfg.AllInOne {
+	if err := append(request.Findings, checkLoginFiles(cfg, nil, config.Values(cfg.File.Variables))...).Err(); err != nil || cfg.AllInOne {
 		return []string{"this machine"}, err
 	}
 	var hosts []inventory.Host
