@@ -1,4 +1,5 @@
 # Boots the nodes of pdf.yml, and has kud on this machine install and test them. See docs/vagrant.md.
+require "digest"
 require "fileutils"
 require "shellwords"
 require "yaml"
@@ -33,8 +34,18 @@ end
 provisioning = !ARGV.include?("--no-provision")
 planned = false
 
+# A box with no address would be looked up at HCP Vagrant, which ends with 2026.
+centos = "https://cloud.centos.org/centos/9-stream/x86_64/images/CentOS-Stream-Vagrant-9-latest.x86_64.vagrant-%s.box"
+box, box_url = ENV.values_at("KUD_BOX", "KUD_BOX_URL").map { |value| value unless value.to_s.empty? }
+# Vagrant keeps a box by its name, so another address needs another name.
+box ||= "kud-#{Digest::SHA256.hexdigest(box_url)[0, 12]}" if box_url
+
 Vagrant.configure("2") do |config|
-  config.vm.box = ENV.fetch("KUD_BOX", "bento/ubuntu-24.04")
+  config.vm.box = box || "kud-centos-stream-9"
+  config.vm.box_url = box_url if box_url
+  %i[libvirt virtualbox].each do |provider|
+    config.vm.provider(provider) { |_, override| override.vm.box_url = format(centos, provider) } unless box
+  end
   config.vm.synced_folder ".", "/vagrant", disabled: true
 
   config.trigger.before :up, :provision, name: "kud plan" do |trigger|

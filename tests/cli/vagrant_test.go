@@ -68,6 +68,12 @@ func (p project) vagrant(code int, line ...string) string {
 	return string(output)
 }
 
+// describe reads what a real provider would be given for each machine.
+func (p project) describe(machines any, provider string, settings ...string) {
+	output := p.vagrant(0, append(settings, "VAGRANT_EXPERIMENTAL=disks", "describe", provider)...)
+	require.NoError(p, json.Unmarshal([]byte(output[max(0, strings.Index(output, "[{")):]), machines), output)
+}
+
 func (p project) called() string {
 	return strings.ReplaceAll(strings.TrimSpace(read(p.T, p.calls)), "\n", ", ")
 }
@@ -91,7 +97,7 @@ func TestVagrantfileDescribesBothExamples(t *testing.T) {
 		Args          []string
 	}
 	node := func(name, ip string, memory int, disks ...int) machine {
-		return machine{Name: name, IP: ip, Box: "bento/ubuntu-24.04", Memory: memory, CPUs: 2, Nested: true, Disks: append([]int{}, disks...)}
+		return machine{Name: name, IP: ip, Box: "kud-centos-stream-9", Memory: memory, CPUs: 2, Nested: true, Disks: append([]int{}, disks...)}
 	}
 	for example, want := range map[string][]machine{
 		"default": {node("control1", "192.168.61.11", 3072), node("worker1", "192.168.61.21", 4096)},
@@ -112,12 +118,31 @@ func TestVagrantfileDescribesBothExamples(t *testing.T) {
 				}
 			}
 			for _, provider := range []string{"libvirt", "virtualbox"} {
-				output := p.vagrant(0, "VAGRANT_EXPERIMENTAL=disks", "describe", provider)
 				var got []machine
-				require.NoError(t, json.Unmarshal([]byte(output[max(0, strings.Index(output, "[{")):]), &got), output)
+				p.describe(&got, provider)
 				require.Equal(t, want, got, provider)
 			}
 		})
+	}
+}
+
+func TestVagrantNeedsNoCatalogueOfBoxes(t *testing.T) {
+	p := newProject(t, "default")
+	type box struct{ Box, URL string }
+	boxOf := func(provider string, settings ...string) box {
+		var boxes []box
+		p.describe(&boxes, provider, settings...)
+		return boxes[0]
+	}
+	const centos = "https://cloud.centos.org/centos/9-stream/x86_64/images/CentOS-Stream-Vagrant-9-latest.x86_64.vagrant-"
+	require.Equal(t, box{"kud-centos-stream-9", centos + "virtualbox.box"}, boxOf("virtualbox"))
+	require.Equal(t, box{"mine", ""}, boxOf("virtualbox", "KUD_BOX=mine"))
+	require.Equal(t, box{"mine", "file:///a.box"}, boxOf("virtualbox", "KUD_BOX=mine", "KUD_BOX_URL=file:///a.box"))
+	a, b := boxOf("virtualbox", "KUD_BOX_URL=file:///a.box"), boxOf("virtualbox", "KUD_BOX_URL=file:///b.box")
+	require.Equal(t, "file:///a.box", a.URL)
+	require.NotEqual(t, a.Box, b.Box, "Vagrant would boot the box that it has kept")
+	if strings.Contains(p.vagrant(0, "plugin", "list"), "vagrant-libvirt") {
+		require.Equal(t, box{"kud-centos-stream-9", centos + "libvirt.box"}, boxOf("libvirt"))
 	}
 }
 

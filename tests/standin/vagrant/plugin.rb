@@ -52,7 +52,7 @@ module StandIn
     def describe(name, provider)
       vm = @env.vagrantfile.machine_config(name, provider, @env.boxes, nil, false)[:config].vm
       common = {
-        name: vm.hostname, box: vm.box, args: vm.provisioners.first.config.args.shellsplit,
+        name: vm.hostname, box: vm.box, url: Array(vm.box_url).join, args: vm.provisioners.first.config.args.shellsplit,
         ip: vm.networks.to_h.fetch(:private_network)[:ip]
       }
       own = vm.get_provider_config(provider)
