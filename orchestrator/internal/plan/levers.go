@@ -42,8 +42,8 @@ func (p *planner) chooseLevers() {
 		unverified = "it is not verified on kubespray " + p.Release.Tag
 	}
 	p.plan.Levers = []Lever{
-		{Staging, cmp.Or(unverified, p.whyNotStage())},
-		{Mitogen, cmp.Or(unverified, p.whyNotMitogen())},
+		{Staging, cmp.Or(unverified, p.whyNotStage(), p.upgradesTheSystem())},
+		{Mitogen, cmp.Or(unverified, p.whyNotMitogen(), p.upgradesTheSystem())},
 		{WarmWorkers, unverified},
 		{QuickSkips, unverified},
 		{Forks, ""},
@@ -102,6 +102,15 @@ func (p *planner) whyNotStage() string {
 		}
 	}
 	return p.whoIsNotReady()
+}
+
+// upgradesTheSystem is a reason when kubespray may replace the Python that Mitogen keeps running, and reboot.
+// A reboot can empty /tmp, so kubespray then needs its own download role.
+func (p *planner) upgradesTheSystem() string {
+	if p.plan.Change.Upgrade != nil && p.differs("system_upgrade", false) {
+		return "system_upgrade is on"
+	}
+	return ""
 }
 
 // whoIsNotReady names a host that preflight has not seen to be fit for Ansible's modules.

@@ -140,7 +140,12 @@ func (p *planner) checkReleaseStep() bool {
 func (p *planner) guardUpgrade() {
 	const name = "upgrade"
 	c := p.plan.Change
-	if c.Upgrade == nil || !p.sawAll() {
+	if c.Upgrade == nil {
+		return
+	}
+	p.rejectPrompt("upgrade_node_confirm", "upgrade_node_pause_seconds")
+	p.rejectPrompt("upgrade_node_post_upgrade_confirm", "upgrade_node_post_upgrade_pause_seconds")
+	if !p.sawAll() {
 		return
 	}
 	if len(c.Joining) > 0 {
@@ -155,6 +160,20 @@ func (p *planner) guardUpgrade() {
 	for _, listed := range p.Observed.Nodes {
 		if !listed.Ready && p.facts(listed.Name) != nil {
 			p.found.AddOnHost(listed.Name, check.Error, name, listed.Name+" is not Ready, so kubespray would upgrade it without a drain", "Repair it with the present version first.")
+		}
+	}
+}
+
+// rejectPrompt covers a switch for one of kubespray's prompts. Ansible has no terminal here, and would take the answer for given.
+func (p *planner) rejectPrompt(name, timed string) {
+	values := p.ownByHost(name)
+	for _, host := range p.Inventory.Hosts {
+		value, isSet := values[host.Name]
+		if on, known := truth(value); isSet && value != nil && (on || !known) {
+			p.found.Refuse("upgrade", name+" is set for "+host.Name+", but kubespray cannot prompt under kud, and would go on without asking",
+				"Set it to false. To decide host by host, upgrade each with `kud apply --limit HOST`; for a fixed wait, set "+timed+".")
+			p.lastFindingIsAbout(name)
+			return
 		}
 	}
 }
