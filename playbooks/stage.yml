@@ -22,6 +22,8 @@
         files: "{{ kud_downloads | rejectattr('container') }}"
         proxies: "{{ proxy_env }}"
         validate_certs: "{{ download_validate_certs }}"
+        retries: "{{ download_retries }}"
+        delay: "{{ retry_stagger | default(5) }}"
       register: kud_staged
       no_log: true
 
