@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,13 +45,14 @@ func TestCancelEndsGrandchildren(t *testing.T) {
 
 func TestChildrenDieWithAKilledParent(t *testing.T) {
 	if os.Getenv("BE_THE_PARENT") != "" {
-		cmd := exec.Command("sh", "-c", "sleep 1; "+withGrandchild)
+		cmd := exec.Command("sh", "-c", `sleep 1; touch "$TMPDIR/left"; `+withGrandchild)
 		cmd.Stdout = os.Stdout
 		require.NoError(t, Run(t.Context(), cmd))
 		return
 	}
 	reader, writer := pipe(t)
 	parent := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	temp := shortTemp(t)
 	parent.Env, parent.Stdout = append(os.Environ(), "BE_THE_PARENT=1"), writer
 	require.NoError(t, parent.Start())
 	require.NoError(t, writer.Close())
@@ -62,6 +65,44 @@ func TestChildrenDieWithAKilledParent(t *testing.T) {
 
 	_, err = io.ReadAll(reader)
 	require.NoError(t, err)
+	require.Eventually(t, func() bool { return isEmpty(temp) }, time.Minute, 10*time.Millisecond, "files stay in TMPDIR")
+}
+
+// shortTemp sets TMPDIR. The names of t.TempDir are too long for a socket.
+func shortTemp(t *testing.T) string {
+	dir, err := os.MkdirTemp("/tmp", "")
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	t.Setenv("TMPDIR", dir)
+	return dir
+}
+
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0
+}
+
+func TestAChildLeavesNothingInTMPDIR(t *testing.T) {
+	temp := shortTemp(t)
+	leave := func(env ...string) string {
+		cmd := exec.Command("sh", "-ec", `touch "$TMPDIR/left"; printf %s "$TMPDIR"`)
+		cmd.Env = append(os.Environ(), env...)
+		dir, err := Output(t.Context(), cmd)
+		require.NoError(t, err)
+		return dir
+	}
+	require.Equal(t, temp, filepath.Dir(leave()))
+	require.Error(t, Run(t.Context(), exec.Command(filepath.Join(temp, "absent"))))
+	require.True(t, isEmpty(temp))
+
+	long := filepath.Join(temp, strings.Repeat("x", 80))
+	require.NoError(t, os.Mkdir(long, 0o700))
+	require.FileExists(t, filepath.Join(leave("TMPDIR="+long), "left"), "the caller's folder is the caller's to remove")
+
+	t.Setenv("TMPDIR", long)
+	dir := leave()
+	require.Equal(t, "/tmp", filepath.Dir(dir), "a socket's path would be too long")
+	require.NoDirExists(t, dir)
 }
 
 func TestOutputQuotesTheEndOfStandardError(t *testing.T) {

@@ -167,6 +167,7 @@ func (s *session) childEnvironment() []string {
 		"ANSIBLE_CONFIG=" + s.ansible.Config,
 		"CSAR_DIR=" + cmp.Or(s.Config.CSARDir, config.DefaultCSARDir),
 		"OVN_CENTRAL_INTERFACE=" + cmp.Or(s.Config.OVNInterface, firstBroadcastInterface()),
+		"TMPDIR=" + s.workPath("tmp"), // one for the run, so that a playbook can leave a file for its test
 		"KUD_TEST_IMAGE=" + s.plan.TestImage,
 		"PATH=" + ansible.SearchPath(s.kubectlDir, os.Getenv("PATH"), s.ansible.Bin),
 	}

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -118,10 +119,9 @@ func (s *session) makeWorkDir() error {
 	}
 	s.workDir = dir
 	s.onClose(remove)
-	if err := os.CopyFS(s.workPath("playbooks"), playbooks.FS); err != nil {
-		return err
-	}
-	return os.CopyFS(s.workPath("tests"), tests.Scripts)
+	return errors.Join(
+		os.Mkdir(s.workPath("tmp"), 0o700), os.CopyFS(s.workPath("playbooks"), playbooks.FS), os.CopyFS(s.workPath("tests"), tests.Scripts),
+	)
 }
 
 func (s *session) workPath(elem ...string) string {
