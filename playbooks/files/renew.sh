@@ -4,10 +4,16 @@
 umask 077
 day=86400
 
-# sign CERTIFICATE CA CA_KEY prints it with a new year to run, if that CA had signed it.
+signed_by() { openssl verify -no_check_time -CAfile "$2" "$1" >&2; }
+
+seconds() { date -d "$(openssl x509 -in "$1" -noout "$2" | cut -d = -f 2)" +%s; }
+
+# sign CERTIFICATE CA CA_KEY prints it anew, if that CA had signed it. It keeps a lifetime of more than a year:
+# kubespray gives etcd's a hundred, and nothing renews those by itself.
 sign() {
-    openssl verify -no_check_time -CAfile "$2" "$1" >&2
-    openssl x509 -in "$1" -CA "$2" -CAkey "$3" -days 365 -set_serial "0x$(openssl rand -hex 16)"
+    signed_by "$1" "$2"
+    days=$((($(seconds "$1" -enddate) - $(seconds "$1" -startdate)) / day))
+    openssl x509 -in "$1" -CA "$2" -CAkey "$3" -days $((days > 365 ? days : 365)) -set_serial "0x$(openssl rand -hex 16)"
 }
 
 as_pem() { echo "$1" | base64 -d | openssl x509 -inform DER; }
@@ -17,10 +23,10 @@ shift
 case "$phase" in
 # etcd reads its certificates anew for each connection.
 files)
-    ssl=/etc/ssl/etcd/ssl
+    ssl=$(sed -n 's|^ETCD_TRUSTED_CA_FILE=\(.*\)/ca.pem$|\1|p' /etc/etcd.env 2>/dev/null) || ssl=/etc/ssl/etcd/ssl
     for path in "$ssl"/member-*.pem "$ssl"/admin-*.pem "$ssl"/node-*.pem; do
         case "$path" in *-key.pem) continue ;; esac
-        if [ -e "$path" ] && [ -e "$ssl/ca-key.pem" ] && ! openssl x509 -in "$path" -noout -checkend $((365 * day)) >/dev/null; then
+        if [ -e "$path" ] && [ -e "$ssl/ca-key.pem" ] && signed_by "$path" "$ssl/ca.pem"; then
             cp -p "$path" "$path.new"
             sign "$path" "$ssl/ca.pem" "$ssl/ca-key.pem" >"$path.new"
             mv "$path.new" "$path"
@@ -30,7 +36,7 @@ files)
         kubeadm certs renew all --config /etc/kubernetes/kubeadm-config.yaml
     fi
     ;;
-# Usage: take PATH=CERTIFICATE... Only etcd's hosts can sign those of its clients.
+# Usage: take PATH=CERTIFICATE... They are the copies of etcd's first host.
 take)
     for given in "$@"; do
         path=${given%%=*}

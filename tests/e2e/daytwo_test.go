@@ -118,6 +118,7 @@ func TestDayTwo(t *testing.T) {
 			j.awaitWorkload(t)
 			require.Empty(t, j.apply("-f", file).worked())
 		}},
+		{"renew certificates", func(t *testing.T) { renewEtcd(t, j, "-f", file) }},
 		{"renew expired certificates", func(t *testing.T) { renewExpired(t, j, file) }},
 		{"reset", func(t *testing.T) {
 			j.kud(0, "backup", "-f", file, lastArchive)
@@ -139,6 +140,30 @@ func TestDayTwo(t *testing.T) {
 			require.Equal(t, "kata-qemu", j.classOfNewPod(t, ""))
 		}},
 	}.tell(j)
+}
+
+// etcdCertificates prints the serial and the end of what etcd serves to clients and to peers, and of its clients' certificates.
+const etcdCertificates = `show() { openssl x509 -noout -serial -enddate -dateopt iso_8601 | xargs; }
+for port in 2379 2380; do openssl s_client -connect "$address:$port" </dev/null 2>/dev/null | show; done
+for file in $(sed -n 's/.*--etcd-certfile=//p' /etc/kubernetes/manifests/kube-apiserver.yaml) /etc/ssl/etcd/ssl/admin-node1.pem; do
+	show <"$file"
+done`
+
+// renewEtcd starts with no certificate near its end. None may end earlier for the renewal.
+func renewEtcd(t *testing.T, j *job, args ...string) {
+	read := func() []string {
+		return strings.Split(j.on(t, "node1", "address="+j.Nodes[0].Address+"\n"+etcdCertificates), "\n")
+	}
+	before := read()
+	j.kud(0, append([]string{"certs", "renew"}, args...)...).requireSaid("service DNS resolves on every node")
+	after := read()
+	require.Len(t, after, 4)
+	for i := range after {
+		oldSerial, oldEnd, _ := strings.Cut(before[i], " ")
+		serial, end, _ := strings.Cut(after[i], " ")
+		require.NotEqual(t, oldSerial, serial)
+		require.Greater(t, end, oldEnd)
+	}
 }
 
 // expire signs a node's certificates anew, to end now: the lab cannot move the machine's clock.

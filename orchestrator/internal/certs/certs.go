@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -69,19 +70,25 @@ func (c Certificate) Left(now time.Time) string {
 	return fmt.Sprintf("%d days", int(c.Expires.Sub(now).Hours()/24))
 }
 
-// EtcdClientsBehind returns, by host, PATH=CERTIFICATE for each of etcd's client certificates that another host has a later copy of.
-func EtcdClientsBehind(all []Certificate) map[string][]string {
-	latest, behind := map[string]Certificate{}, map[string][]string{}
-	for _, c := range all {
-		if strings.HasPrefix(c.Path, "/etc/ssl/etcd/ssl/node-") && c.Expires.After(latest[c.Path].Expires) {
-			latest[c.Path] = c
+// etcdFile matches what kubespray's CA for etcd has signed, and gives the host that it is for.
+var etcdFile = regexp.MustCompile(`/(?:member|admin|node)-([^/]+)\.pem$`)
+
+// EtcdCopies returns, by host, PATH=CERTIFICATE for each of etcd's certificates to take from the first signer that has it.
+// Only the signers, etcd's hosts, have renewed their copies. They take just their own, which kubespray compares with the first's.
+func EtcdCopies(all []Certificate, signers []string) map[string][]string {
+	first, copies := map[string]string{}, map[string][]string{}
+	for _, signer := range slices.Backward(signers) {
+		for _, c := range all {
+			if c.Host == signer {
+				first[c.Path] = c.Encoded
+			}
 		}
 	}
 	for _, c := range all {
-		// Each of etcd's hosts signs its own copies, within the same minutes.
-		if latest[c.Path].Expires.After(c.Expires.Add(time.Hour)) {
-			behind[c.Host] = append(behind[c.Host], c.Path+"="+latest[c.Path].Encoded)
+		name, wanted := etcdFile.FindStringSubmatch(c.Path), first[c.Path]
+		if name != nil && wanted != "" && wanted != c.Encoded && (name[1] == c.Host || !slices.Contains(signers, c.Host)) {
+			copies[c.Host] = append(copies[c.Host], c.Path+"="+wanted)
 		}
 	}
-	return behind
+	return copies
 }

@@ -2,17 +2,18 @@ package certs
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
-func TestAHostWithoutEtcdsAuthorityGetsTheRenewedCopy(t *testing.T) {
-	const client, own = "/etc/ssl/etcd/ssl/node-cp1.pem", "/etc/kubernetes/pki/apiserver.crt"
-	now := time.Now()
-	require.Equal(t, map[string][]string{"cp1": {client + "=new"}}, EtcdClientsBehind([]Certificate{
-		{Host: "cp1", Path: client, Expires: now}, {Host: "etcd1", Path: client, Expires: now.AddDate(1, 0, 0), Encoded: "new"},
-		{Host: "etcd2", Path: client, Expires: now.AddDate(1, 0, 0).Add(-time.Minute)},
-		{Host: "cp1", Path: own, Expires: now}, {Host: "cp2", Path: own, Expires: now.AddDate(1, 0, 0)},
-	}))
+func TestHostsTakeTheCopiesOfEtcdsFirstHost(t *testing.T) {
+	const client, member, own = "/ssl/node-cp1.pem", "/ssl/member-etcd2.pem", "/etc/kubernetes/pki/apiserver.crt"
+	var all []Certificate
+	for host, paths := range map[string][]string{"cp1": {client, own}, "etcd1": {client, member, own}, "etcd2": {client, member}} {
+		for _, path := range paths {
+			all = append(all, Certificate{Host: host, Path: path, Encoded: "of-" + host})
+		}
+	}
+	require.Equal(t, map[string][]string{"cp1": {client + "=of-etcd1"}, "etcd2": {member + "=of-etcd1"}},
+		EtcdCopies(all, []string{"etcd1", "etcd2"}))
 }

@@ -78,8 +78,10 @@ func (s *session) renewCertificates(ctx context.Context, out *engine.Output) err
 	if err != nil {
 		return err
 	}
-	behind := certs.EtcdClientsBehind(present)
-	_, err = phase("Hand out etcd's client certificates", slices.Sorted(maps.Keys(behind)), func(host string) []string { return append([]string{"take"}, behind[host]...) })
+	copies := certs.EtcdCopies(present, chosen(inventory.Etcd))
+	_, err = phase("Hand out etcd's certificates", slices.Sorted(maps.Keys(copies)), func(host string) []string {
+		return append([]string{"take"}, copies[host]...)
+	})
 	if err != nil {
 		return err
 	}
