@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, os.environ["KUD_MITOGEN"])
@@ -10,6 +11,34 @@ sys.path.insert(0, os.environ["KUD_MITOGEN"])
 # Mitogen would pin its processes to the first cores, however busy those are.
 affinity: Any = import_module("ansible_mitogen.affinity")
 affinity.policy = affinity.Policy()
+
+mixin: Any = import_module("ansible_mitogen.mixins").ActionModuleMixin
+execute_in_mitogen = mixin._execute_module
+
+
+def may_respawn(action: Any, name: str) -> bool:
+    loader = action._shared_loader_obj.module_loader
+    path = loader.find_plugin(name, collection_list=action._task.collections)
+    return bool(path) and b"respawn" in Path(path).read_bytes().lower()
+
+
+def execute_module(
+    action: Any, module_name: str | None = None, *args: Any, **kwargs: Any
+) -> Any:
+    """Runs a module that may respawn as plain Ansible does, over Mitogen's connection.
+
+    apt, dnf and others start over in the system's Python when the one they run in
+    lacks their bindings. That needs the files that only Ansible's own way sends.
+    """
+    if may_respawn(action, module_name or action._task.action):
+        return super(mixin, action)._execute_module(module_name, *args, **kwargs)
+    return execute_in_mitogen(action, module_name, *args, **kwargs)
+
+
+mixin._execute_module = execute_module
+# Only Ansible's own way calls these two, and Mitogen's versions raise an error.
+mixin._is_pipelining_enabled = lambda _self, _style, wrap_async=False: not wrap_async
+del mixin._configure_module
 
 linear = import_module("ansible_mitogen.plugins.strategy.mitogen_linear")
 StrategyModule = linear.StrategyModule

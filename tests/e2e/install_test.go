@@ -87,9 +87,14 @@ func rerunWithoutKataProof(t *testing.T, j *job) {
 
 func TestRealKubespray(t *testing.T) {
 	j := boot(t, realKubespray(t), lab.Options{}).newJob(t)
+	require.NoError(t, j.AddPython(t.Context(), "node2"))
 	installLikeCI(t, j)
+	require.Regexp(t, `node2 is using the discovered\s+Python\s+interpreter\s+at\s+/usr/local/bin/python`, j.read(j.path("log", "setup-kubernetes.log")))
 	require.Contains(t, j.kubectl(t, "get --raw /api/v1/nodes/node2/proxy/configz"), `"cpuManagerPolicy":"static"`)
 	rerunWithoutKataProof(t, j)
+	left, err := os.ReadDir(j.temp)
+	require.NoError(t, err)
+	require.Empty(t, left, "files stay in TMPDIR")
 }
 
 // useOldInventory rewrites the job's inventory as KUD's were, with the variables
