@@ -40,5 +40,25 @@ mixin._execute_module = execute_module
 mixin._is_pipelining_enabled = lambda _self, _style, wrap_async=False: not wrap_async
 del mixin._configure_module
 
+transport: Any = import_module("ansible_mitogen.transport_config")
+discover_for_host = transport.run_interpreter_discovery_if_necessary
+
+
+def discover(
+    mode: str, candidates: Any, task_vars: Any, action: Any, rediscover_python: bool
+) -> Any:
+    """Gives a delegated task its delegate's Python, where Mitogen takes its host's."""
+    delegate = action._connection.delegate_to_hostname
+    delegated = task_vars.get("ansible_delegated_vars", {}).get(delegate)
+    python = discover_for_host(
+        mode, candidates, delegated or task_vars, action, rediscover_python
+    )
+    if delegated and not action._task.delegate_facts:
+        action._discovered_interpreter_key = None  # it is no fact of the task's host
+    return python
+
+
+transport.run_interpreter_discovery_if_necessary = discover
+
 linear = import_module("ansible_mitogen.plugins.strategy.mitogen_linear")
 StrategyModule = linear.StrategyModule

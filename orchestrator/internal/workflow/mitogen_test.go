@@ -31,14 +31,21 @@ const respawnOnce = `
   - {set_stats: {per_host: true, data: {kud_report: ["{{ ran.python }}", "{{ lookup('pipe', 'ls $TMPDIR/mitogen_*.sock') }}"]}}}
 `
 
-func TestUnderMitogenAModuleRespawnsAndNoSocketStays(t *testing.T) {
-	s, dir := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil), t.TempDir()
+// underMitogen also returns a folder that has Python under each of the names.
+func underMitogen(t *testing.T, inventory string, pythons ...string) (ansible.Runner, string) {
+	s, dir := loaded(t, map[string]string{"hosts.ini": inventory}, nil), t.TempDir()
 	runner := s.tunedAnsible()
 	require.NoError(t, s.useMitogen(t.Context(), &runner, s.output()))
 	require.Contains(t, runner.Env, "ANSIBLE_STRATEGY=kud_mitogen")
+	for _, name := range pythons {
+		require.NoError(t, os.Symlink(filepath.Join(s.tools.AnsibleBin, "python3"), filepath.Join(dir, name)))
+	}
+	return runner, dir
+}
+
+func TestUnderMitogenAModuleRespawnsAndNoSocketStays(t *testing.T) {
+	runner, dir := underMitogen(t, twoHosts, "python")
 	write(t, filepath.Join(dir, "library", "respawning.py"), respawning)
-	python := filepath.Join(dir, "python")
-	require.NoError(t, os.Symlink(filepath.Join(s.tools.AnsibleBin, "python3"), python))
 	temp, err := os.MkdirTemp("/tmp", "") // t.TempDir's names are too long for a socket
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(temp)) })
@@ -49,7 +56,31 @@ func TestUnderMitogenAModuleRespawnsAndNoSocketStays(t *testing.T) {
 	require.NoError(t, err)
 	var seen [2]string
 	require.NoError(t, json.Unmarshal(reports["n1"], &seen))
-	require.Equal(t, python, seen[0])
+	require.Equal(t, filepath.Join(dir, "python"), seen[0])
 	require.Contains(t, seen[1], temp)
 	require.NoDirExists(t, filepath.Dir(seen[1]), "the socket's folder stays")
+}
+
+// Each host has discovered a Python of its own.
+const delegating = `
+- hosts: k8s_cluster
+  gather_facts: false
+  tasks:
+  - set_fact: {discovered_interpreter_python: "{{ playbook_dir }}/{{ inventory_hostname }}", cacheable: true}
+- hosts: n2
+  gather_facts: false
+  tasks:
+  - {interpreter: {}, delegate_to: n1, register: there}
+  - {meta: reset_connection}
+  - {interpreter: {}, register: here}
+  - {set_stats: {per_host: true, data: {kud_report: ["{{ there.python | basename }}", "{{ here.python | basename }}"]}}}
+`
+
+func TestUnderMitogenADelegateKeepsItsPython(t *testing.T) {
+	runner, dir := underMitogen(t, twoHosts+"[all:vars]\nansible_connection=local\n", "n1", "n2")
+	write(t, filepath.Join(dir, "library", "interpreter.py"),
+		"import sys\nfrom ansible.module_utils.basic import AnsibleModule\nAnsibleModule({}).exit_json(python=sys.executable)\n")
+	reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(dir, "play.yml"), delegating)}, silent{})
+	require.NoError(t, err)
+	require.JSONEq(t, `["n1", "n2"]`, string(reports["n2"]))
 }
