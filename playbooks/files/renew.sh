@@ -8,12 +8,27 @@ signed_by() { openssl verify -no_check_time -CAfile "$2" "$1" >&2; }
 
 seconds() { date -d "$(openssl x509 -in "$1" -noout "$2" | cut -d = -f 2)" +%s; }
 
+# extensions CERTIFICATE prints them for -extfile, byte for byte. "X509v3 Key Usage" is keyUsage there.
+extensions() {
+    openssl x509 -in "$1" | openssl asn1parse | awk -F : '
+        /OBJECT/ { name = $NF; critical = ""; known = sub(/^X509v3 /, "", name); sub(/Alternative/, "Alt", name); gsub(/ /, "", name) }
+        /BOOLEAN/ { critical = "critical," }
+        /OCTET STRING/ && known { print tolower(substr(name, 1, 1)) substr(name, 2) "=" critical "DER:" $NF }'
+}
+
 # sign CERTIFICATE CA CA_KEY prints it anew, if that CA had signed it. It keeps a lifetime of more than a year:
 # kubespray gives etcd's a hundred, and nothing renews those by itself.
 sign() {
     signed_by "$1" "$2"
     days=$((($(seconds "$1" -enddate) - $(seconds "$1" -startdate)) / day))
-    openssl x509 -in "$1" -CA "$2" -CAkey "$3" -days $((days > 365 ? days : 365)) -set_serial "0x$(openssl rand -hex 16)"
+    # OpenSSL 3.0 and older sign only a request or a self-signed certificate. This request carries just the subject.
+    parts=$(mktemp -d)
+    openssl x509 -in "$1" -noout -pubkey >"$parts/key"
+    extensions "$1" | grep . >"$parts/extensions"
+    openssl x509 -in "$1" -signkey "$3" | openssl x509 -x509toreq -signkey "$3" |
+        openssl x509 -req -force_pubkey "$parts/key" -extfile "$parts/extensions" \
+            -CA "$2" -CAkey "$3" -days $((days > 365 ? days : 365)) -set_serial "0x$(openssl rand -hex 16)"
+    rm -r "$parts"
 }
 
 as_pem() { echo "$1" | base64 -d | openssl x509 -inform DER; }
