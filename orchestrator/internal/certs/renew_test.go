@@ -55,7 +55,8 @@ func TestEtcdsCertificatesAreRenewedAndKeepTheirLifetime(t *testing.T) {
 	save("ca-key", "RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(caKey))
 	ca := issue("ca", 36500, x509.Certificate{IsCA: true, BasicConstraintsValid: true}, nil, caKey)
 	leaf := x509.Certificate{
-		BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature, DNSNames: []string{"n1"}, IPAddresses: []net.IP{net.IPv4(192, 0, 2, 1)},
+		BasicConstraintsValid: true, KeyUsage: x509.KeyUsageDigitalSignature,
+		DNSNames: []string{"n1"}, IPAddresses: []net.IP{net.IPv4(192, 0, 2, 1)},
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth},
 	}
 	lifetimes := map[*x509.Certificate]time.Duration{
