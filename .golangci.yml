@@ -19,7 +19,7 @@ linters:
           deny:
             - {pkg: github.com/spf13, desc: only the package cli parses command lines}
         cluster-libraries:
-          files: ["**/orchestrator/**", "**/inventory/**", "!**/internal/kube/**", "!**/internal/helm/**", "!**/internal/kata/**", "!**/internal/health/**"]
+          files: ["**/orchestrator/**", "**/inventory/**", "!**/internal/driver/kube/**", "!**/internal/driver/helm/**", "!**/internal/cluster/kata/**", "!**/internal/cluster/health/**"]
           deny:
             - {pkg: k8s.io, desc: it is slow to link; go through the package kube}
             - {pkg: helm.sh, desc: it is slow to link; go through the package helm}
@@ -35,6 +35,6 @@ linters:
           deny:
             - {pkg: os, desc: the planner does no I/O}
             - {pkg: net, desc: the planner does no I/O}
-            - {pkg: kud/orchestrator/internal/kube$, desc: the planner does no I/O}
+            - {pkg: kud/orchestrator/internal/driver/kube$, desc: the planner does no I/O}
 formatters:
   enable: [gofmt]

@@ -59,7 +59,7 @@ func testBackup(t *testing.T, s *site) {
 	for _, damaged := range [][]byte{flipped, whole[:len(whole)-9]} {
 		j.kud(2, "restore", "--name", "lab", j.write(archive+".damaged", string(damaged))).requireSaid("it is damaged")
 	}
-	j.kud(2, "restore", "--name", "lab", repoPath(t, "orchestrator/internal/backup/testdata/format-1.tar.gz")).requireSaid("is of another cluster")
+	j.kud(2, "restore", "--name", "lab", repoPath(t, "orchestrator/internal/state/backup/testdata/format-1.tar.gz")).requireSaid("is of another cluster")
 	j.kud(2, "restore", "--name", "lab", archive, "--yes=false").requireSaid("All later changes are lost")
 	require.Equal(t, before, s.on(t, "node1", "pidof etcd kube-apiserver"))
 

@@ -19,8 +19,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/clusterfile"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/redact"
 )
 

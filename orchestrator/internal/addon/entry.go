@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 // adopt lays an entry of cluster.yaml over the addon, and returns what does not fit.

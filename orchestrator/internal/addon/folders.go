@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // Folders says where addons are. The user's folder beats the built-in one.
@@ -26,7 +26,7 @@ type Folders struct {
 var reserved = []string{"cloud", "kata", "kata-webhook", "kata-webhook-reset", "kubernetes", "kud", "machines", "manifests"}
 
 // Readable reports whether the user's folder, if there is one, can be read.
-func (f Folders) Readable(found *check.Findings) bool {
+func (f Folders) Readable(found *finding.Findings) bool {
 	if f.User == "" {
 		return true
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -32,14 +32,14 @@ type ordering struct {
 	Folders
 	file  config.File
 	asked []string
-	found *check.Findings
+	found *finding.Findings
 	// seen holds the addons that are dealt with, also those that were refused.
 	seen    map[string]bool
 	ordered []Addon
 }
 
 // Find returns the named addons in order, each once, and each after those that it requires.
-func (f Folders) Find(names []string, file config.File, found *check.Findings) []Addon {
+func (f Folders) Find(names []string, file config.File, found *finding.Findings) []Addon {
 	if len(names) > 0 && !f.Readable(found) {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (f Folders) Find(names []string, file config.File, found *check.Findings) [
 	for _, name := range names {
 		today := o.today(name)
 		if today != name {
-			found.Add(check.Notice, checkName, fmt.Sprintf("the addon %q is now %s", name, today), "Write that name. Its pods and resources differ from KUD's.")
+			found.Add(finding.Notice, checkName, fmt.Sprintf("the addon %q is now %s", name, today), "Write that name. Its pods and resources differ from KUD's.")
 		}
 		o.asked = append(o.asked, today)
 	}
@@ -95,9 +95,9 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 		o.refuseName(name, chain)
 		return a, false
 	}
-	refuse := func(fault check.Finding) {
-		*o.found = append(*o.found, check.Finding{
-			Check: checkName, Severity: check.Error, Final: true, File: fault.File, Line: fault.Line,
+	refuse := func(fault finding.Finding) {
+		*o.found = append(*o.found, finding.Finding{
+			Check: checkName, Severity: finding.Error, Final: true, File: fault.File, Line: fault.Line,
 			Message: fmt.Sprintf("the addon %q: %s", name, fault.Message),
 			Hint:    cmp.Or(fault.Hint, "Correct it. `kud addons show nfd` prints an example of a descriptor."),
 		})
@@ -108,9 +108,9 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 	}
 	if a.File != "" {
 		if a.Descriptor, err = readDescriptor(a.File, entry.Version); err != nil {
-			faults, placed := errors.AsType[check.Refusal](err)
+			faults, placed := errors.AsType[finding.Refusal](err)
 			if !placed {
-				faults = check.Refusal{{File: a.File, Message: err.Error()}}
+				faults = finding.Refusal{{File: a.File, Message: err.Error()}}
 			}
 			for _, fault := range faults {
 				refuse(fault)
@@ -121,9 +121,9 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 	faults := append(a.adopt(entry, o.file.AddonValues[name]), a.complete()...)
 	for _, fault := range faults {
 		if a.BuiltIn {
-			refuse(check.Finding{Message: fault})
+			refuse(finding.Finding{Message: fault})
 		} else {
-			refuse(check.Finding{File: a.File, Message: fault})
+			refuse(finding.Finding{File: a.File, Message: fault})
 		}
 	}
 	return a, len(faults) == 0
@@ -132,7 +132,7 @@ func (o *ordering) load(name string, chain []string) (Addon, bool) {
 func (o *ordering) refuseName(name string, chain []string) {
 	const own = "For your own, give its chart or manifest in cluster.yaml, or put it into the folder that KUD_ADDONS_DIR names."
 	message, hint := fmt.Sprintf("unknown addon %q", name), fmt.Sprintf("Choose from: %s. %s", strings.Join(o.Names(), ", "), own)
-	switch nearest := check.Nearest(name, o.Names()); {
+	switch nearest := finding.Nearest(name, o.Names()); {
 	case slices.Contains(reserved, name):
 		message, hint = fmt.Sprintf("%q is a step of kud, not an addon", name), "Leave it out. Kata comes with containerd, and its webhook with ENABLE_KATA_WEBHOOK=true."
 	case retired[name] != "":

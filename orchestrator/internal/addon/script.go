@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"kud/orchestrator/internal/driver/process"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/process"
 )
 
 // skipStatus is the exit status of a skipped test, as in Automake.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 //go:embed skeleton
@@ -19,12 +19,12 @@ var skeleton embed.FS
 // Create makes an addon in the user's folder: a copy of the built-in one of that name, or else a small one that works.
 func (f Folders) Create(name string) (string, error) {
 	if !dnsLabel.MatchString(name) || slices.Contains(reserved, name) {
-		return "", check.Refuse(checkName, fmt.Sprintf("%q cannot name an addon", name), "Use small letters, digits and hyphens, and no name of a step.")
+		return "", finding.Refuse(checkName, fmt.Sprintf("%q cannot name an addon", name), "Use small letters, digits and hyphens, and no name of a step.")
 	}
 	dir := filepath.Join(f.User, name)
 	existing, found := f.locate(name)
 	if _, err := os.Lstat(dir); err == nil || (found && !existing.BuiltIn) {
-		return "", check.Refuse(checkName, cmp.Or(existing.Playbook, dir)+" is there already", "Choose another name, or remove it.")
+		return "", finding.Refuse(checkName, cmp.Or(existing.Playbook, dir)+" is there already", "Choose another name, or remove it.")
 	}
 	if found {
 		return dir, os.CopyFS(dir, os.DirFS(filepath.Dir(existing.File)))

@@ -17,7 +17,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 const (
@@ -93,12 +93,12 @@ func blobPath(digest v1.Hash) string { return blobsFolder + digest.Hex }
 func Open(ctx context.Context, dir string) (_ *Bundle, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, check.Refuse("bundle", fmt.Sprintf("there is no bundle: %v", err), "Give the folder that `kud bundle create` made. Unpack an archive of it first.")
+		return nil, finding.Refuse("bundle", fmt.Sprintf("there is no bundle: %v", err), "Give the folder that `kud bundle create` made. Unpack an archive of it first.")
 	}
 	b := &Bundle{root: root, files: map[string]File{}, manifests: map[v1.Hash]types.MediaType{}}
-	var found check.Findings
+	var found finding.Findings
 	for _, fault := range b.faults(ctx) {
-		found = append(found, check.Finding{Check: "bundle", Severity: check.Error, Final: true, File: dir, Message: fault.Error()})
+		found = append(found, finding.Finding{Check: "bundle", Severity: finding.Error, Final: true, File: dir, Message: fault.Error()})
 	}
 	if len(found) > 0 {
 		found[len(found)-1].Hint = "Copy the bundle again, or run `kud bundle create` on it again: it fetches only what is missing or damaged."

@@ -27,8 +27,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 func ignore(string) {}
@@ -136,7 +136,7 @@ func TestDamageIsRefused(t *testing.T) {
 			require.NoError(t, damage())
 			_, err := Open(t.Context(), ".")
 			require.ErrorContains(t, err, want)
-			require.IsType(t, check.Refusal{}, err)
+			require.IsType(t, finding.Refusal{}, err)
 		})
 	}
 }

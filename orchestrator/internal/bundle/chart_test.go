@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/driver/helm"
 )
 
 func TestHelmPullsAServedChart(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"slices"
 
-	"kud/orchestrator/internal/toolchain"
+	"kud/orchestrator/internal/driver/toolchain"
 )
 
 // wheelLink is a line of a folder's index. pip checks the hash, and so does a later run.

@@ -23,7 +23,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/singleflight"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // partialFolder holds what is not complete or not checked yet.
@@ -44,7 +44,7 @@ type Writer struct {
 // Create opens a folder that is new, empty or a bundle. Until Finish, a finished bundle keeps its list.
 func Create(dir string, note func(string)) (*Writer, error) {
 	refuse := func(fault error) error {
-		return check.Refuse("bundle", fmt.Sprintf("cannot make a bundle in %s: %v", dir, fault), "Give a new folder, or that of an earlier bundle.")
+		return finding.Refuse("bundle", fmt.Sprintf("cannot make a bundle in %s: %v", dir, fault), "Give a new folder, or that of an earlier bundle.")
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, refuse(err)

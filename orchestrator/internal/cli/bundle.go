@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"kud/orchestrator/internal/bundle"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/ui"
 	"kud/orchestrator/internal/workflow"
 )
@@ -30,7 +30,7 @@ func (c console) createBundleCommand() *cobra.Command {
 	var wanted workflow.Collection
 	cmd = c.clusterCommand("create FOLDER", "Collect what this cluster downloads, or go on with that", func(ctx context.Context, request workflow.Request, asJSON bool) error {
 		if asJSON {
-			return check.Refuse("output", "kud bundle create prints no JSON", "Run `kud bundle verify -o json` after it.")
+			return finding.Refuse("output", "kud bundle create prints no JSON", "Run `kud bundle verify -o json` after it.")
 		}
 		request.Events = event.NewStream(c.secrets.Mask, func(e event.Event) {
 			if e.Kind == event.Warning {
@@ -89,7 +89,7 @@ func (c console) serveBundleCommand() *cobra.Command {
 		return withBundle(cmd, func(b *bundle.Bundle) error {
 			listener, err := net.Listen("tcp", *address)
 			if err != nil {
-				return check.Refuse("listen", err.Error(), "Give --listen a free port of this machine, as HOST:PORT or :PORT.")
+				return finding.Refuse("listen", err.Error(), "Give --listen a free port of this machine, as HOST:PORT or :PORT.")
 			}
 			host, port, _ := net.SplitHostPort(listener.Addr().String())
 			if net.ParseIP(host).IsUnspecified() {

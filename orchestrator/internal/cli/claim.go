@@ -8,8 +8,8 @@ import (
 	"io"
 	"time"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/pool"
 	"kud/orchestrator/internal/ui"
 )
@@ -61,7 +61,7 @@ func (r poolRun) release(ctx context.Context, later bool) error {
 	if err = r.reconcile(ctx, pool.Round{}); errors.Is(err, pool.ErrBusy) {
 		r.Events.Emit(event.Event{Kind: event.Note, Message: "The command that is at work on the pool wipes it."})
 		return nil
-	} else if _, refused := errors.AsType[check.Refusal](err); refused {
+	} else if _, refused := errors.AsType[finding.Refusal](err); refused {
 		return errors.New("the slot is not wiped: " + err.Error()) // no refusal, since the claim has ended
 	}
 	return err

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"syscall"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/ui"
 	"kud/orchestrator/internal/workflow"
@@ -69,7 +69,7 @@ func isInstallerLine(program string, args []string) bool {
 
 // printError says why a command failed, unless the progress lines have.
 func (c console) printError(err error) {
-	if refusal, ok := errors.AsType[check.Refusal](err); ok {
+	if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 		for _, finding := range refusal {
 			c.complain(finding.String())
 		}

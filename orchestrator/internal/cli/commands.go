@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/ui"
 	"kud/orchestrator/internal/workflow"
 )
@@ -26,7 +26,7 @@ It also takes the command line of KUD's installer.sh:
   kud --cluster NAME [--plugins ADDON...]`
 
 // errPlanRefused ends a plan that has printed its own errors.
-var errPlanRefused = check.Refusal{}
+var errPlanRefused = finding.Refusal{}
 
 // Commands returns the tree of commands, to be described and not run.
 func Commands() *cobra.Command {
@@ -65,7 +65,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 		return exitBadInput
 	}
 	c.printError(err)
-	if _, refused := errors.AsType[check.Refusal](err); refused {
+	if _, refused := errors.AsType[finding.Refusal](err); refused {
 		return exitBadInput
 	}
 	return exitFailed
@@ -104,7 +104,7 @@ func addOutputFlag(flags *pflag.FlagSet) func() (bool, error) {
 	output := flags.StringP("output", "o", "text", "`format` of the output: text or json")
 	return func() (bool, error) {
 		if *output != "text" && *output != "json" {
-			return false, check.Refuse("output", fmt.Sprintf("unknown output format %q", *output), "Give text or json.")
+			return false, finding.Refuse("output", fmt.Sprintf("unknown output format %q", *output), "Give text or json.")
 		}
 		return *output == "json", nil
 	}

@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/workflow"
 )
 
 // draft returns a file that says what the flags and the environment do.
-func (o *options) draft(path string) ([]byte, check.Findings) {
+func (o *options) draft(path string) ([]byte, finding.Findings) {
 	cfg, found := o.fromFlagsAndEnvironment()
 	if len(cfg.EarlierInventories) > 0 {
 		found.Refuse("init", "cluster.yaml names one inventory, and -i is given more than once",
@@ -100,7 +100,7 @@ func carryProxy(values map[string]any) {
 	}
 }
 
-func findingsOf(err error) check.Findings {
-	refusal, _ := errors.AsType[check.Refusal](err)
-	return check.Findings(refusal)
+func findingsOf(err error) finding.Findings {
+	refusal, _ := errors.AsType[finding.Refusal](err)
+	return finding.Findings(refusal)
 }

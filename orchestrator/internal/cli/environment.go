@@ -10,16 +10,16 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 )
 
 const rootOfKUD = "/opt/kud/multi-cluster"
 
 // fromFlagsAndEnvironment completes the parsed flags from the environment.
-func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
-	var found check.Findings
+func (o *options) fromFlagsAndEnvironment() (config.Config, finding.Findings) {
+	var found finding.Findings
 	sources := map[string]string{}
 	for _, s := range settings {
 		switch flag := o.flags.Lookup(s.flag); {
@@ -63,7 +63,7 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 	if cfg.Installer {
 		cfg.Proxy = config.Proxy{HTTP: variable("http_proxy"), HTTPS: variable("https_proxy"), NoProxy: variable("no_proxy")}
 	} else if variable("KUD_PLUGIN_ENABLED") == "true" {
-		found.Add(check.Warning, "onap-plugin", "KUD_PLUGIN_ENABLED is ignored: kud does not build the ONAP plugin", "Supply it as an addon.")
+		found.Add(finding.Warning, "onap-plugin", "KUD_PLUGIN_ENABLED is ignored: kud does not build the ONAP plugin", "Supply it as an addon.")
 	}
 
 	// Children run in other folders, and the record outlives this one.
@@ -85,14 +85,14 @@ func (o *options) fromFlagsAndEnvironment() (config.Config, check.Findings) {
 	return cfg, found
 }
 
-func (o *options) fillFromEnvironment(flag *pflag.Flag, name string, found *check.Findings) {
+func (o *options) fillFromEnvironment(flag *pflag.Flag, name string, found *finding.Findings) {
 	value := variable(name)
 	switch name {
 	case "KUD_DEBUG":
 		value = "true" // any value, as in installer.sh
 	case "KUD_ENABLE_TESTS", "ENABLE_KATA_WEBHOOK":
 		if value != "true" && value != "false" {
-			found.Add(check.Warning, "environment", fmt.Sprintf("%s=%s counts as false", name, value), `As in installer.sh, only "true" turns it on.`)
+			found.Add(finding.Warning, "environment", fmt.Sprintf("%s=%s counts as false", name, value), `As in installer.sh, only "true" turns it on.`)
 			value = "false"
 		}
 	}
@@ -108,7 +108,7 @@ func (o *options) fillFromEnvironment(flag *pflag.Flag, name string, found *chec
 
 // countsAsUnset reports whether a kubespray version is one that KUD's own files set.
 func countsAsUnset(version string) bool {
-	var found check.Findings
+	var found finding.Findings
 	kubespray.Choose(version, "", &found)
 	return len(found) > 0 && found.Err() == nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -70,10 +70,10 @@ func writeDraft(path string, content []byte, force bool) (err error) {
 		created, err = state.CreateIfAbsent(path, content, 0o644)
 	}
 	if err != nil {
-		return check.Refuse("init", fmt.Sprintf("cannot write %s: %v", path, err), "Give another file with -f.")
+		return finding.Refuse("init", fmt.Sprintf("cannot write %s: %v", path, err), "Give another file with -f.")
 	}
 	if !created {
-		return check.Refuse("init", path+" exists already", "Give another file with -f, or --force to replace it.")
+		return finding.Refuse("init", path+" exists already", "Give another file with -f, or --force to replace it.")
 	}
 	return nil
 }

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/ui"
@@ -44,8 +44,8 @@ func (c console) runInstaller(ctx context.Context, args []string) int {
 		c.say("Error: " + string(usage) + "\n" + installerUsage)
 		return exitFailed
 	}
-	refusal, _ := errors.AsType[check.Refusal](err)
-	if slices.ContainsFunc(refusal, func(f check.Finding) bool { return f.Check == config.RuntimeCheck }) {
+	refusal, _ := errors.AsType[finding.Refusal](err)
+	if slices.ContainsFunc(refusal, func(f finding.Finding) bool { return f.Check == config.RuntimeCheck }) {
 		c.say("Only Docker or Containerd are supported container runtimes")
 	}
 	c.printError(err)

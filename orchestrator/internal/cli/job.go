@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/terraform"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/job"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
-	"kud/orchestrator/internal/terraform"
 	"kud/orchestrator/internal/workflow"
 )
 
@@ -75,7 +75,7 @@ func (c console) jobCommand() *cobra.Command {
 }
 
 // readForJob leaves this machine's settings out, since the pod will not have them.
-func readForJob(ctx context.Context, file string, cfg *config.Config) (found check.Findings) {
+func readForJob(ctx context.Context, file string, cfg *config.Config) (found finding.Findings) {
 	if (file == "") == (cfg.Inventory == "") {
 		found.Refuse("inventory", "no cluster is named, or two are", "Give either -f cluster.yaml or -i INVENTORY.")
 		return found
@@ -97,7 +97,7 @@ func readForJob(ctx context.Context, file string, cfg *config.Config) (found che
 	if written := cfg.Inventory; written != "" {
 		var err error
 		if cfg.Inventory, err = workflow.InventoryFile(written); err != nil {
-			refusal, _ := errors.AsType[check.Refusal](err)
+			refusal, _ := errors.AsType[finding.Refusal](err)
 			cfg.File.Place(refusal)
 			return append(found, refusal...)
 		}
@@ -118,7 +118,7 @@ func readForJob(ctx context.Context, file string, cfg *config.Config) (found che
 }
 
 // checkFlagsOfApply finds here what would otherwise fail in the pod.
-func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
+func (c console) checkFlagsOfApply(args []string, found *finding.Findings) {
 	flags := c.clusterCommand("apply", "", c.goal(plan.Apply), (*options).addSelectionFlags, (*options).addReportFlags).Flags()
 	flags.SetOutput(io.Discard)
 	if err := flags.Parse(args); err != nil {
@@ -137,7 +137,7 @@ func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
 			names, _ := flags.GetStringSlice(flag.Name)
 			*found = append(*found, (&config.Config{SkipChecks: words(names)}).ValidateSkipChecks()...)
 		case "extra-vars", "manifests", "addons-dir", "kata-values":
-			found.Add(check.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written", "Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
+			found.Add(finding.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written", "Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
 		case "private-key", "become-password-file", "vault-password-file", "vault-id":
 			if !strings.Contains(flag.Value.String(), job.SecretMount+"/") {
 				found.Refuse("job", "after --: --"+flag.Name+" names a file that is not in the pod's Secret", "Add the file to your Secret, and give it as "+job.SecretMount+"/KEY.")
@@ -152,7 +152,7 @@ func (c console) checkFlagsOfApply(args []string, found *check.Findings) {
 	})
 }
 
-func warnOfEnvironment(file config.File, found *check.Findings) {
+func warnOfEnvironment(file config.File, found *finding.Findings) {
 	var names []string
 	for _, s := range settings {
 		if _, carried := file.References[s.variable]; !carried && variable(s.variable) != "" && !strings.HasPrefix(s.key, "toolchain.") {
@@ -160,6 +160,6 @@ func warnOfEnvironment(file config.File, found *check.Findings) {
 		}
 	}
 	if len(names) > 0 {
-		found.Add(check.Warning, "job", "the pod does not get this shell's "+strings.Join(names, ", "), "Put what it needs into cluster.yaml, or after --.")
+		found.Add(finding.Warning, "job", "the pod does not get this shell's "+strings.Join(names, ", "), "Put what it needs into cluster.yaml, or after --.")
 	}
 }

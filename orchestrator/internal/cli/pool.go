@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/pool"
 	"kud/orchestrator/internal/ui"
 )
@@ -71,7 +71,7 @@ func (c console) poolCommand() *cobra.Command {
 
 	flags = add("claim [CLAIM]", "Take a cluster, and print its kubeconfig", cobra.MaximumNArgs(1), func(r poolRun, ctx context.Context) error {
 		if lifetime < 0 || timeout <= 0 {
-			return check.Refuse("timeout", "--lifetime or --timeout is no length of time", "Give a positive time, such as 90m.")
+			return finding.Refuse("timeout", "--lifetime or --timeout is no length of time", "Give a positive time, such as 90m.")
 		}
 		if !wait {
 			return r.claim(ctx, lifetime, 0)
@@ -90,7 +90,7 @@ func (c console) poolCommand() *cobra.Command {
 // open finds the pool. Faults in its file show only where its content is needed: a claim must not depend on another job's secrets.
 func (r *poolRun) open(name string) (err error) {
 	if (r.file == "") == (name == "") {
-		return check.Refuse("pool", "no pool is named, or two are", "Give either -f with its file, or --name.")
+		return finding.Refuse("pool", "no pool is named, or two are", "Give either -f with its file, or --name.")
 	}
 	opts := newOptions(pflag.NewFlagSet("pool", pflag.ContinueOnError))
 	base, found := opts.fromFlagsAndEnvironment()
@@ -186,7 +186,7 @@ func (r poolRun) reconcile(ctx context.Context, round pool.Round) error {
 func (r poolRun) apply(ctx context.Context, round pool.Round) error {
 	err := r.showingProgress(r.screen).reconcile(ctx, round)
 	if errors.Is(err, pool.ErrBusy) {
-		return check.Refuse("lock", err.Error(), "Wait for it to end, or stop it. With --watch, it reads the file again by itself.")
+		return finding.Refuse("lock", err.Error(), "Wait for it to end, or stop it. With --watch, it reads the file again by itself.")
 	}
 	return err
 }

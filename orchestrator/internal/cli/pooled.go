@@ -4,13 +4,13 @@ import (
 	"context"
 	"maps"
 
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/terraform"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/terraform"
 	"kud/orchestrator/internal/workflow"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/workflow"
 )
 
@@ -32,7 +32,7 @@ func ask(ctx context.Context, what, alternative string, prompts io.Writer) (stri
 	terminal := int(os.Stdin.Fd())
 	before, err := term.GetState(terminal)
 	if err != nil {
-		return "", check.Refuse("password", fmt.Sprintf("there is no terminal to ask for the %s password", what), "Give it with "+alternative+".")
+		return "", finding.Refuse("password", fmt.Sprintf("there is no terminal to ask for the %s password", what), "Give it with "+alternative+".")
 	}
 	_, _ = fmt.Fprintf(prompts, "%s password: ", what)
 	defer func() { _, _ = fmt.Fprintln(prompts) }()
@@ -57,7 +57,7 @@ func (c console) confirm(ctx context.Context, question workflow.Question) error 
 	const name = "consent"
 	impacts := c.secrets.Mask("  " + strings.ReplaceAll(strings.Join(question.Impacts, "\n"), "\n", "\n  "))
 	if !hasTerminal() {
-		return check.Refuse(name, "this run needs your consent, and there is no terminal to ask at:\n"+impacts, "Nothing was changed. Give --yes, or set KUD_YES=true.")
+		return finding.Refuse(name, "this run needs your consent, and there is no terminal to ask at:\n"+impacts, "Nothing was changed. Give --yes, or set KUD_YES=true.")
 	}
 	prompt := "This run needs your consent:\n%s\nType %s to go on:\n"
 	if question.Optional {
@@ -72,7 +72,7 @@ func (c console) confirm(ctx context.Context, question workflow.Question) error 
 	select {
 	case answer := <-answered:
 		if answer != question.Word {
-			return check.Refuse(name, "the answer is not "+question.Word, "Nothing was changed.")
+			return finding.Refuse(name, "the answer is not "+question.Word, "Nothing was changed.")
 		}
 		return nil
 	case <-ctx.Done():

@@ -3,9 +3,9 @@ package cli
 import (
 	"path/filepath"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -65,7 +65,7 @@ var settings = []setting{
 }
 
 // resolve completes the parsed flags from the environment, and then from the cluster's file.
-func (o *options) resolve() (config.Config, check.Findings) {
+func (o *options) resolve() (config.Config, finding.Findings) {
 	cfg, found := o.fromFlagsAndEnvironment()
 	if o.file != "" {
 		found = append(found, clusterfile.Load(absolute(o.file), &cfg)...)

@@ -5,10 +5,10 @@ import (
 	"context"
 	"path/filepath"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/terraform"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/terraform"
 )
 
 // need says what a command wants of Terraform, which may have to ask a remote backend.
@@ -23,7 +23,7 @@ const (
 func needing(n need) func(*options) { return func(o *options) { o.need = n } }
 
 // readTerraform completes the settings from the source that they name, or else from that of the last apply.
-func (o *options) readTerraform(ctx context.Context, cfg *config.Config) (found check.Findings) {
+func (o *options) readTerraform(ctx context.Context, cfg *config.Config) (found finding.Findings) {
 	if cfg.File.Broken || o.need == needsNothing || (o.need == needsName && cfg.Name != "") {
 		return nil
 	}

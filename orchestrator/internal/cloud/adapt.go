@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 const (

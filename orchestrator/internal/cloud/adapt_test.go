@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 func adapted(t *testing.T, bootstrap bool, kind, spec string) string {

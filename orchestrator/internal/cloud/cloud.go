@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // The names under which the cluster keeps track of a cloud's parts. No addon can have one.
@@ -40,20 +40,20 @@ type Provider struct {
 	// Hidden holds the values that must not be shown.
 	Hidden []string
 	// Lacks holds what is wrong with the credentials. Only an installation needs them.
-	Lacks check.Findings
+	Lacks finding.Findings
 }
 
 type loader struct {
 	descriptor
 	*Provider
 	cfg   *config.Config
-	found *check.Findings
+	found *finding.Findings
 	// open holds what any template may use, and all what only those of Secrets may.
 	open, all map[string]string
 }
 
 // Load returns nil for a cluster without an external provider, and for one whose cloud is unknown.
-func Load(clouds fs.FS, cfg *config.Config, found *check.Findings) *Provider {
+func Load(clouds fs.FS, cfg *config.Config, found *finding.Findings) *Provider {
 	l := &loader{Provider: &Provider{Name: cfg.CloudName()}, cfg: cfg, found: found}
 	if !l.checkName(namesIn(clouds)) || !cfg.Cloud.External {
 		return nil
@@ -85,7 +85,7 @@ func (l *loader) checkName(known []string) bool {
 	case slices.Contains(known, l.Name):
 		return true
 	case given.Name != "":
-		if nearest := check.Nearest(strings.ToLower(given.Name), known); nearest != "" {
+		if nearest := finding.Nearest(strings.ToLower(given.Name), known); nearest != "" {
 			choose = "Did you mean " + nearest + "? " + choose
 		}
 		l.refuse("name", fmt.Sprintf("unknown cloud %q", given.Name), choose)
@@ -98,13 +98,13 @@ func (l *loader) checkName(known []string) bool {
 }
 
 func (l *loader) refuse(key, message, hint string) {
-	*l.found = append(*l.found, l.cfg.CloudFinding(key, check.Finding{Check: "cloud", Severity: check.Error, Final: true, Message: message, Hint: hint}))
+	*l.found = append(*l.found, l.cfg.CloudFinding(key, finding.Finding{Check: "cloud", Severity: finding.Error, Final: true, Message: message, Hint: hint}))
 }
 
 // lack takes the line 0 for what the file does not mention.
 func (l *loader) lack(line int, message, hint string) {
-	l.Lacks = append(l.Lacks, l.cfg.CloudFinding("", check.Finding{
-		Check: "cloud-credentials", Severity: check.Error, Final: true, Line: line, Message: message, Hint: hint,
+	l.Lacks = append(l.Lacks, l.cfg.CloudFinding("", finding.Finding{
+		Check: "cloud-credentials", Severity: finding.Error, Final: true, Line: line, Message: message, Hint: hint,
 	}))
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v4"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/playbooks"
 )
 
@@ -27,7 +27,7 @@ func builtIn(t *testing.T) fs.FS {
 }
 
 // load hides the machine's own variables from the cloud.
-func load(t *testing.T, cfg config.Config, env map[string]string) (*Provider, check.Findings) {
+func load(t *testing.T, cfg config.Config, env map[string]string) (*Provider, finding.Findings) {
 	d, _ := readDescriptor(builtIn(t), cfg.CloudName())
 	for _, v := range d.Variables {
 		for _, name := range v.names() {
@@ -35,7 +35,7 @@ func load(t *testing.T, cfg config.Config, env map[string]string) (*Provider, ch
 			t.Setenv(name+"_FILE", env[name+"_FILE"])
 		}
 	}
-	var found check.Findings
+	var found finding.Findings
 	provider := Load(builtIn(t), &cfg, &found)
 	if provider != nil {
 		found = append(found, provider.Lacks...)

@@ -14,7 +14,7 @@ import (
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 var (

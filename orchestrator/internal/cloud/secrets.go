@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 const systemNamespace = "kube-system"

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // maxSecretBytes is the size of the largest Secret.
@@ -72,7 +72,7 @@ func (l *loader) givenCredentials() map[string]config.Credential {
 	for i, credential := range l.cfg.Cloud.Credentials {
 		key, name := fmt.Sprintf("credentials[%d]", i), names[credential.Name]
 		hint := "Its variables are " + strings.Join(known, ", ") + "."
-		if nearest := check.Nearest(credential.Name, known); nearest != "" {
+		if nearest := finding.Nearest(credential.Name, known); nearest != "" {
 			hint = "Did you mean " + nearest + "?"
 		} else if len(known) == 0 {
 			hint = "List the keys of your Secrets under cloud.secrets."

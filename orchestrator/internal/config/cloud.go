@@ -3,7 +3,7 @@ package config
 import (
 	"cmp"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // Cloud says where the cluster runs, and whether a cloud controller manager runs in it.
@@ -46,7 +46,7 @@ type CloudComponent struct {
 func (c *Config) CloudName() string { return cmp.Or(c.Cloud.Name, c.Terraform.Provider) }
 
 // CloudFinding returns a finding in the line of a key under cloud, or else in that of cloud itself.
-func (c *Config) CloudFinding(key string, finding check.Finding) check.Finding {
-	finding.File, finding.Line = c.File.Path, cmp.Or(finding.Line, c.Cloud.Lines["cloud."+key], c.Cloud.Lines["cloud"])
-	return finding
+func (c *Config) CloudFinding(key string, problem finding.Finding) finding.Finding {
+	problem.File, problem.Line = c.File.Path, cmp.Or(problem.Line, c.Cloud.Lines["cloud."+key], c.Cloud.Lines["cloud"])
+	return problem
 }

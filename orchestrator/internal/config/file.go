@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // Where a setting comes from.
@@ -93,7 +93,7 @@ var keysOfChecks = map[string][]string{
 }
 
 // Place gives the findings about the file's values their file and line.
-func (f File) Place(findings []check.Finding) {
+func (f File) Place(findings []finding.Finding) {
 	hosts := map[string]Host{}
 	for _, host := range f.Hosts {
 		hosts[host.Name] = host
@@ -109,35 +109,35 @@ func (f File) Place(findings []check.Finding) {
 }
 
 // inTerraform returns the place of a finding that is about a value of Terraform's.
-func (f File) inTerraform(finding check.Finding, host Host) (file string, line int) {
-	if finding.Variable == "" {
+func (f File) inTerraform(problem finding.Finding, host Host) (file string, line int) {
+	if problem.Variable == "" {
 		return host.File, host.Line
 	}
-	v, forAll := f.Variables[finding.Variable]
+	v, forAll := f.Variables[problem.Variable]
 	if !forAll {
-		v = host.Vars[finding.Variable]
+		v = host.Vars[problem.Variable]
 	}
 	return v.File, v.Line
 }
 
-func (f File) lineOf(finding check.Finding, host Host) int {
+func (f File) lineOf(problem finding.Finding, host Host) int {
 	switch {
-	case strings.HasPrefix(finding.Variable, check.GroupPrefix):
+	case strings.HasPrefix(problem.Variable, finding.GroupPrefix):
 		return f.Lines["hosts"]
-	case finding.Variable != "":
-		return cmp.Or(f.Variables[finding.Variable].Line, host.Vars[finding.Variable].Line)
-	case finding.Host != "":
+	case problem.Variable != "":
+		return cmp.Or(f.Variables[problem.Variable].Line, host.Vars[problem.Variable].Line)
+	case problem.Host != "":
 		return host.Line
-	case finding.Check == "kube-version":
+	case problem.Check == "kube-version":
 		return f.Variables["kube_version"].Line
-	case slices.Contains([]string{"addon", "addon-kubernetes", "addon-kubespray"}, finding.Check):
+	case slices.Contains([]string{"addon", "addon-kubernetes", "addon-kubespray"}, problem.Check):
 		for key, line := range f.Lines {
-			if name, ok := strings.CutPrefix(key, "addons/"); ok && strings.Contains(finding.Message, strconv.Quote(name)) {
+			if name, ok := strings.CutPrefix(key, "addons/"); ok && strings.Contains(problem.Message, strconv.Quote(name)) {
 				return line
 			}
 		}
 	}
-	for _, key := range keysOfChecks[finding.Check] {
+	for _, key := range keysOfChecks[problem.Check] {
 		if line := f.Lines[key]; line > 0 {
 			return line
 		}

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // Mirror stands in for every download site and registry. Either part may be empty.
@@ -27,7 +27,7 @@ var (
 )
 
 // Validate reports an address of the wrong form, without quoting it: it may hold a password.
-func (m Mirror) Validate() (found check.Findings) {
+func (m Mirror) Validate() (found finding.Findings) {
 	if m.Files != "" && !filesForm.MatchString(m.Files) {
 		found.Refuse("mirror-files", "the mirror of files is no plain http or https URL", "Write it without a login or a query, such as http://mirror.example.com:8080/kud.")
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -38,12 +38,12 @@ func CheckName(name string) error {
 	if SafeName(name) {
 		return nil
 	}
-	return check.Refuse("cluster-name", fmt.Sprintf("the cluster name %q is no safe folder name", name),
+	return finding.Refuse("cluster-name", fmt.Sprintf("the cluster name %q is no safe folder name", name),
 		"Use up to 63 letters, digits, dots, hyphens and underscores, and start with a letter or a digit.")
 }
 
 // Validate reports what is wrong with the settings on their own.
-func (c *Config) Validate() check.Findings {
+func (c *Config) Validate() finding.Findings {
 	found := c.Mirror.Or(Mirror{}).Validate()
 	// The pool's plan checks its file. A slot's own copy may be from a kud that accepted more, and must still be wiped.
 	if !c.Pooled {

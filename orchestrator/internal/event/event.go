@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // Kind says what an event reports.
@@ -63,7 +63,7 @@ type Event struct {
 	// Failure is set when a step, a test or a run has failed.
 	Failure *Failure `json:"failure,omitempty"`
 	// Findings are the errors of a run that was refused.
-	Findings check.Findings `json:"findings,omitempty"`
+	Findings finding.Findings `json:"findings,omitempty"`
 }
 
 // Failure is what a person needs to know of a failed step.

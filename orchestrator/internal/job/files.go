@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // The API server takes no larger Secret, and each file also has an entry in the pod.
@@ -34,7 +34,7 @@ type files struct {
 	size     int
 	full     bool
 	withheld []string
-	found    *check.Findings
+	found    *finding.Findings
 }
 
 type file struct {
@@ -52,12 +52,12 @@ func (f *files) reach(dir string) {
 }
 
 // add packs a file or a folder. A fault is reported at the place that names it.
-func (f *files) add(name string, place check.Finding) {
+func (f *files) add(name string, place finding.Finding) {
 	if f.full {
 		return
 	}
 	if err := f.read(name, true); err != nil {
-		place.Check, place.Severity, place.Final, place.Message, place.Hint = checkName, check.Error, true, "cannot pack "+err.Error(), "Correct the file, or its path."
+		place.Check, place.Severity, place.Final, place.Message, place.Hint = checkName, finding.Error, true, "cannot pack "+err.Error(), "Correct the file, or its path."
 		if f.full = errors.Is(err, errFull); f.full {
 			place.Hint = "Give large charts and manifests by URL, or put them into the image and give an absolute path."
 		}
@@ -89,7 +89,7 @@ func (f *files) read(name string, named bool) error {
 		return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 	}
 	if !named && (slices.Contains(f.withheld, name) || privateKey.Match(bytes.TrimLeft(content, "\ufeff \t\r\n"))) {
-		f.found.Add(check.Warning, checkName, name+" is a credential, and is not packed", "If the pod needs it beside your Secret's keys, give it with --include.")
+		f.found.Add(finding.Warning, checkName, name+" is a credential, and is not packed", "If the pod needs it beside your Secret's keys, give it with --include.")
 		return nil
 	}
 	return f.put(name, file{Content: content, Executable: info.Mode()&0o100 != 0})

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"text/template"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/fingerprint"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 const checkName = "job"
@@ -55,7 +55,7 @@ var objects = template.Must(template.New("").Funcs(template.FuncMap{
 }).Parse(objectsText))
 
 // Render returns the objects as YAML, unless the findings have an error.
-func Render(request Request) (string, check.Findings) {
+func Render(request Request) (string, finding.Findings) {
 	found := request.validate()
 	if found.Err() != nil {
 		return "", found
@@ -80,10 +80,10 @@ func Render(request Request) (string, check.Findings) {
 		}
 	}
 	if cfg.Cloud.External {
-		found.Add(check.Warning, checkName, "the pod needs the cloud's credentials", "Unless cluster.yaml has them, put their variables into the Secret "+request.Secret+"-env.")
+		found.Add(finding.Warning, checkName, "the pod needs the cloud's credentials", "Unless cluster.yaml has them, put their variables into the Secret "+request.Secret+"-env.")
 	}
 	if version := cfg.Toolchain.KubesprayVersion; version != "" {
-		found.Add(check.Warning, checkName, "the pod cannot fetch kubespray "+version, "Build the image with --build-arg KUBESPRAY_VERSION="+version+".")
+		found.Add(finding.Warning, checkName, "the pod cannot fetch kubespray "+version, "Build the image with --build-arg KUBESPRAY_VERSION="+version+".")
 	}
 	var text strings.Builder
 	if err := objects.Execute(&text, map[string]any{
@@ -102,9 +102,9 @@ var (
 	image     = regexp.MustCompile(`^[\w\[][\w.:@/\[\]+-]*$`)
 )
 
-func (r Request) validate() (found check.Findings) {
+func (r Request) validate() (found finding.Findings) {
 	cfg := r.Config
-	if refusal, ok := errors.AsType[check.Refusal](config.CheckName(cfg.Name)); ok {
+	if refusal, ok := errors.AsType[finding.Refusal](config.CheckName(cfg.Name)); ok {
 		found = append(found, refusal...)
 	}
 	if !image.MatchString(r.Image) || strings.Contains(r.Image, "://") {
@@ -124,7 +124,7 @@ func (r Request) validate() (found check.Findings) {
 	return found
 }
 
-func refuseKey(cfg config.Config, key, message, hint string, found *check.Findings) {
+func refuseKey(cfg config.Config, key, message, hint string, found *finding.Findings) {
 	found.Refuse(checkName, message, hint)
 	(*found)[len(*found)-1].File, (*found)[len(*found)-1].Line = cfg.File.Path, cfg.File.Lines[key]
 }

@@ -6,13 +6,13 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 var galaxyVersion = regexp.MustCompile(`(?m)^version:\s*["']?([^\s"']+)`)
 
 // Inspect returns the release of the checkout in dir.
-func Inspect(dir string, found *check.Findings) Release {
+func Inspect(dir string, found *finding.Findings) Release {
 	// Ansible passes over a missing ansible.cfg in silence, and then finds no role.
 	for _, name := range []string{"cluster.yml", "ansible.cfg"} {
 		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
@@ -27,7 +27,7 @@ func Inspect(dir string, found *check.Findings) Release {
 		release = Lookup(string(match[1]))
 	}
 	if !release.Known() {
-		found.Add(check.Warning, "kubespray-version",
+		found.Add(finding.Warning, "kubespray-version",
 			fmt.Sprintf("the kubespray in %s (%s) is no release that kud was tested with", dir, release.Tag),
 			"kud runs it as it is, and checks no version against it.")
 	}

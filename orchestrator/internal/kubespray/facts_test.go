@@ -17,7 +17,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 var update = flag.Bool("update", false, "rewrite the table in facts/ from the checkout in KUBESPRAY_DIR")
@@ -27,7 +27,7 @@ func TestFactsMatchTheCheckout(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "roles", "kubespray_defaults")); dir == "" || err != nil {
 		t.Skip("set KUBESPRAY_DIR to the absolute path of a checkout of kubespray")
 	}
-	release := Inspect(dir, &check.Findings{})
+	release := Inspect(dir, &finding.Findings{})
 	if !release.Known() && !*update {
 		t.Skipf("KUBESPRAY_DIR holds %s, for which kud has no table: -update writes one", release.Tag)
 	}

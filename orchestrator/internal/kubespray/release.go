@@ -8,7 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // Repository is where the releases are fetched from.
@@ -68,9 +68,9 @@ func Lookup(version string) Release {
 
 // Choose returns the release to fetch: the one asked for, else the one that the
 // cluster was installed with, else the default.
-func Choose(asked, recorded string, found *check.Findings) Release {
+func Choose(asked, recorded string, found *finding.Findings) Release {
 	if asked != "" && slices.Contains(tagsOfKUD, Lookup(asked).Tag) {
-		found.Add(check.Notice, "kubespray-version",
+		found.Add(finding.Notice, "kubespray-version",
 			fmt.Sprintf("KUBESPRAY_VERSION=%s is KUD's stock value and counts as unset", asked), "")
 		asked = ""
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // AddonNames lists the addons of the run, with those that were pulled in.
@@ -47,7 +47,7 @@ func (p *planner) setAddonVariables() {
 			setBy[name] = a
 			p.setDefault(name, value, "the addon "+a.Name, "")
 			if own, _ := p.own(name); own != nil && p.differs(name, value) {
-				p.found.Add(check.Notice, "addon-variable", fmt.Sprintf("the addon %s would set %s, but your own value stands", a.Name, name), "Its test may expect its own.")
+				p.found.Add(finding.Notice, "addon-variable", fmt.Sprintf("the addon %s would set %s, but your own value stands", a.Name, name), "Its test may expect its own.")
 				p.lastFindingIsAbout(name)
 			}
 		}
@@ -60,19 +60,19 @@ func (p *planner) checkAddons() {
 	}
 	for _, a := range p.Addons {
 		if minor := p.kubeMinor(); !a.Supports(minor) {
-			p.found.Add(check.Error, "addon-kubernetes", fmt.Sprintf("the addon %q %s needs Kubernetes %s, and the cluster has 1.%d", a.Name, a.Version, a.Kubernetes, minor),
+			p.found.Add(finding.Error, "addon-kubernetes", fmt.Sprintf("the addon %q %s needs Kubernetes %s, and the cluster has 1.%d", a.Name, a.Version, a.Kubernetes, minor),
 				"Choose another Kubernetes, or give the addon a version that fits and --skip-check addon-kubernetes.")
 		}
 		for _, name := range slices.Sorted(maps.Keys(a.Conflicts)) {
 			if own, _ := literal(p.effective(name)); sameValue(own, a.Conflicts[name]) {
-				p.found.Add(check.Error, "addon-conflict", fmt.Sprintf("with %s: %s, kubespray installs its own %s", name, own, a.Name), "Keep either that variable or the addon.")
+				p.found.Add(finding.Error, "addon-conflict", fmt.Sprintf("with %s: %s, kubespray installs its own %s", name, own, a.Name), "Keep either that variable or the addon.")
 				p.lastFindingIsAbout(name)
 			}
 		}
 	}
 	for _, name := range p.DroppedAddons() {
 		if p.living && !p.prunesAddons() {
-			p.found.Add(check.Warning, "addon-dropped", fmt.Sprintf("the addon %s is no longer listed", name), PruneHint)
+			p.found.Add(finding.Warning, "addon-dropped", fmt.Sprintf("the addon %s is no longer listed", name), PruneHint)
 		}
 	}
 }
@@ -96,10 +96,10 @@ func (p *planner) rememberAddons() {
 	}
 }
 
-func (p *planner) addonNeeds() (needs []node.Need) {
+func (p *planner) addonNeeds() (needs []nodes.Need) {
 	for _, a := range p.Addons {
 		for _, host := range a.Hosts {
-			needs = append(needs, node.Need{By: a.Name, Path: host.Path, CPUs: host.CPUs, Required: host.Required, Hint: host.Hint})
+			needs = append(needs, nodes.Need{By: a.Name, Path: host.Path, CPUs: host.CPUs, Required: host.Required, Hint: host.Hint})
 		}
 	}
 	return needs

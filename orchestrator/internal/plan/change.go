@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/component"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 )
 
 // Change says how a living cluster differs from what is asked for, and how kubespray is run for that.
@@ -129,7 +129,7 @@ func (p *planner) resolveLimit() {
 		} else if slices.Contains(known, pattern) {
 			c.limit = append(c.limit, pattern)
 		} else {
-			p.found.Refuse(name, fmt.Sprintf("--limit: %q is no host or group of the cluster", pattern), "List their names, apart by commas. The hosts are "+node.List(known)+".")
+			p.found.Refuse(name, fmt.Sprintf("--limit: %q is no host or group of the cluster", pattern), "List their names, apart by commas. The hosts are "+finding.List(known)+".")
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/state"
 )
@@ -123,9 +123,9 @@ func TestRefusalsOnALivingCluster(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			var errors []string
-			for _, finding := range w.plan().Findings {
-				if finding.Severity == check.Error {
-					errors = append(errors, finding.String())
+			for _, problem := range w.plan().Findings {
+				if problem.Severity == finding.Error {
+					errors = append(errors, problem.String())
 				}
 			}
 			require.Contains(t, strings.Join(errors, "\n"), want)

@@ -9,8 +9,8 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/cloud"
+	"kud/orchestrator/internal/finding"
 )
 
 // CloudInput is the cloud's descriptor, with what the user gave for it. It is nil without an external provider.
@@ -52,8 +52,8 @@ func (p *planner) chooseCloud() {
 	}
 }
 
-func (p *planner) addCloudFinding(key string, severity check.Severity, name, message, hint string) {
-	*p.found = append(*p.found, p.Config.CloudFinding(key, check.Finding{Check: name, Severity: severity, Message: message, Hint: hint}))
+func (p *planner) addCloudFinding(key string, severity finding.Severity, name, message, hint string) {
+	*p.found = append(*p.found, p.Config.CloudFinding(key, finding.Finding{Check: name, Severity: severity, Message: message, Hint: hint}))
 }
 
 // checkCloudChange leaves alone a cluster whose own variables see to the provider.
@@ -65,10 +65,10 @@ func (p *planner) checkCloudChange() {
 	text, known := literal(own)
 	switch wanted, has := p.Config.Cloud.External, p.Observed.has(externalCloud); {
 	case wanted && !has:
-		p.addCloudFinding("external", check.Error, "cloud-change", "cloud.external is on, but this cluster's nodes joined without an external cloud provider",
+		p.addCloudFinding("external", finding.Error, "cloud-change", "cloud.external is on, but this cluster's nodes joined without an external cloud provider",
 			"A controller initialises a node only as it joins. Turn it off, or install on fresh nodes.")
 	case has && !wanted && (own == nil || (known && text == "")):
-		p.addCloudFinding("external", check.Error, "cloud-change", "this cluster's kubelets run with an external cloud provider, and this run would take it from them",
+		p.addCloudFinding("external", finding.Error, "cloud-change", "this cluster's kubelets run with an external cloud provider, and this run would take it from them",
 			"Put cloud.external back, and give that cluster.yaml with -f. If you run the controller yourself, set cloud_provider: external.")
 	}
 }
@@ -92,13 +92,13 @@ func (p *planner) setCloudProvider() {
 func (p *planner) checkCloudComponents() {
 	for _, c := range p.Cloud.Components() {
 		if version, fits := c.Version(p.kubeMinor()); !fits {
-			p.addCloudFinding("name", check.Warning, "cloud-version",
+			p.addCloudFinding("name", finding.Warning, "cloud-version",
 				fmt.Sprintf("kud knows no %s of %s for Kubernetes 1.%d, and takes %s", path.Base(c.Name), p.Cloud.Name, p.kubeMinor(), version),
 				"Choose one with "+addon.Title(c.Name)+".version.")
 		}
 		for _, name := range slices.Sorted(maps.Keys(c.Conflicts)) {
 			if own, _ := literal(p.effective(name)); sameValue(own, c.Conflicts[name]) {
-				p.found.Add(check.Error, "cloud-conflict", fmt.Sprintf("with %s: %s, kubespray installs a second CSI driver for %s", name, own, p.Cloud.Name),
+				p.found.Add(finding.Error, "cloud-conflict", fmt.Sprintf("with %s: %s, kubespray installs a second CSI driver for %s", name, own, p.Cloud.Name),
 					"Remove the variable, or keep kubespray's driver with cloud.storage: own.")
 				p.lastFindingIsAbout(name)
 			}
@@ -113,7 +113,7 @@ func (p *planner) checkNodeNames() {
 	fitting := regexp.MustCompile(p.Cloud.NodeNames)
 	for _, name := range p.Inventory.Names(inventory.ControlPlane, inventory.Worker) {
 		if !fitting.MatchString(name) {
-			p.found.AddOnHost(name, check.Warning, "cloud-node-name", fmt.Sprintf("the controller of %s is unlikely to find a node named %s", p.Cloud.Name, name), p.Cloud.Nodes)
+			p.found.AddOnHost(name, finding.Warning, "cloud-node-name", fmt.Sprintf("the controller of %s is unlikely to find a node named %s", p.Cloud.Name, name), p.Cloud.Nodes)
 			return
 		}
 	}
@@ -121,6 +121,6 @@ func (p *planner) checkNodeNames() {
 
 func (p *planner) leaveCloudAlone() {
 	if p.Config.Cloud.External {
-		p.addCloudFinding("external", check.Notice, "cloud", "with a kubeconfig, kud leaves the cloud's controller and CSI driver as they are", "To change them, apply with the cluster's hosts.")
+		p.addCloudFinding("external", finding.Notice, "cloud", "with a kubeconfig, kud leaves the cloud's controller and CSI driver as they are", "To change them, apply with the cluster's hosts.")
 	}
 }

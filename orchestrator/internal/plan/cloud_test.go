@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 func TestTheProviderCannotChangeUnderALivingCluster(t *testing.T) {
@@ -29,7 +29,7 @@ func TestTheProviderCannotChangeUnderALivingCluster(t *testing.T) {
 		if c.refused {
 			wanted = []string{"cloud-change"}
 		}
-		require.Equal(t, wanted, findings(Make(in), check.Error), name)
+		require.Equal(t, wanted, findings(Make(in), finding.Error), name)
 	}
 }
 
@@ -53,8 +53,8 @@ func TestWhatKubesprayWaitsForToleratesTheTaint(t *testing.T) {
 
 	chart := vars{"kube_network_plugin": "custom_cni", "custom_cni_chart_release_name": "net"}
 	_, plan = extra(chart)
-	require.Contains(t, findings(plan, check.Error), "cloud-taint")
+	require.Contains(t, findings(plan, finding.Error), "cloud-taint")
 	chart["custom_cni_chart_values"] = vars{"tolerations": []any{vars{"key": "node.cloudprovider.kubernetes.io/uninitialized"}}}
 	_, plan = extra(chart)
-	require.NotContains(t, findings(plan, check.Error), "cloud-taint")
+	require.NotContains(t, findings(plan, finding.Error), "cloud-taint")
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/cloud"
+	"kud/orchestrator/internal/finding"
 )
 
 // avoidDeadlocks admits to tainted nodes what kubespray waits for. It follows the rules, from which its templates would hide the user's values.
@@ -29,7 +29,7 @@ func (p *planner) avoidDeadlocks() {
 	const release = "custom_cni_chart_release_name"
 	plugin, _ := literal(p.effective("kube_network_plugin"))
 	if name := p.effective(release); plugin == "custom_cni" && name != nil && name != "" && !strings.Contains(fmt.Sprint(p.effective("custom_cni_chart_values")), cloud.Taint) {
-		p.found.Add(check.Error, "cloud-taint", "kubespray waits for every pod of the custom_cni chart, while the nodes keep ordinary pods out until the cloud controller runs",
+		p.found.Add(finding.Error, "cloud-taint", "kubespray waits for every pod of the custom_cni chart, while the nodes keep ordinary pods out until the cloud controller runs",
 			"Let its pods tolerate "+cloud.Taint+" in custom_cni_chart_values. If they tolerate every taint, give --skip-check cloud-taint.")
 		p.lastFindingIsAbout(release)
 	}

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/component"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/state"
 )
 
@@ -57,7 +56,7 @@ func (p *planner) findPendingSettings() {
 	}
 	var unknown error
 	if c.Pending, unknown = PendingSettings(p.Inventory, p.plan.ProxyMode, p.Observed.Reports); unknown != nil {
-		p.found.Add(check.Warning, componentSettings, "kud cannot tell whether the control plane runs with its settings: "+unknown.Error(),
+		p.found.Add(finding.Warning, componentSettings, "kud cannot tell whether the control plane runs with its settings: "+unknown.Error(),
 			"`kud apply --from kubespray` writes them again.")
 	}
 }
@@ -103,7 +102,7 @@ func (p *Plan) describeRestarts(last *state.Applied) {
 	switch {
 	case kubespray.Decision == Run && kubespray.Impact != "" && len(servers) > 0:
 		step.Impact = fmt.Sprintf("it restarts what has new settings: the API server, controller manager and scheduler on %s, one host at a time, and kube-proxy",
-			node.List(servers))
+			finding.List(servers))
 		if len(pending) > 0 {
 			step.Impact += "\nnot in effect since before this change:" + strings.Join(pending, "")
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -176,7 +176,7 @@ func (p *Plan) CheckSelection(selection Selection) {
 	for _, pattern := range patterns {
 		if !slices.ContainsFunc(all, func(step string) bool { return names(pattern, step) }) {
 			hint := "Its steps are " + strings.Join(all, ", ") + "."
-			if nearest := check.Nearest(pattern, all); nearest != "" {
+			if nearest := finding.Nearest(pattern, all); nearest != "" {
 				hint = "Did you mean " + nearest + "?"
 			} else if Kind(pattern) == TestScript {
 				hint = "Tests are steps only with --tests. " + hint

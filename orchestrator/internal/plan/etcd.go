@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 const etcdDataDir = "etcd_data_dir"
@@ -43,16 +43,16 @@ func (p *planner) askedVolumes() map[string]config.Volume {
 		case slices.Contains(hosts, volume.Host):
 			asked[volume.Host] = volume
 		default:
-			p.refuseVolume(volume, fmt.Sprintf("etcd.volume.hosts names %s, which runs no etcd", volume.Host), "The etcd hosts are "+node.List(hosts)+".")
+			p.refuseVolume(volume, fmt.Sprintf("etcd.volume.hosts names %s, which runs no etcd", volume.Host), "The etcd hosts are "+finding.List(hosts)+".")
 		}
 	}
 	return asked
 }
 
 func (p *planner) refuseVolume(volume config.Volume, message, hint string) {
-	finding := check.Finding{Check: EtcdVolume, Severity: check.Error, Final: true, File: volume.File, Line: volume.Line, Message: message, Hint: hint}
-	if !slices.Contains(*p.found, finding) {
-		*p.found = append(*p.found, finding)
+	problem := finding.Finding{Check: EtcdVolume, Severity: finding.Error, Final: true, File: volume.File, Line: volume.Line, Message: message, Hint: hint}
+	if !slices.Contains(*p.found, problem) {
+		*p.found = append(*p.found, problem)
 	}
 }
 
@@ -61,14 +61,14 @@ func (p *planner) chooseVolumes() {
 	if len(asked) == 0 {
 		return
 	}
-	p.plan.Volumes, p.plan.EtcdIsPod = map[string]node.Volume{}, p.etcdIsPod()
+	p.plan.Volumes, p.plan.EtcdIsPod = map[string]nodes.Volume{}, p.etcdIsPod()
 	owners := map[string]string{}
 	for _, host := range hosts {
 		wish, has := asked[host]
 		if !has {
 			continue
 		}
-		volume, err := node.FindVolume(wish.Device, wish.ID, cmp.Or(p.Config.Cloud.Name, p.Config.Terraform.Provider))
+		volume, err := nodes.FindVolume(wish.Device, wish.ID, cmp.Or(p.Config.Cloud.Name, p.Config.Terraform.Provider))
 		if err != nil {
 			p.refuseVolume(wish, err.Error(), "Set cloud.name, or give the disk's path as device.")
 		} else if other := owners[wish.ID]; other != "" && volume.Unique {
@@ -81,20 +81,20 @@ func (p *planner) chooseVolumes() {
 
 func (p *planner) setEtcdDataDir(hosts []string) {
 	const why = "etcd has a volume, and a folder on it, so that lost+found is not in its way"
-	if own, given := p.Extra[etcdDataDir]; given && !sameText(own, node.VolumeData) {
+	if own, given := p.Extra[etcdDataDir]; given && !sameText(own, nodes.VolumeData) {
 		p.found.Refuse(EtcdVolume, fmt.Sprintf("%s (%s) would keep etcd off its volume", etcdDataDir, p.sourceOfExtra(etcdDataDir)), "Remove it: kud sets it.")
 		p.lastFindingIsAbout(etcdDataDir)
 	}
 	if len(p.plan.Volumes) == len(hosts) {
-		p.impose(etcdDataDir, node.VolumeData, fromKud, why)
+		p.impose(etcdDataDir, nodes.VolumeData, fromKud, why)
 		return
 	}
 	if p.etcdIsPod() {
-		p.found.Refuse(EtcdVolume, "only some etcd hosts have a volume, and kubeadm gives all the same folder", "Give each of "+node.List(hosts)+" one.")
+		p.found.Refuse(EtcdVolume, "only some etcd hosts have a volume, and kubeadm gives all the same folder", "Give each of "+finding.List(hosts)+" one.")
 	}
 	byHost := p.ownByHost(etcdDataDir)
 	for host := range p.plan.Volumes {
-		byHost[host] = node.VolumeData
+		byHost[host] = nodes.VolumeData
 	}
 	p.set(Variable{
 		Name: etcdDataDir, Source: fromKud, Why: why, Inherited: byHost, perHost: true,
@@ -109,6 +109,6 @@ func sameText(value any, text string) bool {
 
 func (p *planner) listVolumeStep() {
 	if len(p.plan.Volumes) > 0 {
-		p.add(Step{Name: EtcdVolume, Log: kubernetesLog, Description: "format etcd's disks if they are blank, and mount them at " + node.VolumeMount})
+		p.add(Step{Name: EtcdVolume, Log: kubernetesLog, Description: "format etcd's disks if they are blank, and mount them at " + nodes.VolumeMount})
 	}
 }

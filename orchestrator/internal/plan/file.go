@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // DropBeatenVariables leaves cluster.yaml the variables that nothing beats, while Extra holds only those of -e.
@@ -90,7 +90,7 @@ func (p *planner) warnOfOverruledHost(name string) {
 		if text, ok := literal(own); !has || reflect.DeepEqual(own, p.Extra[name]) || (ok && isText && sameValue(text, wanted)) {
 			continue
 		}
-		p.found.Add(check.Warning, "overridden-variable", fmt.Sprintf("%s beats the other value that %s has from its own variables", name, host.Name),
+		p.found.Add(finding.Warning, "overridden-variable", fmt.Sprintf("%s beats the other value that %s has from its own variables", name, host.Name),
 			"Set it in one place. A value for some hosts only goes into group_vars or a host's vars.")
 		p.lastFindingIsAbout(name)
 		return

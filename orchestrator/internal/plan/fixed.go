@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // fixedSettings cannot change under a living cluster. The runtime has a check of its own.
@@ -33,7 +33,7 @@ func (p *planner) checkFixedSettings() {
 		if !known || kept == "" || asked == kept || (source == fromInventory && p.neverHeld(name, asked)) {
 			continue
 		}
-		p.found.Add(check.Error, "fixed-setting", fmt.Sprintf("the cluster's %s is %s and cannot change, but %s (%s) asks for %s", fixed.what, kept, name, source, asked),
+		p.found.Add(finding.Error, "fixed-setting", fmt.Sprintf("the cluster's %s is %s and cannot change, but %s (%s) asks for %s", fixed.what, kept, name, source, asked),
 			"Put the old value back. For another, take a backup of your workloads, run `kud reset`, and install again.")
 		p.lastFindingIsAbout(name)
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // Foreign is what the API server shows of a cluster that kud reaches by a kubeconfig alone.
@@ -32,13 +32,13 @@ func (p *planner) planForeign() {
 	p.checkAddons()
 	for _, a := range p.Addons {
 		if len(a.Kubespray) > 0 && p.Goal == Apply {
-			p.found.Add(check.Error, "addon-kubespray",
+			p.found.Add(finding.Error, "addon-kubespray",
 				fmt.Sprintf("the addon %q needs kubespray to set %s, and with --kubeconfig kud runs none", a.Name, strings.Join(slices.Sorted(maps.Keys(a.Kubespray)), ", ")),
 				"Leave it out. If the nodes are set up for it, give --skip-check addon-kubespray.")
 		}
 	}
 	if !p.HasKubectl && (p.Goal == Test || p.Config.Tests.Enabled) {
-		p.found.Add(check.Error, "kubectl", "the tests need kubectl, and there is none on PATH", "Install the kubectl of the cluster's version.")
+		p.found.Add(finding.Error, "kubectl", "the tests need kubectl, and there is none on PATH", "Install the kubectl of the cluster's version.")
 	}
 
 	// The folder may be that of a cluster that kud built, whose record stays whole.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 var roleGroups = []string{"kube_control_plane", "kube_node", "etcd", "kube-master", "kube-node"}
@@ -17,10 +17,10 @@ func (p *planner) checkHosts() {
 	path := strings.Join(p.Config.Inventories(), ", ")
 	for _, group := range slices.Sorted(maps.Keys(p.Inventory.Groups)) {
 		if lower := strings.ToLower(group); lower != group && slices.Contains(roleGroups, lower) {
-			p.found.Add(check.Error, "group-name", fmt.Sprintf("%s: kubespray would not see the hosts of the group %s", path, group),
+			p.found.Add(finding.Error, "group-name", fmt.Sprintf("%s: kubespray would not see the hosts of the group %s", path, group),
 				fmt.Sprintf("Ansible tells upper from lower case: write %s.", lower))
 			if len(p.Config.EarlierInventories) > 0 { // path does not say in which of them
-				p.lastFindingIsAbout(check.GroupPrefix + group)
+				p.lastFindingIsAbout(finding.GroupPrefix + group)
 			}
 		}
 	}
@@ -29,7 +29,7 @@ func (p *planner) checkHosts() {
 		return
 	}
 	if len(p.Inventory.Names(inventory.Worker)) == 0 {
-		p.found.Add(check.Warning, "workers", path+": no host is in the group kube_node (or kube-node)",
+		p.found.Add(finding.Warning, "workers", path+": no host is in the group kube_node (or kube-node)",
 			"Only pods that tolerate the control plane's taint will run.")
 	}
 }

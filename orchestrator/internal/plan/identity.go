@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -28,7 +27,7 @@ type Trust struct {
 
 // CheckIdentity finds the hosts that belong to another cluster than the one that is meant.
 // It comes before anything is taken from the nodes, and so is no part of Make.
-func CheckIdentity(in Input, trust Trust) (found check.Findings) {
+func CheckIdentity(in Input, trust Trust) (found finding.Findings) {
 	if in.Observed.Authority == "" {
 		checkStrays(in, trust, &found)
 	} else {
@@ -59,7 +58,7 @@ func (o *Observed) hasAuthority(authority string) bool {
 func first(values []string) string { return cmp.Or(values...) }
 
 // checkStrangers compares each host with a running control plane.
-func checkStrangers(in Input, trust Trust, found *check.Findings) {
+func checkStrangers(in Input, trust Trust, found *finding.Findings) {
 	observed := in.Observed
 	authority, etcdAuthority := observed.Authority, ""
 	if observed.hasAuthority(trust.Authority) {
@@ -79,14 +78,14 @@ func checkStrangers(in Input, trust Trust, found *check.Findings) {
 		}
 	}
 	if len(strangers) > 0 {
-		found.AddOnHost(strangers[0], check.Error, nodeIdentity,
-			fmt.Sprintf("%s: it belongs to another cluster, whose CA is not that of %s", node.List(strangers), in.Config.Name),
+		found.AddOnHost(strangers[0], finding.Error, nodeIdentity,
+			fmt.Sprintf("%s: it belongs to another cluster, whose CA is not that of %s", finding.List(strangers), in.Config.Name),
 			"Check its address. To move it here, first take it out of that cluster's inventory, and run `kud apply --prune` there.")
 	}
 }
 
 // checkStrays is for a bare control plane. A reset that broke off leaves such hosts of its own cluster.
-func checkStrays(in Input, trust Trust, found *check.Findings) {
+func checkStrays(in Input, trust Trust, found *finding.Findings) {
 	if len(in.Observed.Silent) > 0 {
 		return
 	}
@@ -99,7 +98,7 @@ func checkStrays(in Input, trust Trust, found *check.Findings) {
 		}
 	}
 	if len(strays) > 0 {
-		found.Add(check.Error, "other-cluster", "the control plane is bare, but another cluster still has "+node.List(strays),
+		found.Add(finding.Error, "other-cluster", "the control plane is bare, but another cluster still has "+finding.List(strays),
 			"kubespray would not join them to the new one. Reset them first, with kubespray's reset.yml.")
 	}
 }
@@ -113,7 +112,7 @@ func (in *Input) isMember(host inventory.Host) bool {
 
 // checkMeantCluster is for nodes that the folder's admin.conf does not vouch for. A cluster that someone
 // else has built again at the same addresses may be applied to, but is not wiped on an old state's word.
-func checkMeantCluster(in Input, trust Trust, found *check.Findings) {
+func checkMeantCluster(in Input, trust Trust, found *finding.Findings) {
 	name, record, lives := in.Config.Name, in.Record, in.Observed.Authority != ""
 	moved := len(record.Addresses) > 0 &&
 		!slices.ContainsFunc(in.Inventory.Hosts, func(host inventory.Host) bool { return slices.Contains(record.Addresses, host.Address) })
@@ -130,8 +129,8 @@ func checkMeantCluster(in Input, trust Trust, found *check.Findings) {
 	case reset && record.Installed && moved && !slices.ContainsFunc(in.Inventory.Hosts, in.isMember):
 		found.Refuse(clusterIdentity, fmt.Sprintf("no host of %s is one of the cluster %s", in.Config.Inventory, name), hint)
 	case reset && trust.Name != "" && trust.Name != name && in.Config.Sources["name"] != "":
-		found.Add(check.Error, clusterIdentity, message, "Give --name "+trust.Name+" if that is the one to wipe.")
+		found.Add(finding.Error, clusterIdentity, message, "Give --name "+trust.Name+" if that is the one to wipe.")
 	case another && (moved || trust.Neighbour != ""):
-		found.Add(check.Error, clusterIdentity, message, hint+" To let it take over the name and lose the old state, give --skip-check "+clusterIdentity+".")
+		found.Add(finding.Error, clusterIdentity, message, hint+" To let it take over the name and lose the old state, give --skip-check "+clusterIdentity+".")
 	}
 }

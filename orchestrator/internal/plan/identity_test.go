@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 func TestIdentity(t *testing.T) {
@@ -43,7 +43,7 @@ func TestIdentity(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := input(nil)
 			in.Goal, in.Record, in.Config.Sources = c.goal, c.record, map[string]string{"name": "flag"}
-			in.Inventory, in.Observed = &inventory.Inventory{}, &Observed{Machines: map[string]*node.Facts{}}
+			in.Inventory, in.Observed = &inventory.Inventory{}, &Observed{Machines: map[string]*nodes.Facts{}}
 			for i, name := range hosts("c1 c2 w1") {
 				in.Inventory.Hosts = append(in.Inventory.Hosts, world{}.host(name))
 				in.Observed.Add(world{}.host(name), strings.Fields(strings.ReplaceAll(" "+c.said[i], " ", " kud:")))

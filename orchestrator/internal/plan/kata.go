@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -74,17 +73,17 @@ func (p *planner) whyKataIsOff() string {
 	case bundled:
 		obstacle = "kata_containers_enabled has kubespray install its own, older Kata"
 		if asked == nil {
-			p.found.Add(check.Warning, "kata", "kud leaves Kata alone: "+obstacle, "Remove that variable to get the current Kata, with its test.")
+			p.found.Add(finding.Warning, "kata", "kud leaves Kata alone: "+obstacle, "Remove that variable to get the current Kata, with its test.")
 		}
 	case asked != nil:
 	case p.livesWithoutKata():
 		return "the cluster was installed without it (--kata adds it)"
 	case p.Config.Vagrant && !p.living && len(p.workersWithoutKVM()) > 0:
-		obstacle = "there is no nested virtualization (/dev/kvm) on " + node.List(p.workersWithoutKVM())
-		p.found.Add(check.Notice, "kata", "Kata is left out: "+obstacle, "Turn it on in the hypervisor, restart the nodes, and set KUD_KATA=true.")
+		obstacle = "there is no nested virtualization (/dev/kvm) on " + finding.List(p.workersWithoutKVM())
+		p.found.Add(finding.Notice, "kata", "Kata is left out: "+obstacle, "Turn it on in the hypervisor, restart the nodes, and set KUD_KATA=true.")
 	case len(p.Inventory.Hosts) > 0 && (plugin == "none" || len(p.Inventory.Names(inventory.Worker)) == 0):
 		obstacle = "its pods need a worker and a pod network"
-		p.found.Add(check.Notice, "kata", "Kata is left out: "+obstacle, "Give --kata to install it all the same.")
+		p.found.Add(finding.Notice, "kata", "Kata is left out: "+obstacle, "Give --kata to install it all the same.")
 	}
 	if obstacle != "" && asked != nil {
 		p.found.Refuse("kata", "Kata is asked for, but "+obstacle, "Change that, or "+p.bySource("kata.enabled", "leave out --kata.", "unset KUD_KATA.", "remove kata.enabled."))

@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kud/orchestrator/internal/kubespray"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 func TestLeversStepAside(t *testing.T) {
 	machine := func(facts ...string) func(*Input) {
 		return func(in *Input) {
-			in.Observed = &Observed{Machines: map[string]*node.Facts{"n1": node.Parse(facts, time.Time{})}}
+			in.Observed = &Observed{Machines: map[string]*nodes.Facts{"n1": nodes.Parse(facts, time.Time{})}}
 		}
 	}
 	for name, c := range map[string]struct {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // world describes a living cluster, and what is asked of it. Hosts named c… run the control plane and etcd, and all are workers.
@@ -39,14 +39,14 @@ func (w world) host(name string) inventory.Host {
 func (w world) report(host string) (lines []string) {
 	facts, said := append([]string{"machine-id=id-" + host}, bareMachine...), []string{}
 	if slices.Contains(w.has, host) {
-		facts = append(facts, "has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "has="+node.PodNetwork)
+		facts = append(facts, "has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "has="+nodes.PodNetwork)
 		said = []string{
 			"feature=joined", "running=containerd", "container_manager=containerd", "etcd_deployment_type=host", "kubelet_cgroup_driver=cgroupfs",
 			"dns_domain=cluster.local", "kube_network_plugin=calico", "kube_pods_subnet=10.233.64.0/18", "kube_service_addresses=10.233.0.0/18", "authority=ours",
 		}
 	}
 	if slices.Contains(w.has, host) && isServer(host) {
-		facts = append(facts, "active=etcd", "has="+node.APIServer, "has=/etc/etcd.env", "etcd-peer=https://"+addressOf(host)+":2380")
+		facts = append(facts, "active=etcd", "has="+nodes.APIServer, "has=/etc/etcd.env", "etcd-peer=https://"+addressOf(host)+":2380")
 		said = append(said, "api-version=1.33.4", "api-endpoint="+w.endpoint)
 		for _, member := range w.has {
 			ready, health := "True", "healthy"
@@ -78,7 +78,7 @@ func applied(hosts []string, variables ...string) state.Applied {
 
 func (w world) plan() *Plan {
 	in := input(nil)
-	in.Inventory, in.Observed = &inventory.Inventory{Groups: map[string][]string{}}, &Observed{Machines: map[string]*node.Facts{}}
+	in.Inventory, in.Observed = &inventory.Inventory{Groups: map[string][]string{}}, &Observed{Machines: map[string]*nodes.Facts{}}
 	in.Record = state.Record{Installed: true, Kubespray: in.Release.Tag, BuiltWith: map[string]string{kubeVersion: "1.33.4"}, Overruled: map[string]string{}}
 	for _, name := range w.has {
 		host := w.host(name)
@@ -87,7 +87,7 @@ func (w world) plan() *Plan {
 	for _, name := range w.wants {
 		in.Inventory.Hosts = append(in.Inventory.Hosts, w.host(name))
 		in.Observed.Add(w.host(name), w.report(name))
-		in.Observed.Machines[name] = node.Parse(w.report(name), time.Time{})
+		in.Observed.Machines[name] = nodes.Parse(w.report(name), time.Time{})
 	}
 	// The made-up machines and inventories are not whole.
 	in.Config.SkipChecks = []string{"etcd-quorum", "ports", "groups"}

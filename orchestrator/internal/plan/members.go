@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // Leaver is a host that the cluster has and the inventory has not.
@@ -66,7 +66,7 @@ func (p *planner) rememberMembers() {
 	}
 }
 
-func (p *planner) facts(host string) *node.Facts {
+func (p *planner) facts(host string) *nodes.Facts {
 	if p.Observed == nil {
 		return nil
 	}
@@ -156,7 +156,7 @@ func (p *planner) matchNodes() {
 
 func (p *planner) joinedAsWorker(host string) bool {
 	facts := p.facts(host)
-	return facts != nil && facts.Joined() && !facts.Has(node.APIServer)
+	return facts != nil && facts.Joined() && !facts.Has(nodes.APIServer)
 }
 
 func (p *planner) refuseRole(host, fault string) {
@@ -204,7 +204,7 @@ func (p *planner) chooseRemovals() {
 		}
 		leaver.Removed = (p.Config.Prune || leaver.Rebuilt) && len(c.Within([]string{leaver.Name})) > 0
 		if !leaver.Removed {
-			p.found.Add(check.Warning, "host-gone", leaver.Name+" is no longer in the inventory", "It stays in the cluster. Give --prune to drain and remove it.")
+			p.found.Add(finding.Warning, "host-gone", leaver.Name+" is no longer in the inventory", "It stays in the cluster. Give --prune to drain and remove it.")
 		} else if leaver.Serves() {
 			c.newServers = true
 			p.guardEndpoint(*leaver)

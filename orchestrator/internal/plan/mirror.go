@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // kubespray's defaults for the variables that all its other sources are made of.
@@ -95,7 +95,7 @@ func (p *planner) moveDownload(name string) {
 	byHost := p.sourceByHost(name, downloadSites[name])
 	switch url, plain := commonText(byHost); {
 	case byHost == nil:
-		p.found.Add(check.Warning, mirrorCheck, name+" is set for some hosts only, so those do not get it from the mirror", "Set it for all hosts.")
+		p.found.Add(finding.Warning, mirrorCheck, name+" is set for some hosts only, so those do not get it from the mirror", "Set it for all hosts.")
 		p.lastFindingIsAbout(name)
 		return
 	case plain:
@@ -135,14 +135,14 @@ func (p *planner) redirectRuntime() {
 			p.setDefault(p.plan.Runtime+"_insecure_registries", []string{host}, fromMirror, "it has no TLS")
 		}
 		if len(p.Addons) > 0 || len(p.Config.Manifests) > 0 || p.Config.Cloud.External {
-			p.found.Add(check.Warning, mirrorCheck, "only containerd sends every pull to the mirror, and the runtime is "+p.plan.Runtime,
+			p.found.Add(finding.Warning, mirrorCheck, "only containerd sends every pull to the mirror, and the runtime is "+p.plan.Runtime,
 				"Name the mirror in the values of the addons and of the cloud, and in your manifests.")
 		}
 		return
 	}
 	const name = registriesVariable
 	if _, insisted := p.Extra[name]; insisted {
-		p.found.Add(check.Notice, mirrorCheck, name+" is yours, so kud does not tell containerd of the mirror", "Have it cover "+host+" and _default.")
+		p.found.Add(finding.Notice, mirrorCheck, name+" is yours, so kud does not tell containerd of the mirror", "Have it cover "+host+" and _default.")
 		return
 	}
 	server := "https://" + host

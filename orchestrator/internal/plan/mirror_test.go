@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 func mirrored(own vars) Input {
@@ -30,7 +30,7 @@ func valueOf(t *testing.T, p *Plan, name string) string {
 
 func TestAMirrorMovesEverySource(t *testing.T) {
 	p := Make(mirrored(vars{"runc_download_url": "http://me:hush@own.example:81/runc", "quay_image_repo": "own.example/quay", "my_download_url": "http://own.example/x"}))
-	require.Equal(t, []string{"unread-variable"}, findings(p, check.Warning))
+	require.Equal(t, []string{"unread-variable"}, findings(p, finding.Warning))
 	require.NoError(t, p.Findings.Err())
 	for name, want := range map[string]string{
 		"github_url": `"https://m.example/f/github.com"`, "runc_download_url": `"https://m.example/f/own.example_81/runc"`, "my_download_url": "",
@@ -46,16 +46,16 @@ func TestAMirrorMovesEverySource(t *testing.T) {
 func TestWhatAMirrorCannotMoveIsReported(t *testing.T) {
 	in := mirrored(vars{"runc_download_url": "http://own.example/runc"})
 	in.Inventory.Hosts = append(in.Inventory.Hosts, inventory.Host{Name: "n2", Roles: []inventory.Role{inventory.Worker}})
-	require.Equal(t, []string{mirrorCheck}, findings(Make(in), check.Warning))
+	require.Equal(t, []string{mirrorCheck}, findings(Make(in), finding.Warning))
 
 	in = mirrored(nil)
 	in.Config.Runtime, in.Config.Manifests = config.Docker, []string{"own.yaml"}
 	p := Make(in)
-	require.Equal(t, []string{mirrorCheck}, findings(p, check.Warning))
+	require.Equal(t, []string{mirrorCheck}, findings(p, finding.Warning))
 	require.Equal(t, `["m.example:5000"]`, valueOf(t, p, "docker_insecure_registries"))
 
 	in.Config.Manifests, in.Config.Cloud.External = nil, true
-	require.Contains(t, findings(Make(in), check.Warning), mirrorCheck)
+	require.Contains(t, findings(Make(in), finding.Warning), mirrorCheck)
 }
 
 func TestThePlanKnowsWhatALaterMirrorMustUndo(t *testing.T) {

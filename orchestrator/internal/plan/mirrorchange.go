@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -65,13 +65,13 @@ func (p *Plan) guardMirror(last, now state.Applied) {
 		if slices.ContainsFunc(names, last.Lacks) || !slices.ContainsFunc(names, now.Lacks) {
 			continue
 		}
-		finding := check.Finding{
-			Check: mirrorChange, Severity: check.Error, Final: true, Message: "the last run had " + part.key + ", and this one would take it from the nodes",
+		problem := finding.Finding{
+			Check: mirrorChange, Severity: finding.Error, Final: true, Message: "the last run had " + part.key + ", and this one would take it from the nodes",
 			Hint: "Give it again, as " + part.variable + " or in cluster.yaml, and kud stores it. To drop it, set it to " + config.NoMirror + ".",
 		}
 		if p.Provisional {
-			finding.Severity = check.Warning // the nodes may tell
+			problem.Severity = finding.Warning // the nodes may tell
 		}
-		p.Findings = append(p.Findings, finding)
+		p.Findings = append(p.Findings, problem)
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // readyTries is kubespray's wait for Ready control-plane nodes, which comes before its network plugin.
@@ -36,7 +36,7 @@ func (p *planner) checkNodes() {
 	}
 	for _, silent := range p.Observed.Silent {
 		if p.Observed.Suffices(p.Goal) {
-			silent.Severity = check.Warning
+			silent.Severity = finding.Warning
 		}
 		*p.found = append(*p.found, silent)
 	}
@@ -65,11 +65,11 @@ func (p *planner) networked(hosts ...string) bool {
 	}
 	return !slices.ContainsFunc(hosts, func(name string) bool {
 		facts := p.Observed.Machines[name]
-		return facts == nil || !facts.Joined() || !facts.Has(node.PodNetwork)
+		return facts == nil || !facts.Joined() || !facts.Has(nodes.PodNetwork)
 	})
 }
 
-func (p *planner) wantedCluster() *node.Cluster {
+func (p *planner) wantedCluster() *nodes.Cluster {
 	set := map[string]Variable{}
 	for _, v := range p.plan.Variables {
 		if text, isTemplate := v.Value.(template); isTemplate {
@@ -77,7 +77,7 @@ func (p *planner) wantedCluster() *node.Cluster {
 		}
 		set[v.Name] = v
 	}
-	cluster := &node.Cluster{
+	cluster := &nodes.Cluster{
 		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil, Needs: p.addonNeeds(), Volumes: p.plan.Volumes,
 		BalancerName: p.Release.BalancerName, OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
 		Offline: p.Config.Mirror != config.Mirror{}, NewSources: p.movesMirror(),
@@ -121,7 +121,7 @@ func (p *planner) compareWithNodes() {
 			}
 		}
 		kubelet := is(inventory.ControlPlane) || is(inventory.Worker)
-		note(&live.Unprepared, facts.LacksPythonLink() || facts.Has(node.InstallerDefaults) != p.plan.Record.InstallerDefaults, "is not prepared")
+		note(&live.Unprepared, facts.LacksPythonLink() || facts.Has(nodes.InstallerDefaults) != p.plan.Record.InstallerDefaults, "is not prepared")
 		_, hasVolume := p.plan.Volumes[host.Name]
 		note(&live.Unmounted, hasVolume && !facts.VolumeInPlace(), "has not mounted etcd's volume")
 		note(&live.Unjoined, kubelet && !facts.Joined(), "is not in the cluster")
@@ -129,7 +129,7 @@ func (p *planner) compareWithNodes() {
 		note(&live.Stopped, kubelet && !facts.Runs("kubelet"), "runs no kubelet")
 		note(&live.Stopped, kubelet && p.plan.Runtime != "" && !facts.Runs(p.plan.Runtime), "runs no "+p.plan.Runtime)
 		note(&live.Stopped, is(inventory.Etcd) && etcdType != "kubeadm" && !facts.RunsEtcd(), "runs no etcd")
-		note(&live.Stopped, is(inventory.ControlPlane) && !facts.Has(node.APIServer), "has no API server")
+		note(&live.Stopped, is(inventory.ControlPlane) && !facts.Has(nodes.APIServer), "has no API server")
 	}
 	live.Machines = fmt.Sprintf("%.16x", ids.Sum(nil))
 }

@@ -7,15 +7,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 var (
 	bareMachine    = []string{"python=3.12.3", "machine-id=one", "has=/run/systemd/system", "nameserver=192.0.2.53", "has=/usr/bin/python3", "has=writable-usr"}
 	servingMachine = slices.Concat(bareMachine, []string{
-		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=/etc/etcd.env", "has=" + node.APIServer, "has=" + node.PodNetwork,
+		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=/etc/etcd.env", "has=" + nodes.APIServer, "has=" + nodes.PodNetwork,
 	})
 )
 
@@ -27,12 +27,12 @@ func seen(facts []string, without string) *Observed {
 			lines = append(lines, "kud-node:"+fact)
 		}
 	}
-	machine, o := node.Parse(lines, time.Time{}), observed()
+	machine, o := nodes.Parse(lines, time.Time{}), observed()
 	if machine.Joined() {
 		o = observed("feature=joined", "feature=policy-api", "feature=kata-imports", "running=containerd", "container_manager=containerd",
 			"etcd_deployment_type=host", "kubelet_cgroup_driver=cgroupfs", "kube_version=1.35.4", "dns_domain=cluster.local", "kube_network_plugin=calico")
 	}
-	o.Machines = map[string]*node.Facts{"n1": machine}
+	o.Machines = map[string]*nodes.Facts{"n1": machine}
 	return o
 }
 
@@ -44,13 +44,13 @@ func planWith(o *Observed) *Plan {
 
 func TestTheNodesShowWhatNeedsRepair(t *testing.T) {
 	for without, want := range map[string]Live{
-		"":                      {},
-		"has=/usr/bin/python":   {Unprepared: "n1 is not prepared"},
-		"joined=yes":            {Unjoined: "n1 is not in the cluster", NoCluster: true},
-		"active=kubelet":        {Stopped: "n1 runs no kubelet"},
-		"active=containerd":     {Stopped: "n1 runs no containerd"},
-		"active=etcd":           {Stopped: "n1 runs no etcd"},
-		"has=" + node.APIServer: {Stopped: "n1 has no API server"},
+		"":                       {},
+		"has=/usr/bin/python":    {Unprepared: "n1 is not prepared"},
+		"joined=yes":             {Unjoined: "n1 is not in the cluster", NoCluster: true},
+		"active=kubelet":         {Stopped: "n1 runs no kubelet"},
+		"active=containerd":      {Stopped: "n1 runs no containerd"},
+		"active=etcd":            {Stopped: "n1 runs no etcd"},
+		"has=" + nodes.APIServer: {Stopped: "n1 has no API server"},
 	} {
 		want.Machines = planWith(seen(bareMachine, "")).Live.Machines
 		require.NotEmpty(t, want.Machines)
@@ -66,21 +66,21 @@ func TestASilentNodeIsUnknownNotAbsent(t *testing.T) {
 	p := planWith(silent)
 	require.Zero(t, p.Live)
 	require.True(t, p.Provisional)
-	require.Equal(t, []string{"ssh"}, findings(p, check.Error))
+	require.Equal(t, []string{"ssh"}, findings(p, finding.Error))
 }
 
 func TestOnlyAnApplyJudgesTheNodesAndAFaultCanBeWaived(t *testing.T) {
 	in := input(nil)
 	in.Observed = seen(servingMachine, "has=/run/systemd/system")
-	require.Equal(t, []string{"os"}, findings(Make(in), check.Error))
+	require.Equal(t, []string{"os"}, findings(Make(in), finding.Error))
 	in.Config.SkipChecks = []string{"os"}
-	require.Empty(t, findings(Make(in), check.Error))
+	require.Empty(t, findings(Make(in), finding.Error))
 	in.Config.SkipChecks, in.Goal = nil, Test
-	require.Empty(t, findings(Make(in), check.Error))
+	require.Empty(t, findings(Make(in), finding.Error))
 }
 
 func TestKubesprayWaitsForReadyNodesOnlyOnceTheyHaveANetwork(t *testing.T) {
-	defaults, _ := planWith(seen(servingMachine, "has="+node.PodNetwork)).AnsibleVariables()
+	defaults, _ := planWith(seen(servingMachine, "has="+nodes.PodNetwork)).AnsibleVariables()
 	require.Equal(t, 0, defaults[readyTries])
 	defaults, _ = planWith(seen(servingMachine, "")).AnsibleVariables()
 	require.NotContains(t, defaults, readyTries)

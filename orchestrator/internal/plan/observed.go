@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/component"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // The features that playbooks/files/observe.sh reports.
@@ -29,9 +29,9 @@ type Observed struct {
 	// Authority is the cluster's CA certificate in base64, which tells one cluster from another.
 	Authority string
 	// Machines holds the facts of each host that answered.
-	Machines map[string]*node.Facts
+	Machines map[string]*nodes.Facts
 	// Silent holds a finding for the hosts that did not. What they have is unknown, not absent.
-	Silent check.Findings
+	Silent finding.Findings
 	Roster
 	// APIVersions holds the version of each API server.
 	APIVersions []string

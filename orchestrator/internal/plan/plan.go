@@ -4,14 +4,14 @@ package plan
 import (
 	"kud/inventory"
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/kubespray"
-	"kud/orchestrator/internal/manifest"
-	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // Goal is the command that a plan serves.
@@ -89,17 +89,17 @@ type Plan struct {
 	Steps     []Step           `json:"steps"`
 	Settings  []Setting        `json:"settings"`
 	Variables []Variable       `json:"variables"`
-	Findings  check.Findings   `json:"findings"`
+	Findings  finding.Findings `json:"findings"`
 	Levers    []Lever          `json:"levers,omitempty"`
 	// Change is what differs on a living cluster.
 	Change Change `json:"change"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
 	// Nodes describes the machines, once they have been looked at.
-	Nodes []node.Summary `json:"nodes,omitempty"`
+	Nodes []nodes.Summary `json:"nodes,omitempty"`
 
 	// Wanted is what the machines are checked against.
-	Wanted *node.Cluster `json:"-"`
+	Wanted *nodes.Cluster `json:"-"`
 	// Live is what the nodes show of the earlier runs' work.
 	Live Live `json:"-"`
 
@@ -120,7 +120,7 @@ type Plan struct {
 	unknownMirror []mirrorPart
 	ProxyMode     component.ProxyMode `json:"-"`
 	// Volumes holds etcd's disks by host.
-	Volumes map[string]node.Volume `json:"-"`
+	Volumes map[string]nodes.Volume `json:"-"`
 	// EtcdIsPod is set, with Volumes, when the kubelet starts etcd.
 	EtcdIsPod bool `json:"-"`
 
@@ -140,17 +140,17 @@ type Plan struct {
 }
 
 // Refused returns the plan of input that could not be read.
-func Refused(name string, found check.Findings) *Plan {
+func Refused(name string, found finding.Findings) *Plan {
 	return &Plan{
 		Format: 1, Name: name, Provisional: true,
-		Hosts: []inventory.Host{}, Steps: []Step{}, Settings: []Setting{}, Variables: []Variable{}, Findings: append(check.Findings{}, found...),
+		Hosts: []inventory.Host{}, Steps: []Step{}, Settings: []Setting{}, Variables: []Variable{}, Findings: append(finding.Findings{}, found...),
 	}
 }
 
 type planner struct {
 	Input
 	plan  *Plan
-	found *check.Findings
+	found *finding.Findings
 	// living is set when the cluster exists; kept then holds what it was built with.
 	living bool
 	kept   map[string]string

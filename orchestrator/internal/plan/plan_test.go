@@ -9,8 +9,8 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/state"
 )
@@ -36,7 +36,7 @@ func observed(reports ...string) *Observed {
 	return o
 }
 
-func findings(p *Plan, severity check.Severity) []string {
+func findings(p *Plan, severity finding.Severity) []string {
 	var names []string
 	for _, finding := range p.Findings {
 		if finding.Severity == severity {
@@ -182,8 +182,8 @@ func TestVariables(t *testing.T) {
 				c.change(&in)
 			}
 			p := Make(in)
-			require.Equal(t, c.errors, findings(p, check.Error))
-			require.Equal(t, c.warnings, findings(p, check.Warning))
+			require.Equal(t, c.errors, findings(p, finding.Error))
+			require.Equal(t, c.warnings, findings(p, finding.Warning))
 			defaults, extra := p.AnsibleVariables()
 			for name, value := range c.extra {
 				require.Equal(t, value, extra[name], name)

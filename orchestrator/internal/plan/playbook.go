@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
-	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/state"
 )
 
@@ -48,18 +48,18 @@ func (p *Plan) chooseForRunningCluster(step *Step, last *state.Applied, now stat
 	switch restarts := "it may restart etcd, the runtime and the kubelet on "; {
 	case c.Upgrade != nil:
 		c.Playbook, all = kubespray.Upgrade, without(all, c.Upgrade.done)
-		step.Impact = fmt.Sprintf("it drains and upgrades %s, from %s to %s", node.List(p.bound(all, all)), c.Upgrade.From, c.Upgrade.To)
+		step.Impact = fmt.Sprintf("it drains and upgrades %s, from %s to %s", finding.List(p.bound(all, all)), c.Upgrade.From, c.Upgrade.To)
 	case step.Decision != Run:
 		p.bound(all, nil) // in case its live check fails
 		return
 	case last == nil:
-		step.Impact = "kud does not know which variables the cluster was built with, and " + restarts + node.List(p.bound(all, all))
+		step.Impact = "kud does not know which variables the cluster was built with, and " + restarts + finding.List(p.bound(all, all))
 	case c.newServers:
-		step.Impact = "the hosts of the control plane or of etcd change, and " + restarts + node.List(p.bound(all, all))
+		step.Impact = "the hosts of the control plane or of etcd change, and " + restarts + finding.List(p.bound(all, all))
 	case len(c.Variables) > 0:
-		step.Impact = restarts + node.List(p.bound(scope, work))
+		step.Impact = restarts + finding.List(p.bound(scope, work))
 	case len(interrupted) > 0 && !last.Repair:
-		step.Impact = "an earlier change has not ended, and " + restarts + node.List(p.bound(scope, work))
+		step.Impact = "an earlier change has not ended, and " + restarts + finding.List(p.bound(scope, work))
 	case forced || len(interrupted) > 0:
 		p.bound(scope, work)
 	case len(c.Joining) > 0:
@@ -95,7 +95,7 @@ func (p *Plan) bound(hosts, work []string) []string {
 	}
 	// kubespray acts on the first host of etcd and of the control plane for all of them, and no kubelet may be newer than an API server.
 	if left := without(without(hosts, within), c.workers); len(left) > 0 && len(within) > 0 && (len(servers) > 0 || c.Upgrade != nil || c.newServers) {
-		p.Findings.Refuse("limit", "--limit leaves out "+node.List(left), "The hosts of the control plane and of etcd go first, and together: give --limit kube_control_plane,etcd.")
+		p.Findings.Refuse("limit", "--limit leaves out "+finding.List(left), "The hosts of the control plane and of etcd go first, and together: give --limit kube_control_plane,etcd.")
 	}
 	return within
 }
@@ -108,7 +108,7 @@ func (p *Plan) describeKubespray(step *Step) {
 		return
 	}
 	if len(c.Batches) > 0 {
-		step.Description += " on " + node.List(slices.Concat(c.Batches...))
+		step.Description += " on " + finding.List(slices.Concat(c.Batches...))
 	}
 	for _, leaver := range c.Leaving {
 		removal := p.step(Remove + "/" + leaver.Name)

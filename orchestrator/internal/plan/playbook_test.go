@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/component"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/state"
 )

@@ -8,7 +8,7 @@ import (
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/cloud"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/state"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/state"
 )
 

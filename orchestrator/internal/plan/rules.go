@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/rules"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/files"
 )
 
 // applyRules judges the variables as kubespray will see them, so it follows all that set one.
@@ -14,7 +14,7 @@ func (p *planner) applyRules() {
 		return
 	}
 	access := p.Config.Access
-	in := rules.Input{
+	in := files.Input{
 		Release: p.Release, Inventory: p.Inventory, Outline: p.Outline, Extra: p.Extra, Lenient: p.Config.Installer,
 		VaultOpen: access.VaultPassword != "" || access.VaultPasswordFile != "" || len(access.VaultIDs) > 0,
 	}
@@ -22,10 +22,10 @@ func (p *planner) applyRules() {
 	in.Fallback, in.Imposed = asDecoded(fallback), asDecoded(imposed)
 	in.Addons, in.Gates = p.AddonNames(), p.Config.Gates
 	// A waived error stays in sight as a warning. A waived warning has nothing left to say.
-	silenced := func(f check.Finding) bool {
-		return f.Severity != check.Error && slices.Contains(p.Config.SkipChecks, f.Check)
+	silenced := func(f finding.Finding) bool {
+		return f.Severity != finding.Error && slices.Contains(p.Config.SkipChecks, f.Check)
 	}
-	*p.found = append(*p.found, slices.DeleteFunc(rules.Check(in), silenced)...)
+	*p.found = append(*p.found, slices.DeleteFunc(files.Check(in), silenced)...)
 }
 
 // asDecoded gives kud's own values the types that Ansible's have.

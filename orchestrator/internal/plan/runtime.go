@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 const (
@@ -23,7 +23,7 @@ func (p *planner) chooseRuntime() {
 	switch {
 	case source == fromExtra:
 		if asked := p.Config.Runtime; asked != "" && asked != value {
-			p.found.Add(check.Warning, "overridden-variable", "-e container_manager beats the runtime that was asked for, "+asked, "Give only one of them.")
+			p.found.Add(finding.Warning, "overridden-variable", "-e container_manager beats the runtime that was asked for, "+asked, "Give only one of them.")
 		}
 	case p.Config.Runtime != "":
 		value, source = p.Config.Runtime, p.Config.Source("runtime")
@@ -38,7 +38,7 @@ func (p *planner) chooseRuntime() {
 	}
 	runtime, ok := literal(value)
 	if !ok {
-		p.found.Add(check.Warning, config.RuntimeCheck, "container_manager is a template or in the vault, so kud cannot tell the runtime",
+		p.found.Add(finding.Warning, config.RuntimeCheck, "container_manager is a template or in the vault, so kud cannot tell the runtime",
 			"It is passed on as it is, without containerd's overrides or Kata. Give --runtime to have them.")
 		return
 	}
@@ -59,7 +59,7 @@ func (p *planner) chooseRuntime() {
 func (p *planner) guardOtherRuntimes() {
 	const name, hint = "runtime-change", "Choose that runtime, or consent to losing it and its containers with --skip-check runtime-change."
 	if built := p.kept["container_manager"]; built != "" && built != p.plan.Runtime {
-		p.found.Add(check.Error, name, fmt.Sprintf("the cluster runs on %s, which kubespray would uninstall to make way for %s", built, p.plan.Runtime), hint)
+		p.found.Add(finding.Error, name, fmt.Sprintf("the cluster runs on %s, which kubespray would uninstall to make way for %s", built, p.plan.Runtime), hint)
 		return
 	}
 	if p.Observed == nil {
@@ -73,7 +73,7 @@ func (p *planner) guardOtherRuntimes() {
 			hosts = slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return !slices.Contains(members, host) })
 		}
 		if other != p.plan.Runtime && len(hosts) > 0 {
-			p.found.AddOnHost(hosts[0], check.Error, name, fmt.Sprintf("%s runs on %s, and kubespray would uninstall it to make way for %s",
+			p.found.AddOnHost(hosts[0], finding.Error, name, fmt.Sprintf("%s runs on %s, and kubespray would uninstall it to make way for %s",
 				other, strings.Join(hosts, ", "), p.plan.Runtime), hint)
 		}
 	}
@@ -87,7 +87,7 @@ func (p *planner) setContainerdOverrides() {
 	}
 	if value := p.effective(etcdType); noEtcdHosts && len(p.Inventory.Hosts) > 0 && p.Goal == Apply {
 		if etcd, ok := literal(value); value == nil || (ok && etcd != "kubeadm") {
-			p.found.Add(check.Error, "etcd-hosts", p.Config.Inventory+": no host is in the group etcd",
+			p.found.Add(finding.Error, "etcd-hosts", p.Config.Inventory+": no host is in the group etcd",
 				"Put an odd number of hosts there, or set etcd_deployment_type to kubeadm.")
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // groupVarsOfKUD is what remains valid of the group_vars that installer.sh
@@ -31,7 +31,7 @@ var dnsDomain = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a
 
 func (p *planner) setInstallerDefaults() {
 	if _, source := p.own("kubelet_node_config_extra_args"); source != "" {
-		p.found.Add(check.Warning, "removed-variable", "kubespray no longer reads kubelet_node_config_extra_args",
+		p.found.Add(finding.Warning, "removed-variable", "kubespray no longer reads kubelet_node_config_extra_args",
 			"Use kubelet_cpu_manager_policy, kubelet_topology_manager_policy or kubelet_config_extra_args.")
 	}
 	if !p.plan.Record.InstallerDefaults {
@@ -43,7 +43,7 @@ func (p *planner) setInstallerDefaults() {
 	if name := p.Config.Name; dnsDomain.MatchString(name) {
 		p.setDefault("cluster_name", name, fromInstaller, "it is also the cluster's DNS domain")
 	} else if _, source := p.own("cluster_name"); source == "" && !p.living {
-		p.found.Add(check.Warning, "dns-domain", fmt.Sprintf("%q cannot be a DNS domain, so the cluster's is cluster.local", name),
+		p.found.Add(finding.Warning, "dns-domain", fmt.Sprintf("%q cannot be a DNS domain, so the cluster's is cluster.local", name),
 			"Set cluster_name in the inventory to choose another.")
 	}
 }
@@ -58,7 +58,7 @@ func (p *planner) setArtifacts() {
 	for _, name := range []string{"kubeconfig_localhost", "kubectl_localhost", "artifacts_dir"} {
 		if value, given := p.Extra[name]; given {
 			if on, _ := truth(value); !on {
-				p.found.Add(check.Warning, "overridden-variable", p.sourceOfExtra(name)+" "+name+" is ignored", "kud needs admin.conf and kubectl in "+p.Folder.Artifacts()+".")
+				p.found.Add(finding.Warning, "overridden-variable", p.sourceOfExtra(name)+" "+name+" is ignored", "kud needs admin.conf and kubectl in "+p.Folder.Artifacts()+".")
 				p.lastFindingIsAbout(name)
 			}
 		}
@@ -98,7 +98,7 @@ func (p *planner) setProxy() {
 	}
 	if !p.proxied() {
 		if p.living && p.Record.Proxied && p.Goal == Apply {
-			p.found.Add(check.Warning, "proxy", "the nodes had a proxy in the last run, and have none in this one",
+			p.found.Add(finding.Warning, "proxy", "the nodes had a proxy in the last run, and have none in this one",
 				"If they need it to download, set proxy in cluster.yaml, or http_proxy and https_proxy in the inventory or with -e.")
 		}
 		return
@@ -124,7 +124,7 @@ func (p *planner) keepDownloadsOnTheNodes() {
 		return
 	}
 	why := "this machine has no " + tool + " to pull images with"
-	p.found.Add(check.Notice, "downloads", "download_localhost and download_run_once are turned off: "+why, "Each node downloads for itself.")
+	p.found.Add(finding.Notice, "downloads", "download_localhost and download_run_once are turned off: "+why, "Each node downloads for itself.")
 	p.set(Variable{Name: "download_localhost", Value: false, Source: fromKud, Why: why})
 	p.set(Variable{Name: "download_run_once", Value: false, Source: fromKud, Why: why})
 }

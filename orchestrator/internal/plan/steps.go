@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -194,7 +194,7 @@ func (p *planner) listTestSteps() {
 	}
 	for _, name := range p.Config.Tests.Skip {
 		if testing && !slices.ContainsFunc(tests, func(test addon.Test) bool { return test.Name == name }) {
-			p.found.Add(check.Warning, "skip-test", fmt.Sprintf("--skip-test %s names no test of this run", name), "Check its spelling.")
+			p.found.Add(finding.Warning, "skip-test", fmt.Sprintf("--skip-test %s names no test of this run", name), "Check its spelling.")
 		}
 	}
 }

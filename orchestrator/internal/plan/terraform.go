@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -43,7 +42,7 @@ func (p *planner) reviewTerraform() {
 			"Pipe it in again with --terraform -, or give a file or the working folder.")
 	}
 	if names := workerSetNames(terraform); len(names) > 0 {
-		p.found.Add(check.Notice, "terraform-workers", "kubeone_workers gives no hosts: "+node.List(names)+" can only be created as MachineDeployments, and is not created unless the cluster runs machine-controller",
+		p.found.Add(finding.Notice, "terraform-workers", "kubeone_workers gives no hosts: "+finding.List(names)+" can only be created as MachineDeployments, and is not created unless the cluster runs machine-controller",
 			"Install machine-controller as an addon, or list the machines in kubeone_static_workers.")
 	}
 }
@@ -100,7 +99,7 @@ func (p *planner) checkPinsApply() {
 		}
 	}
 	if len(exposed) > 0 {
-		p.found.AddOnHost(exposed[0], check.Error, "host-keys", "your ansible_ssh_common_args would replace the host keys that Terraform pins for "+node.List(exposed),
+		p.found.AddOnHost(exposed[0], finding.Error, "host-keys", "your ansible_ssh_common_args would replace the host keys that Terraform pins for "+finding.List(exposed),
 			"End it with {{ "+SSHArguments+" }}.")
 		p.lastFindingIsAbout("ansible_ssh_common_args")
 	}
@@ -116,9 +115,9 @@ func (p *planner) checkHostsAreNamed() {
 	if len(unnamed) == 0 {
 		return
 	}
-	severity, message := check.Notice, "Terraform gives no hostnames, so kud names these after their addresses: "+node.List(unnamed)
+	severity, message := finding.Notice, "Terraform gives no hostnames, so kud names these after their addresses: "+finding.List(unnamed)
 	if provider, _ := literal(p.effective("cloud_provider")); provider == "external" {
-		severity, message = check.Error, message+". The cloud controller would not find them"
+		severity, message = finding.Error, message+". The cloud controller would not find them"
 	}
 	p.found.AddOnHost(unnamed[0], severity, "terraform-hostnames", message, "Add hostnames to the output, as the cloud knows them, before the first apply: a node cannot be renamed.")
 }

@@ -8,8 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 )
 
 // Upgrading is a change of Kubernetes' or of kubespray's version.
@@ -61,7 +60,7 @@ func (p *planner) chooseUpgrade(asked, source string) string {
 	// installer.sh never upgraded, and its command line cannot ask.
 	if hint := p.whyNotUpgrade(); hint != "" || oldest == nil {
 		if asked != "" && asked != kept && p.Goal == Apply {
-			p.found.Add(check.Warning, "kube-version", fmt.Sprintf("kube_version is %s (%s), but the cluster runs %s and stays there", asked, source, kept), hint)
+			p.found.Add(finding.Warning, "kube-version", fmt.Sprintf("kube_version is %s (%s), but the cluster runs %s and stays there", asked, source, kept), hint)
 		}
 		return kept
 	}
@@ -75,7 +74,7 @@ func (p *planner) chooseUpgrade(asked, source string) string {
 	}
 	switch {
 	case pending != nil && pending.To != target.String() && !newRelease && p.Observed != nil && target.Equal(oldest) && target.Equal(newest):
-		p.found.Add(check.Notice, "upgrade", "the upgrade to "+pending.To+" has changed no node's version, and is given up", "Uncordon any node that it has drained.")
+		p.found.Add(finding.Notice, "upgrade", "the upgrade to "+pending.To+" has changed no node's version, and is given up", "Uncordon any node that it has drained.")
 		p.Record.Upgrade = nil
 		return target.String()
 	case pending != nil && pending.To != target.String() && (p.Observed != nil || target.String() != kept):
@@ -128,10 +127,10 @@ func (p *planner) checkReleaseStep() bool {
 	case errHad != nil || errHas != nil || had.Equal(has):
 		return false
 	case has.LessThan(had):
-		p.found.Add(check.Error, name, fmt.Sprintf("the cluster was built with kubespray %s, and %s would take its parts down", p.Record.Kubespray, p.Release.Tag),
+		p.found.Add(finding.Error, name, fmt.Sprintf("the cluster was built with kubespray %s, and %s would take its parts down", p.Record.Kubespray, p.Release.Tag),
 			"Use "+p.Record.Kubespray+" or the next release.")
 	case has.Minor() > had.Minor()+1:
-		p.found.Add(check.Error, name, fmt.Sprintf("the cluster was built with kubespray %s, and an upgrade to %s can skip no release", p.Record.Kubespray, p.Release.Tag),
+		p.found.Add(finding.Error, name, fmt.Sprintf("the cluster was built with kubespray %s, and an upgrade to %s can skip no release", p.Record.Kubespray, p.Release.Tag),
 			"Apply them one by one: "+stopsBetween(had, has, "v")+".")
 	}
 	return true
@@ -149,7 +148,7 @@ func (p *planner) guardUpgrade() {
 		return
 	}
 	if len(c.Joining) > 0 {
-		p.found.Refuse(name, node.List(c.Joining)+" would join during an upgrade", "Add hosts in one run, and upgrade in another.")
+		p.found.Refuse(name, finding.List(c.Joining)+" would join during an upgrade", "Add hosts in one run, and upgrade in another.")
 	}
 	if c.Upgrade.Resumed {
 		return
@@ -159,7 +158,7 @@ func (p *planner) guardUpgrade() {
 	}
 	for _, listed := range p.Observed.Nodes {
 		if !listed.Ready && p.facts(listed.Name) != nil {
-			p.found.AddOnHost(listed.Name, check.Error, name, listed.Name+" is not Ready, so kubespray would upgrade it without a drain", "Repair it with the present version first.")
+			p.found.AddOnHost(listed.Name, finding.Error, name, listed.Name+" is not Ready, so kubespray would upgrade it without a drain", "Repair it with the present version first.")
 		}
 	}
 }

@@ -6,14 +6,13 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 )
 
 // listUpkeepSteps lists the steps of the commands that neither install nor test, and reports whether this is one.
 func (p *planner) listUpkeepSteps() bool {
 	c := p.plan.Change
-	all := node.List(c.Within(slices.Concat(c.servers, c.workers)))
+	all := finding.List(c.Within(slices.Concat(c.servers, c.workers)))
 	switch {
 	case p.Goal == Adopt:
 		p.add(Step{Name: AdoptCluster, Log: kubernetesLog, Description: "record the cluster as it is"})
@@ -49,7 +48,7 @@ func (p *planner) listRestoreStep() {
 	hasData := func(host string) bool { return p.facts(host) != nil && p.facts(host).HasEtcd() }
 	if p.living || slices.ContainsFunc(p.plan.Change.etcd, hasData) {
 		step.Impact = fmt.Sprintf("it stops the control plane on %s, and takes the cluster back to %s. All later changes are lost",
-			node.List(p.plan.Change.servers), p.Archive.Taken)
+			finding.List(p.plan.Change.servers), p.Archive.Taken)
 	}
 	p.add(step)
 }
@@ -64,11 +63,11 @@ func (p *planner) checkArchive() {
 		p.found.Refuse(name, fmt.Sprintf("%s is of another cluster: that had the name %s, and another CA than these nodes", archive.Path, archive.Name),
 			"Give a backup of this cluster. To put that one in its place, run `kud reset` first.")
 	} else if !p.living && archive.Name != p.Config.Name {
-		p.found.Add(check.Error, "backup-name", fmt.Sprintf("%s is of the cluster %s, and this is %s", archive.Path, archive.Name, p.Config.Name),
+		p.found.Add(finding.Error, "backup-name", fmt.Sprintf("%s is of the cluster %s, and this is %s", archive.Path, archive.Name, p.Config.Name),
 			"Give a backup of this cluster. To bring that one up here, give --skip-check backup-name.")
 	}
 	if had, err := semver.NewVersion(archive.Kubernetes); err == nil && had.Minor() != p.kubeMinor() {
-		p.found.Add(check.Error, "backup-version", fmt.Sprintf("%s is of Kubernetes %s, and the cluster has 1.%d", archive.Path, archive.Kubernetes, p.kubeMinor()),
+		p.found.Add(finding.Error, "backup-version", fmt.Sprintf("%s is of Kubernetes %s, and the cluster has 1.%d", archive.Path, archive.Kubernetes, p.kubeMinor()),
 			"Run `kud reset`, and restore with kubernetes.version "+archive.Kubernetes+".")
 	}
 }
@@ -108,7 +107,7 @@ func (p *planner) listBackupBeforeReset() {
 	step := Step{Name: Snapshot, Log: "backup.log", Description: "take a backup into " + p.Folder.Path("backups")}
 	if p.Observed != nil && !slices.ContainsFunc(p.Observed.Etcd, func(member EtcdMember) bool { return member.Healthy }) {
 		step.Skip = "etcd does not answer"
-		p.found.Add(check.Warning, Snapshot, "etcd does not answer, so the reset takes no backup first", "To have one, start etcd and run this again.")
+		p.found.Add(finding.Warning, Snapshot, "etcd does not answer, so the reset takes no backup first", "To have one, start etcd and run this again.")
 	}
 	p.add(step)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 // literal returns a scalar as text. It is false for nothing, a list, a map, a

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -112,7 +112,7 @@ func (p *planner) impose(name string, value any, source, why string) {
 			case fromKud, fromFile:
 				hint = "Remove it from the inventory."
 			}
-			p.found.Add(check.Warning, "overridden-variable",
+			p.found.Add(finding.Warning, "overridden-variable",
 				fmt.Sprintf("the inventory gives %s %s=%s, but kud passes %v (%s)", host.Name, name, redact.URL(own), redact.URL(fmt.Sprint(value)), source), hint)
 			return
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 const kubeVersion = "kube_version"
@@ -57,7 +57,7 @@ func (p *planner) setVersions() {
 		return
 	case source == "" || stock:
 		if stock {
-			p.found.Add(check.Notice, "kube-version", fmt.Sprintf("kube_version v%s is KUD's stock value: installing %s, the default of kubespray %s",
+			p.found.Add(finding.Notice, "kube-version", fmt.Sprintf("kube_version v%s is KUD's stock value: installing %s, the default of kubespray %s",
 				version, p.Release.KubeDefault, p.Release.Tag), "Set kube_version to choose another.")
 		}
 		version, source = p.Release.KubeDefault, fromDefault
@@ -72,23 +72,23 @@ func (p *planner) setVersions() {
 
 // checkKubeVersion leaves a version without checksums to the rules.
 func (p *planner) checkKubeVersion(text, source string) {
-	finding := check.Finding{Check: "kube-version", Severity: check.Error}
+	problem := finding.Finding{Check: "kube-version", Severity: finding.Error}
 	if source != fromCluster {
-		finding.Variable = kubeVersion
+		problem.Variable = kubeVersion
 	}
 	switch version, err := semver.StrictNewVersion(text); {
 	case err != nil:
-		finding.Message, finding.Hint = fmt.Sprintf("kube_version %q (%s) is no full version", text, source), "Write three numbers, such as 1.34.3."
+		problem.Message, problem.Hint = fmt.Sprintf("kube_version %q (%s) is no full version", text, source), "Write three numbers, such as 1.34.3."
 	case p.Release.Known() && version.LessThan(semver.MustParse(p.Release.KubeOldest)):
-		finding.Message = fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, p.Release.Tag, p.Release.KubeOldest, p.Release.KubeDefault)
-		finding.Hint = "Choose a version in that range, or another KUBESPRAY_VERSION."
+		problem.Message = fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, p.Release.Tag, p.Release.KubeOldest, p.Release.KubeDefault)
+		problem.Hint = "Choose a version in that range, or another KUBESPRAY_VERSION."
 		if source == fromCluster {
-			finding.Hint = "Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
+			problem.Hint = "Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
 		}
 	default:
 		return
 	}
-	*p.found = append(*p.found, finding)
+	*p.found = append(*p.found, problem)
 }
 
 // kubeMinor returns the cluster's minor version, or 0 when kud cannot tell.

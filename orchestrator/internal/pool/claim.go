@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 // ErrNoneFree says that no cluster can be claimed now.
@@ -34,7 +34,7 @@ type Grant struct {
 // ClaimName checks a claim's name, and makes one up for none.
 func ClaimName(name string) (string, error) {
 	if name = cmp.Or(name, "claim-"+strings.ToLower(cryptorand.Text()[:10])); !config.SafeName(name) {
-		return "", check.Refuse("claim", fmt.Sprintf("%q is no name for a claim", name), "Use up to 63 letters, digits, dots, hyphens and underscores.")
+		return "", finding.Refuse("claim", fmt.Sprintf("%q is no name for a claim", name), "Use up to 63 letters, digits, dots, hyphens and underscores.")
 	}
 	return name, nil
 }
@@ -139,7 +139,7 @@ func (p Pool) Release(claim string) (slot string, err error) {
 				return nil
 			}
 		}
-		return check.Refuse("claim", fmt.Sprintf("the pool %s has no claim named %q", p.Name, claim), "`kud pool status` lists the claims. One that has expired needs no release.")
+		return finding.Refuse("claim", fmt.Sprintf("the pool %s has no claim named %q", p.Name, claim), "`kud pool status` lists the claims. One that has expired needs no release.")
 	})
 	return slot, err
 }

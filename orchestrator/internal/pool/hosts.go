@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // CheckHosts learns each slot's machines, and refuses one that is in two. It connects to none.
@@ -31,15 +31,15 @@ func (p *Plan) CheckHosts(ctx context.Context, clusters Clusters) error {
 	var faults slotFaults
 	owners := map[string]string{}
 	for i, wanted := range p.Slots {
-		refusal, refused := errors.AsType[check.Refusal](errs[i])
+		refusal, refused := errors.AsType[finding.Refusal](errs[i])
 		if errs[i] != nil && !refused {
 			return fmt.Errorf("slot %s: %w", wanted.Name, errs[i])
 		}
-		faults.add(wanted.Name, check.Findings(refusal))
+		faults.add(wanted.Name, finding.Findings(refusal))
 		for _, machine := range wanted.machines {
 			if owner := owners[machine]; owner != "" && owner != wanted.Name {
-				faults.add(wanted.Name, check.Findings{{
-					Check: checkName, Severity: check.Error, Final: true, File: p.file.Path, Line: wanted.slot.Line,
+				faults.add(wanted.Name, finding.Findings{{
+					Check: checkName, Severity: finding.Error, Final: true, File: p.file.Path, Line: wanted.slot.Line,
 					Message: fmt.Sprintf("the host %s is in the slot %s too", machine, owner), Hint: "A host holds one cluster. Sites with the same addresses each need their bastion.",
 				}})
 			} else {

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/state"
 )
 
@@ -42,7 +42,7 @@ func (p Pool) work(ctx context.Context, plan *Plan, j job) error {
 	// The pool "a" with the slot "b-c", and "a-b" with "c", would share a folder too.
 	owner, _ := os.ReadFile(folder.Path("pool", "owner")) // there is none before the first build
 	if record.Kubespray != "" && string(owner) != p.Name {
-		return check.Refuse("cluster-name", fmt.Sprintf("%s holds a cluster that this pool did not build", folder), "Give the slot another name.")
+		return finding.Refuse("cluster-name", fmt.Sprintf("%s holds a cluster that this pool did not build", folder), "Give the slot another name.")
 	}
 	if j.phase == Building || j.withNewFile {
 		if err := p.writeCluster(plan, j.wanted); err != nil {

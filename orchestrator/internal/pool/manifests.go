@@ -14,9 +14,9 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -87,7 +87,7 @@ func filesOfSecret(secret manifest.Object) (held files, err error) {
 }
 
 // manifestsOf lays the pool's manifests over the spec's, and the slot's over those. Then it patches them in the same order.
-func (r *renderer) manifestsOf(ofSpec []clusterfile.Located, slot clusterfile.Slot) (files, check.Findings) {
+func (r *renderer) manifestsOf(ofSpec []clusterfile.Located, slot clusterfile.Slot) (files, finding.Findings) {
 	all := files{}
 	for _, paths := range [][]clusterfile.Located{ofSpec, r.Customization.Manifests, slot.Customization.Manifests} {
 		sources := map[string]string{}

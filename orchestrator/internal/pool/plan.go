@@ -9,22 +9,21 @@ import (
 	"path/filepath"
 	"sync"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 const checkName = "pool"
 
 // Plan is what each slot of a pool is to hold. Its JSON form is a released interface.
 type Plan struct {
-	Format   int            `json:"format"`
-	Name     string         `json:"name"`
-	Size     int            `json:"size"`
-	Slots    []*Wanted      `json:"slots"`
-	Findings check.Findings `json:"findings"`
+	Format   int              `json:"format"`
+	Name     string           `json:"name"`
+	Size     int              `json:"size"`
+	Slots    []*Wanted        `json:"slots"`
+	Findings finding.Findings `json:"findings"`
 
 	file *clusterfile.Pool
 	base config.Config
@@ -66,14 +65,14 @@ func remembered[T any](compute func(string) (T, error)) func(string) (T, error) 
 	}
 }
 
-func (r *renderer) fault(line int, message, hint string) check.Findings {
-	return check.Findings{{Check: checkName, Severity: check.Error, Final: true, File: r.Path, Line: line, Message: message, Hint: hint}}
+func (r *renderer) fault(line int, message, hint string) finding.Findings {
+	return finding.Findings{{Check: checkName, Severity: finding.Error, Final: true, File: r.Path, Line: line, Message: message, Hint: hint}}
 }
 
 // MakePlan reads a pool's file. base holds the settings of the environment. Errors are among the plan's findings.
 func MakePlan(path string, base config.Config) *Plan {
 	file, found := clusterfile.LoadPool(path)
-	plan := &Plan{Format: 1, Name: file.Name, Size: file.Size, Slots: []*Wanted{}, Findings: append(check.Findings{}, found...), file: file, base: base}
+	plan := &Plan{Format: 1, Name: file.Name, Size: file.Size, Slots: []*Wanted{}, Findings: append(finding.Findings{}, found...), file: file, base: base}
 	if len(found) > 0 {
 		return plan
 	}
@@ -99,7 +98,7 @@ func MakePlan(path string, base config.Config) *Plan {
 }
 
 // spec is made anew when it is needed: a pool of thousands need not keep them all.
-func (p *Plan) spec(slot clusterfile.Slot) (clusterfile.Spec, config.Config, check.Findings) {
+func (p *Plan) spec(slot clusterfile.Slot) (clusterfile.Spec, config.Config, finding.Findings) {
 	cfg := p.base
 	cfg.Sources = maps.Clone(cfg.Sources)
 	spec, found := p.file.Spec(slot, &cfg)
@@ -139,13 +138,13 @@ func (r *renderer) digest(spec clusterfile.Spec, cfg config.Config, manifests fi
 
 // slotFaults makes one finding of a fault that many slots have from the template.
 type slotFaults struct {
-	kinds []check.Finding
-	slots map[check.Finding][]string
+	kinds []finding.Finding
+	slots map[finding.Finding][]string
 }
 
-func (f *slotFaults) add(slot string, found check.Findings) {
+func (f *slotFaults) add(slot string, found finding.Findings) {
 	if f.slots == nil {
-		f.slots = map[check.Finding][]string{}
+		f.slots = map[finding.Finding][]string{}
 	}
 	for _, finding := range found {
 		if f.slots[finding] == nil {
@@ -155,14 +154,14 @@ func (f *slotFaults) add(slot string, found check.Findings) {
 	}
 }
 
-func (f *slotFaults) findings() (found check.Findings) {
-	for _, finding := range f.kinds {
-		slots, label := f.slots[finding], "slot"
+func (f *slotFaults) findings() (found finding.Findings) {
+	for _, problem := range f.kinds {
+		slots, label := f.slots[problem], "slot"
 		if len(slots) > 1 {
 			label = "slots"
 		}
-		finding.Message = fmt.Sprintf("%s %s: %s", label, node.List(slots), finding.Message)
-		found = append(found, finding)
+		problem.Message = fmt.Sprintf("%s %s: %s", label, finding.List(slots), problem.Message)
+		found = append(found, problem)
 	}
 	return found
 }

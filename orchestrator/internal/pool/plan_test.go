@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 func configMap(name, value string) string {

@@ -12,9 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -72,7 +71,7 @@ func (p Pool) Reconcile(ctx context.Context, plan *Plan, round Round) error {
 		err = cmp.Or(err, r.finish(ctx, <-r.results))
 	}
 	if err == nil && len(r.failed) > 0 {
-		return fmt.Errorf("set aside: %s\n`kud pool status` shows why, and `kud pool apply` tries again", node.List(slices.Sorted(maps.Keys(r.failed))))
+		return fmt.Errorf("set aside: %s\n`kud pool status` shows why, and `kud pool apply` tries again", finding.List(slices.Sorted(maps.Keys(r.failed))))
 	}
 	return err
 }
@@ -86,7 +85,7 @@ func (r *reconciler) begin(s *State) error {
 		!slices.ContainsFunc(r.plan.Slots, func(w *Wanted) bool {
 			return s.Slots[w.Name] != nil && isWithin(s.Slots[w.Name].Machines, w.machines)
 		}) {
-		return check.Refuse(checkName, fmt.Sprintf("the name %s is taken by the pool of %s, which has other slots", r.Name, s.File), "Give "+path+" another name.")
+		return finding.Refuse(checkName, fmt.Sprintf("the name %s is taken by the pool of %s, which has other slots", r.Name, s.File), "Give "+path+" another name.")
 	}
 	s.File = r.plan.file.Path
 	return nil

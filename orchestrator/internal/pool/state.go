@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -106,7 +106,7 @@ func (p Pool) load() (*State, []byte, error) {
 		err = json.Unmarshal(content, loaded)
 	}
 	if loaded.Format > stateFormat {
-		return nil, nil, check.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", p.path("pool.json"), loaded.Format, stateFormat), "Use the newer kud that wrote it.")
+		return nil, nil, finding.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", p.path("pool.json"), loaded.Format, stateFormat), "Use the newer kud that wrote it.")
 	}
 	if err == nil && (loaded.Format < 1 || loaded.Slots == nil) {
 		err = errors.New("it has no format number, or no slots")
@@ -120,7 +120,7 @@ func (p Pool) load() (*State, []byte, error) {
 		}
 	}
 	if err != nil {
-		return nil, nil, check.Refuse("state", fmt.Sprintf("cannot read %s: %v", p.path("pool.json"), err),
+		return nil, nil, finding.Refuse("state", fmt.Sprintf("cannot read %s: %v", p.path("pool.json"), err),
 			"Restore it. Without it, kud cannot tell who holds a cluster: move it away, and `kud reset` each.")
 	}
 	return loaded, content, nil
@@ -134,7 +134,7 @@ func (p Pool) update(change func(*State) error) error {
 		err = lock.Lock()
 	}
 	if err != nil {
-		return check.Refuse("cluster-folder", fmt.Sprintf("cannot write to the pool's folder: %v", err), "Set KUD_ROOT to a folder that you can write to.")
+		return finding.Refuse("cluster-folder", fmt.Sprintf("cannot write to the pool's folder: %v", err), "Set KUD_ROOT to a folder that you can write to.")
 	}
 	defer func() { _ = lock.Unlock() }()
 	loaded, before, err := p.load()
@@ -158,7 +158,7 @@ func (p Pool) RecordedFile() (string, error) {
 		return "", err
 	}
 	if loaded.File == "" {
-		return "", check.Refuse(checkName, fmt.Sprintf("%s holds no pool named %s", p.Root, p.Name), "Check the name and KUD_ROOT, or run `kud pool apply -f FILE`.")
+		return "", finding.Refuse(checkName, fmt.Sprintf("%s holds no pool named %s", p.Root, p.Name), "Check the name and KUD_ROOT, or run `kud pool apply -f FILE`.")
 	}
 	return loaded.File, nil
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 )
 
 func runOf(events ...event.Event) *Run {
@@ -83,6 +83,6 @@ Likely cause: test/kata: No KVM. Turn it on.
 func TestTheSummarySaysWhyARunFailedOutsideItsSteps(t *testing.T) {
 	failed := event.Event{Kind: event.RunEnded, Status: event.Failed, Message: "cannot fetch kubespray"}
 	require.Contains(t, string(runOf(failed).Summary()), "cannot fetch kubespray")
-	failed.Findings = check.Findings{{Check: "memory", Message: "n1: too little", Hint: "Give it more."}}
+	failed.Findings = finding.Findings{{Check: "memory", Message: "n1: too little", Hint: "Give it more."}}
 	require.Equal(t, "### kud: edge: fail\n\n- n1: too little \\[memory\\] Give it more.\n\n", string(runOf(failed).Summary()))
 }

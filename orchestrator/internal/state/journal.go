@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 const (
@@ -98,7 +98,7 @@ func (j *Journal) Outdate(why string, matches func(step string) bool) {
 }
 
 // LoadJournal returns the cluster's journal. Damage is a warning: at worst, steps run again.
-func (f Folder) LoadJournal(found *check.Findings) Journal {
+func (f Folder) LoadJournal(found *finding.Findings) Journal {
 	journal, err := readJournal(f.Path(journalFile))
 	switch {
 	case journal.Format > journalFormat:
@@ -110,14 +110,14 @@ func (f Folder) LoadJournal(found *check.Findings) Journal {
 	}
 	problem := fmt.Sprintf("cannot read %s: %v", f.Path(journalFile), err)
 	if errors.Is(err, fs.ErrPermission) {
-		found.Add(check.Warning, "journal", problem, "Only the user who ran `kud apply` can see which steps are done.")
+		found.Add(finding.Warning, "journal", problem, "Only the user who ran `kud apply` can see which steps are done.")
 		return Journal{}
 	}
 	if journal, err = readJournal(f.Path(journalCopy)); err == nil && journal.Format == journalFormat {
-		found.Add(check.Warning, "journal", problem, "Nothing is lost: its copy is whole, and takes its place.")
+		found.Add(finding.Warning, "journal", problem, "Nothing is lost: its copy is whole, and takes its place.")
 		return journal
 	}
-	found.Add(check.Warning, "journal", problem, "Nor its copy. The cluster is unharmed, and every step runs again.")
+	found.Add(finding.Warning, "journal", problem, "Nor its copy. The cluster is unharmed, and every step runs again.")
 	return Journal{}
 }
 

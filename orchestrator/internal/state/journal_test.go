@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 func read(t *testing.T, path string) string {
@@ -21,7 +21,7 @@ func write(t *testing.T, path, content string) {
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
-func load(folder Folder) (journal Journal, found check.Findings) {
+func load(folder Folder) (journal Journal, found finding.Findings) {
 	journal = folder.LoadJournal(&found)
 	return journal, found
 }
@@ -60,7 +60,7 @@ func TestAJournalCutAtAnyByteLosesNothingAndSaysSo(t *testing.T) {
 		got, found := load(folder)
 		require.Equal(t, want, got, "cut to %d bytes", size)
 		require.Len(t, found, 1)
-		require.Equal(t, check.Warning, found[0].Severity)
+		require.Equal(t, finding.Warning, found[0].Severity)
 		require.Contains(t, found[0].Message, folder.Path(journalFile))
 		require.Contains(t, found[0].Hint, "Nothing is lost")
 	}

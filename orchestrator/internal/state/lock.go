@@ -8,7 +8,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // Lock creates the folder and keeps other runs out of it. The kernel releases
@@ -25,12 +25,12 @@ func (f Folder) Lock() (unlock func() error, err error) {
 		locked, err = lock.TryLock()
 	}
 	if err != nil {
-		return nil, check.Refuse("cluster-folder", fmt.Sprintf("cannot write to the cluster's folder: %v", err),
+		return nil, finding.Refuse("cluster-folder", fmt.Sprintf("cannot write to the cluster's folder: %v", err),
 			"Set KUD_ROOT to a folder that you can write to.")
 	}
 	if !locked {
 		holder, _ := os.ReadFile(path) // it only improves the message
-		return nil, check.Refuse("lock",
+		return nil, finding.Refuse("lock",
 			strings.TrimSpace(fmt.Sprintf("%s is locked by another run of kud %s", f, holder)),
 			"Wait for that run to end, or stop it.")
 	}

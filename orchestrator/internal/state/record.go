@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 )
 
 const (
@@ -117,13 +117,13 @@ func (f Folder) Load() (Record, error) {
 	}
 	switch {
 	case record.Format > recordFormat:
-		return Record{}, check.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", path, record.Format, recordFormat),
+		return Record{}, finding.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", path, record.Format, recordFormat),
 			"Use the newer kud that wrote it.")
 	case err == nil && record.Format < 1:
 		err = errors.New("it has no format number")
 	}
 	if err != nil {
-		return Record{}, check.Refuse("state", fmt.Sprintf("cannot read %s: %v", path, err),
+		return Record{}, finding.Refuse("state", fmt.Sprintf("cannot read %s: %v", path, err),
 			"Restore it, or move it away: kud then reads the cluster's settings from the nodes.")
 	}
 	return record, nil

@@ -4,7 +4,7 @@ import (
 	"io"
 	"time"
 
-	"kud/orchestrator/internal/certs"
+	"kud/orchestrator/internal/kubernetes/certs"
 )
 
 // Certificates prints them for people, the first to end first.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 )
 
 // A digest fits on a terminal of the standard size.
@@ -24,7 +24,7 @@ func Digest(f *event.Failure) string {
 			*lines = append(*lines, fit(fmt.Sprintf("  %-6s %s", name+":", value), roomIn(rows)))
 		}
 	}
-	field(&head, "host", node.List(f.Hosts), 1)
+	field(&head, "host", finding.List(f.Hosts), 1)
 	field(&head, "task", f.Task, 1)
 	field(&tail, "cause", f.Cause, 4)
 	field(&tail, "fix", f.Fix, 3)

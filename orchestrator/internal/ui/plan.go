@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -65,11 +65,11 @@ func Check(out io.Writer, p *plan.Plan) error {
 		t.row("")
 	}
 	t.findings(p.Findings)
-	count := map[check.Severity]int{}
-	for _, finding := range p.Findings {
-		count[finding.Severity]++
+	count := map[finding.Severity]int{}
+	for _, problem := range p.Findings {
+		count[problem.Severity]++
 	}
-	t.row("Errors: %d. Warnings: %d. Nothing was changed.", count[check.Error], count[check.Warning])
+	t.row("Errors: %d. Warnings: %d. Nothing was changed.", count[finding.Error], count[finding.Warning])
 	return t.Flush()
 }
 
@@ -92,7 +92,7 @@ func (t table) steps(p *plan.Plan) {
 	}
 }
 
-func (t table) findings(findings check.Findings) {
+func (t table) findings(findings finding.Findings) {
 	for _, finding := range findings {
 		t.row("%s: %s", finding.Severity, finding)
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -91,7 +91,7 @@ func (p *progress) waiting() string {
 	if len(p.working) == 0 {
 		return ""
 	}
-	return "on " + node.List(p.working)
+	return "on " + finding.List(p.working)
 }
 
 func (p *progress) say(format string, args ...any) {

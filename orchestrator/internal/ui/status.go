@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"kud/orchestrator/internal/report/status"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/status"
 )
 
 // Status prints a cluster's status for people.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kud/orchestrator/internal/report/status"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/status"
 )
 
 func TestOnlyAStepOfTheRunAtWorkIsRunning(t *testing.T) {

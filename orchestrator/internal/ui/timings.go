@@ -3,7 +3,7 @@ package ui
 import (
 	"io"
 
-	"kud/orchestrator/internal/timing"
+	"kud/orchestrator/internal/report/timing"
 )
 
 // Timings prints every step, and the costliest roles and tasks.

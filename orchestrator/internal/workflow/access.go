@@ -12,10 +12,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ssh"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/ssh"
+	"kud/orchestrator/internal/finding"
 )
 
 // prepare readies Ansible to reach the nodes.
@@ -69,7 +69,7 @@ func (s *session) passwordFile(password, path, flag string) (string, error) {
 		}
 		content, err := os.ReadFile(path)
 		if err != nil {
-			return "", check.Refuse("password-file", fmt.Sprintf("%s: %v", flag, err), "Give a file that holds the password.")
+			return "", finding.Refuse("password-file", fmt.Sprintf("%s: %v", flag, err), "Give a file that holds the password.")
 		}
 		password = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
 	}

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 )
 
 // allInOne stands in a record for the inventory of this machine.
@@ -21,7 +21,7 @@ const allInOne = "all-in-one"
 func (s *session) writeAllInOneInventory() (string, error) {
 	address, err := s.ownAddress()
 	if err != nil {
-		return "", check.Refuse("node-address", err.Error(), "Set --address or OVN_CENTRAL_IP_ADDRESS to this machine's IPv4 address.")
+		return "", finding.Refuse("node-address", err.Error(), "Set --address or OVN_CENTRAL_IP_ADDRESS to this machine's IPv4 address.")
 	}
 	name, err := os.Hostname()
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"time"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/backup"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/backup"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // sharedFile is the record and the journal in a backup, in the form that the cluster keeps them.
@@ -29,8 +29,8 @@ func (s *session) checkBackupPath() {
 		return
 	}
 	if info, err := os.Stat(filepath.Dir(s.Archive)); err != nil || !info.IsDir() || state.Exists(s.Archive) {
-		s.found = append(s.found, check.Finding{
-			Check: "output", Severity: check.Error, Final: true, File: s.Archive, Message: "it is there already, or its folder is not", Hint: "Give the path of a new file.",
+		s.found = append(s.found, finding.Finding{
+			Check: "output", Severity: finding.Error, Final: true, File: s.Archive, Message: "it is there already, or its folder is not", Hint: "Give the path of a new file.",
 		})
 	}
 }
@@ -39,9 +39,9 @@ func (s *session) takeBackup(ctx context.Context, out *engine.Output) error {
 	observed, folder := s.input.Observed, s.input.Folder
 	servers := slices.DeleteFunc(slices.Clone(s.plan.Change.Servers()), func(host string) bool {
 		facts := observed.Machines[host]
-		return facts == nil || (!facts.Has(node.APIServer) && !facts.HasEtcd())
+		return facts == nil || (!facts.Has(nodes.APIServer) && !facts.HasEtcd())
 	})
-	controlPlane := slices.IndexFunc(servers, func(host string) bool { return observed.Machines[host].Has(node.APIServer) })
+	controlPlane := slices.IndexFunc(servers, func(host string) bool { return observed.Machines[host].Has(nodes.APIServer) })
 	// Without a quorum no member is healthy, and any one's data is better than none.
 	sources := append(s.livingEtcdHosts(), slices.DeleteFunc(slices.Clone(servers), func(host string) bool { return !observed.Machines[host].RunsEtcd() })...)
 	if controlPlane < 0 || len(sources) == 0 {

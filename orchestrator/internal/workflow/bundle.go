@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/support"
+	"kud/orchestrator/internal/report/support"
 )
 
 // SupportBundle writes what someone else needs to understand a failure, and
@@ -33,7 +33,7 @@ func SupportBundle(ctx context.Context, request Request, path, version string) (
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", check.Refuse("output", err.Error(), "Give the path of a new file.")
+		return "", finding.Refuse("output", err.Error(), "Give the path of a new file.")
 	}
 	bundle := support.New(file, s.Secrets, version)
 	// First, because reading the inventory is how kud learns the secrets.

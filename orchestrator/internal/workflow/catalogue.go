@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -27,14 +27,14 @@ func Catalogue(request Request, names ...string) (summaries []addon.Summary, err
 		names = s.folders().Names()
 	}
 	for _, name := range names {
-		var found check.Findings
+		var found finding.Findings
 		order := s.folders().Find([]string{name}, s.Config.File, &found)
 		if found.Err() == nil {
 			summaries = append(summaries, addon.Summarize(order))
 		}
 		for i := range found {
 			if all {
-				found[i].Severity = check.Warning
+				found[i].Severity = finding.Warning
 			}
 		}
 		if err := s.report(found); err != nil {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/certs"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/certs"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -151,5 +151,5 @@ func (s *session) refuseForeign(command string) error {
 	if !s.isForeign() {
 		return nil
 	}
-	return check.Refuse("kubeconfig", fmt.Sprintf("`kud %s` works on the hosts, and this cluster is known by a kubeconfig alone", command), "Give its inventory, without --kubeconfig.")
+	return finding.Refuse("kubeconfig", fmt.Sprintf("`kud %s` works on the hosts, and this cluster is known by a kubeconfig alone", command), "Give its inventory, without --kubeconfig.")
 }

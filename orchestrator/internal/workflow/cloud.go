@@ -10,13 +10,13 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/cloud"
-	"kud/orchestrator/internal/deploy"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/helm"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // cloudNodes names the wait for provider ids, for --skip-check.
@@ -33,8 +33,8 @@ func (s *session) readCloud() {
 	}
 	for _, c := range s.input.Cloud.Components() {
 		if _, err := helm.ReadValues(cmp.Or(c.Given.ValuesFile, os.DevNull)); err != nil {
-			s.found = append(s.found, cfg.CloudFinding(strings.TrimPrefix(c.Name, "cloud/")+".valuesFile", check.Finding{
-				Check: "cloud", Severity: check.Error, Final: true,
+			s.found = append(s.found, cfg.CloudFinding(strings.TrimPrefix(c.Name, "cloud/")+".valuesFile", finding.Finding{
+				Check: "cloud", Severity: finding.Error, Final: true,
 				Message: fmt.Sprintf("%s: cannot read its values: %v", addon.Title(c.Name), err), Hint: "Correct the file, or its path.",
 			}))
 		}

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/cloud"
+	"kud/orchestrator/internal/cluster/kata"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/kata"
-	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
 )
 

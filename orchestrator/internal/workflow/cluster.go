@@ -11,13 +11,13 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/component"
+	"kud/orchestrator/internal/cluster/health"
+	"kud/orchestrator/internal/cluster/kata"
+	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/health"
-	"kud/orchestrator/internal/helm"
-	"kud/orchestrator/internal/kata"
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -153,7 +153,7 @@ func (s *session) forgetMissingKataFiles() {
 	s.input.Record.Kata = s.input.Record.Kata.Without(func(path string) bool {
 		missing := !state.Exists(path)
 		if asked := s.Config.Kata; missing && asked.ValuesFile == "" && s.input.Goal == plan.Apply {
-			s.found.Add(check.Notice, "kata-values", "Kata was installed with "+path+", which is not on this machine", "The cluster keeps what it has from that file.")
+			s.found.Add(finding.Notice, "kata-values", "Kata was installed with "+path+", which is not on this machine", "The cluster keeps what it has from that file.")
 		}
 		return missing
 	})

@@ -15,16 +15,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/bundle"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/cluster/kata"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/deploy"
-	"kud/orchestrator/internal/helm"
-	"kud/orchestrator/internal/kata"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/driver/toolchain"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/toolchain"
 )
 
 // Collection says what to make a bundle for.
@@ -60,7 +60,7 @@ func CreateBundle(ctx context.Context, request Request, wanted Collection) error
 	s.readOnly = true
 	defer s.close()
 	if err := s.load(ctx); err != nil {
-		if refusal, ok := errors.AsType[check.Refusal](err); ok {
+		if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 			return s.report(append(s.found, refusal...))
 		}
 		return err
@@ -116,7 +116,7 @@ func (c *collector) collect(ctx context.Context) error {
 func (c *collector) addToolchain(ctx context.Context) error {
 	release := c.input.Release
 	if !release.Known() && c.ToolchainOnly {
-		return check.Refuse("kubespray-version", "kud cannot bundle kubespray "+release.Tag+", which is no known release", "Carry the checkout and its Ansible yourself.")
+		return finding.Refuse("kubespray-version", "kud cannot bundle kubespray "+release.Tag+", which is no known release", "Carry the checkout and its Ansible yourself.")
 	} else if !release.Known() {
 		c.uncollected = append(c.uncollected, "your kubespray, which is no known release, and its Ansible")
 		return nil

@@ -8,10 +8,10 @@ import (
 	"os"
 	"time"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/driver/ssh"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/ssh"
 	"kud/orchestrator/internal/state"
 )
 

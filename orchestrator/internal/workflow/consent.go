@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -43,7 +43,7 @@ func (s *session) askConsent(ctx context.Context) error {
 		s.note("notice: " + strings.Join(offer.Impacts, "\nnotice: "))
 	case canAsk:
 		err := s.Confirm(ctx, offer)
-		if _, declined := errors.AsType[check.Refusal](err); declined {
+		if _, declined := errors.AsType[finding.Refusal](err); declined {
 			s.plan.DeclineOffers()
 		} else if err != nil {
 			return err

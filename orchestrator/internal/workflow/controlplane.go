@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/component"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 )
 
 const (
@@ -154,7 +154,7 @@ func (s *session) restartProxy(ctx context.Context, proxy component.ProxyState, 
 			out.Notef("in effect: %s", difference)
 			return nil
 		}
-		again = " again: it has not started with its settings on " + node.List(slices.Concat(proxy.Stale, proxy.Absent))
+		again = " again: it has not started with its settings on " + finding.List(slices.Concat(proxy.Stale, proxy.Absent))
 		if attempt < proxyAttempts-1 {
 			err = pause(ctx, time.Duration(attempt+1)*10*time.Second)
 		}
@@ -162,7 +162,7 @@ func (s *session) restartProxy(ctx context.Context, proxy component.ProxyState, 
 			return err
 		}
 	}
-	return errors.New("kube-proxy does not run with its settings on " + node.List(slices.Concat(proxy.Stale, proxy.Absent)) +
+	return errors.New("kube-proxy does not run with its settings on " + finding.List(slices.Concat(proxy.Stale, proxy.Absent)) +
 		"\nLook at `kubectl -n kube-system logs -l k8s-app=kube-proxy`, and correct its variables")
 }
 

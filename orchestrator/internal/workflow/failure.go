@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/diagnose"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/report/diagnose"
 )
 
 // pauses holds the waits before each further attempt. One of kubespray costs minutes.

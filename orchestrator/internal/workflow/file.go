@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 )
 
@@ -37,7 +37,7 @@ func (s *session) registerSecrets() {
 
 // placeFindings gives the findings so far, and those of a refusal, their lines in cluster.yaml.
 func (s *session) placeFindings(err error) {
-	refusal, _ := errors.AsType[check.Refusal](err)
+	refusal, _ := errors.AsType[finding.Refusal](err)
 	s.input.Config.File.Place(refusal)
 	s.input.Config.File.Place(s.found)
 }
@@ -81,7 +81,7 @@ func (s *session) useHosts(ctx context.Context) (_ *inventory.Inventory, err err
 		dirs = []string{string(s.input.Folder)}
 	}
 	hosts, err := s.ansible.UseInventories(ctx, append(slices.Clone(cfg.EarlierInventories), source), dirs, overlay)
-	if refusal, ok := errors.AsType[check.Refusal](err); ok && len(file.Hosts) > 0 {
+	if refusal, ok := errors.AsType[finding.Refusal](err); ok && len(file.Hosts) > 0 {
 		place := s.input.Config.Inventory
 		for i := range refusal {
 			refusal[i].Message = strings.NewReplacer(source, "the variables beside "+place, filepath.Dir(source), filepath.Dir(place)).Replace(refusal[i].Message)
@@ -133,12 +133,12 @@ func (s *session) writeInlineInventory() (string, error) {
 func (s *session) checkFile() {
 	file := s.Config.File
 	if recorded := s.input.Record.File; recorded != "" && file.Path == "" {
-		s.found.Add(check.Warning, "cluster-file", fmt.Sprintf("the last apply read %s, and this run does not", recorded),
+		s.found.Add(finding.Warning, "cluster-file", fmt.Sprintf("the last apply read %s, and this run does not", recorded),
 			"Its variables and addon values are missing here. Give it with -f, or --name alone.")
 	}
 	if bastions := s.input.Inventory.Groups["bastion"]; file.Bastion != nil && len(bastions) > 1 {
-		s.found = append(s.found, check.Finding{
-			Check: "cluster-file", Severity: check.Error, Final: true, File: file.Path, Line: file.Bastion.Line,
+		s.found = append(s.found, finding.Finding{
+			Check: "cluster-file", Severity: finding.Error, Final: true, File: file.Path, Line: file.Bastion.Line,
 			Message: fmt.Sprintf("the inventory has a bastion too, %s", bastions[0]), Hint: "Keep one of them.",
 		})
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
 )
 
 func loadedFromFile(t *testing.T, files map[string]string, extra ...string) *session {

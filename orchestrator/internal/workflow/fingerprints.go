@@ -9,11 +9,11 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/fingerprint"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/toolchain"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/toolchain"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // takeFingerprints comes before any step: a file that is edited during a run makes the next one differ.

@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/cluster/kata"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/kata"
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // isForeign reports whether the cluster is reached by a kubeconfig alone.
@@ -30,7 +30,7 @@ func (s *session) readKubeconfig() (content []byte, server *url.URL, err error) 
 		server, err = url.Parse(address)
 	}
 	if err != nil {
-		return nil, nil, check.Refuse("kubeconfig", fmt.Sprintf("cannot use the kubeconfig: %v", err), "Give a file whose current context is the cluster's, with an admin's rights.")
+		return nil, nil, finding.Refuse("kubeconfig", fmt.Sprintf("cannot use the kubeconfig: %v", err), "Give a file whose current context is the cluster's, with an admin's rights.")
 	}
 	return content, server, nil
 }
@@ -55,10 +55,10 @@ func (s *session) checkSameServer() error {
 	cfg, record := s.input.Config, s.input.Record
 	s.input.Server = server.Host + server.Path
 	if given, err := kube.ParseKubeconfig(content); record.Inventory != "" && (err != nil || !state.Exists(s.input.Folder.Kubeconfig()) || s.trustsAnother(given.Authority()) || given.Authority() == "") {
-		return check.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s, and %s is not its kubeconfig", cfg.Name, record.Inventory, cfg.Kubeconfig), "Give another --name.")
+		return finding.Refuse("cluster-name", fmt.Sprintf("the name %s is taken by the cluster of %s, and %s is not its kubeconfig", cfg.Name, record.Inventory, cfg.Kubeconfig), "Give another --name.")
 	}
 	if insisted := cfg.Sources["kubeconfig"] == config.FromFlag && cfg.Sources["name"] == config.FromFlag; record.Server != "" && record.Server != s.input.Server && !insisted {
-		return check.Refuse("cluster-name", fmt.Sprintf("the cluster %s is at %s, but the current context of %s is at %s", cfg.Name, record.Server, cfg.Kubeconfig, s.input.Server),
+		return finding.Refuse("cluster-name", fmt.Sprintf("the cluster %s is at %s, but the current context of %s is at %s", cfg.Name, record.Server, cfg.Kubeconfig, s.input.Server),
 			"Switch the context back. If the cluster has moved, give both --name and --kubeconfig once.")
 	}
 	return nil

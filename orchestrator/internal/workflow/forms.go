@@ -2,10 +2,10 @@ package workflow
 
 import (
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/fingerprint"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // These are the forms in which records are hashed. The journals of existing clusters depend on each name and on their order.
@@ -25,7 +25,7 @@ func signalForm(s addon.Signal) fingerprint.Form {
 		With("Condition", s.Condition).With("Field", s.Field).With("Equals", s.Equals)
 }
 
-func volumeForm(v node.Volume) fingerprint.Form {
+func volumeForm(v nodes.Volume) fingerprint.Form {
 	return fingerprint.Form{}.With("Name", v.Name).With("Places", v.Places).With("Unique", v.Unique).With("Noisy", v.Noisy)
 }
 

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/component"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/gate"
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/kubernetes/gate"
 )
 
 const kubelet = "kubelet"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/ssh"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ssh"
 )
 
 // explainHops gives the failures at a bastion their reason. ssh discards what a ProxyCommand

@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )

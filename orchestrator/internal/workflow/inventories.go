@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -45,7 +45,7 @@ func InventoryFile(path string) (string, error) {
 	const hint = "Give the path of an Ansible inventory, such as hosts.ini."
 	info, err := os.Stat(path)
 	if err != nil {
-		return "", check.Refuse("inventory", fmt.Sprintf("the inventory is missing: %v", err), hint)
+		return "", finding.Refuse("inventory", fmt.Sprintf("the inventory is missing: %v", err), hint)
 	}
 	if !info.IsDir() {
 		return path, nil
@@ -60,7 +60,7 @@ func InventoryFile(path string) (string, error) {
 		}
 	}
 	if len(files) != 1 {
-		return "", check.Refuse("inventory", fmt.Sprintf("%s is a folder with %d inventories %v", path, len(files), files), hint)
+		return "", finding.Refuse("inventory", fmt.Sprintf("%s is a folder with %d inventories %v", path, len(files), files), hint)
 	}
 	return filepath.Join(path, files[0]), nil
 }

@@ -5,12 +5,12 @@ import (
 	"os"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 )
 
 // checkKataChart reports a chart that the user has named and that no run could fetch.
-func checkKataChart(chart string) (found check.Findings) {
+func checkKataChart(chart string) (found finding.Findings) {
 	const hint = "Give oci://REGISTRY/NAME, the URL of an archive, or the path of a chart."
 	part := addon.Part{Chart: chart}
 	if _, err := os.Stat(chart); chart != "" && part.Local() && err != nil {

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
-	"kud/orchestrator/internal/node"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -57,7 +57,7 @@ func (s *session) runKubespray(ctx context.Context, out *engine.Output) error {
 		*last = last.Advance(s.applying, change.Hosts())
 		fallthrough
 	default:
-		out.Warnf("--limit leaves %s for a later run", node.List(change.Waiting))
+		out.Warnf("--limit leaves %s for a later run", finding.List(change.Waiting))
 	}
 	s.plan.Record.Installed = true
 	return s.saveRecord()

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ssh"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/ssh"
 )
 
 func (s *session) tunedAnsible() ansible.Runner {

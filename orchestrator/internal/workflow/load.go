@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/helm"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/driver/toolchain"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/toolchain"
 )
 
 // load reads every file that the plan depends on, and makes the plan. It goes
@@ -47,7 +47,7 @@ func (s *session) load(ctx context.Context) (err error) {
 	s.readManifests()
 	s.findAddons()
 	if s.Config.File.Broken {
-		return check.Refusal{}
+		return finding.Refusal{}
 	}
 	load := s.loadHosts
 	if s.isForeign() {
@@ -104,7 +104,7 @@ func (s *session) chooseRelease() {
 	}
 	s.input.Release = kubespray.Inspect(cfg.KubesprayDir, &s.found)
 	if tag := s.input.Release.Tag; tag != "" && cfg.KubesprayVersion != "" && kubespray.Lookup(cfg.KubesprayVersion).Tag != tag {
-		s.found.Add(check.Warning, "kubespray-version",
+		s.found.Add(finding.Warning, "kubespray-version",
 			fmt.Sprintf("the checkout %s holds kubespray %s, so the version %s is ignored", cfg.KubesprayDir, tag, cfg.KubesprayVersion),
 			"Give only one of KUBESPRAY_DIR (kubespray.dir) and KUBESPRAY_VERSION (kubespray.version).")
 	}
@@ -125,7 +125,7 @@ func (s *session) findAddons() {
 	folders := s.folders()
 	folders.Installed = record.AddonVersions
 	s.input.Addons = folders.Find(cfg.Addons, cfg.File, &s.found)
-	s.input.Dropped = folders.Find(s.input.DroppedAddons(), cfg.File, &check.Findings{}) // their files may be gone
+	s.input.Dropped = folders.Find(s.input.DroppedAddons(), cfg.File, &finding.Findings{}) // their files may be gone
 	s.input.Dropped = slices.DeleteFunc(s.input.Dropped, func(a addon.Addon) bool { return a.NeededBy != "" })
 	for _, a := range s.input.Addons {
 		values, err := helm.ReadValues(cmp.Or(a.ValuesFile, os.DevNull))
@@ -147,7 +147,7 @@ func (s *session) findAnsible(ctx context.Context) error {
 	bin, err := toolchain.FindAnsible(s.Config.Toolchain)
 	if err != nil && !s.readOnly && s.Config.Toolchain.AnsibleDir == "" {
 		if s.found.Err() != nil {
-			return check.Refusal{}
+			return finding.Refusal{}
 		}
 		err = s.ensureToolchain(ctx)
 		bin = s.tools.AnsibleBin

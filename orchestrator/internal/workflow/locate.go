@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
 )
 
@@ -53,9 +53,9 @@ func (s *session) locate() (err error) {
 	case state.Exists(own):
 		cfg.Inventory = own
 	case cfg.File.Path != "":
-		err = check.Refuse("inventory", cfg.File.Path+" names no hosts", "Add hosts, inventory or terraform to it.")
+		err = finding.Refuse("inventory", cfg.File.Path+" names no hosts", "Add hosts, inventory or terraform to it.")
 	default:
-		err = check.Refuse("inventory", fmt.Sprintf("%s holds no cluster named %s", cfg.Root, cfg.Name), "Give its file with -f or its inventory with -i, or check KUD_ROOT.")
+		err = finding.Refuse("inventory", fmt.Sprintf("%s holds no cluster named %s", cfg.Root, cfg.Name), "Give its file with -f or its inventory with -i, or check KUD_ROOT.")
 	}
 	return err
 }
@@ -68,10 +68,10 @@ func (s *session) chooseName() (err error) {
 	}
 	switch {
 	case cfg.AllInOne && cfg.Inventory != "" && !cfg.File.Broken:
-		return check.Refuse("inventory", "--all-in-one and --inventory both name the hosts", "Give one of them.")
+		return finding.Refuse("inventory", "--all-in-one and --inventory both name the hosts", "Give one of them.")
 	case cfg.Name != "":
 	case cfg.File.Broken:
-		return check.Refusal(s.takeFindings()) // the name may be what could not be read
+		return finding.Refusal(s.takeFindings()) // the name may be what could not be read
 	case cfg.AllInOne:
 		cfg.Name = "all-in-one"
 	case cfg.Kubeconfig != "" && cfg.Source("kubeconfig") != config.FromFile:
@@ -82,16 +82,16 @@ func (s *session) chooseName() (err error) {
 	case cfg.Terraform.ClusterName != "" && cfg.Sources["terraform"] != "":
 		cfg.Name = cfg.Terraform.ClusterName
 	case cfg.Terraform.Source == config.StandardInput && cfg.File.Path == "":
-		return check.Refuse("cluster-name", "Terraform's output has no cluster_name", "Give --name.")
+		return finding.Refuse("cluster-name", "Terraform's output has no cluster_name", "Give --name.")
 	case source == "":
-		return check.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --terraform SOURCE, --all-in-one, --kubeconfig FILE, or --name for a cluster that kud knows.")
+		return finding.Refuse("inventory", "no cluster is named", "Give -f cluster.yaml, -i INVENTORY, --terraform SOURCE, --all-in-one, --kubeconfig FILE, or --name for a cluster that kud knows.")
 	default:
 		cfg.Name = config.DefaultName(source)
 	}
 	return config.CheckName(cfg.Name)
 }
 
-func (s *session) takeFindings() (found check.Findings) {
+func (s *session) takeFindings() (found finding.Findings) {
 	found, s.found = s.found, nil
 	return found
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/job"
 	"kud/orchestrator/internal/state"
 )
@@ -23,8 +23,8 @@ const (
 
 // checkLoginFiles reports the keys and the password file that a login would not find. It is for commands that log in.
 // extra holds the extra variables.
-func checkLoginFiles(cfg config.Config, hosts []inventory.Host, extra map[string]any) (found check.Findings) {
-	inFile := func(f check.Finding, line int) check.Finding {
+func checkLoginFiles(cfg config.Config, hosts []inventory.Host, extra map[string]any) (found finding.Findings) {
+	inFile := func(f finding.Finding, line int) finding.Finding {
 		if line > 0 {
 			f.File, f.Line = cfg.File.Path, line
 		}
@@ -32,8 +32,8 @@ func checkLoginFiles(cfg config.Config, hosts []inventory.Host, extra map[string
 	}
 	if access := cfg.Access; access.BecomePassword == "" && access.BecomePasswordFile != "" {
 		if err := readable(access.BecomePasswordFile); err != nil {
-			found = append(found, inFile(check.Finding{
-				Check: "password-file", Severity: check.Error, Final: true,
+			found = append(found, inFile(finding.Finding{
+				Check: "password-file", Severity: finding.Error, Final: true,
 				Message: fmt.Sprintf("cannot read the sudo password: %v", err), Hint: "Give a file that holds the password.",
 			}, cfg.File.Lines["ssh.becomePasswordFile"]))
 		}
@@ -42,24 +42,24 @@ func checkLoginFiles(cfg config.Config, hosts []inventory.Host, extra map[string
 		return found
 	}
 	seen := map[string]bool{"": true}
-	checkKey := func(path string, severity check.Severity, at check.Finding) {
+	checkKey := func(path string, severity finding.Severity, at finding.Finding) {
 		if seen[path] {
 			return
 		}
 		seen[path] = true
 		if err := usableKey(path); err != nil {
 			if cfg.Installer {
-				severity = check.Warning
+				severity = finding.Warning
 			}
 			at.Check, at.Severity, at.Message = keyCheck, severity, fmt.Sprintf("cannot read the SSH key: %v", err)
 			at.Hint = "Correct its path. If ssh logs in without it, or it is made later, give --skip-check ssh-key."
 			found = append(found, at)
 		}
 	}
-	checkKey(cfg.Access.PrivateKey, check.Error, inFile(check.Finding{}, cfg.File.Lines["ssh.key"]))
+	checkKey(cfg.Access.PrivateKey, finding.Error, inFile(finding.Finding{}, cfg.File.Lines["ssh.key"]))
 	if value, beatsHosts := extra[keyVariable]; beatsHosts {
 		path, _ := value.(string)
-		checkKey(path, check.Warning, check.Finding{Variable: keyVariable})
+		checkKey(path, finding.Warning, finding.Finding{Variable: keyVariable})
 		return found
 	}
 	listed := slices.Clone(cfg.File.Hosts)
@@ -69,7 +69,7 @@ func checkLoginFiles(cfg config.Config, hosts []inventory.Host, extra map[string
 	for _, host := range listed {
 		v := host.Vars[keyVariable]
 		if path, _ := v.Value.(string); v.File == "" {
-			checkKey(path, check.Error, inFile(check.Finding{}, v.Line))
+			checkKey(path, finding.Error, inFile(finding.Finding{}, v.Line))
 		} else {
 			seen[path] = true // Terraform's output has the paths of the machine on which it ran
 		}
@@ -77,7 +77,7 @@ func checkLoginFiles(cfg config.Config, hosts []inventory.Host, extra map[string
 	// An inventory is shared, and may name a key that this user has in an agent.
 	for _, host := range hosts {
 		path, _ := host.Vars[keyVariable].(string)
-		checkKey(path, check.Warning, check.Finding{Host: host.Name, Variable: keyVariable})
+		checkKey(path, finding.Warning, finding.Finding{Host: host.Name, Variable: keyVariable})
 	}
 	return found
 }

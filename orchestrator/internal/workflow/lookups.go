@@ -6,12 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // perRunEnvironment holds the variables that kud sets anew in each run.
@@ -26,7 +25,7 @@ type lookups struct {
 	// playbook is lookups.yml, and config an empty ansible.cfg: plan has no other, and must agree with apply.
 	playbook, config string
 
-	found      check.Findings
+	found      finding.Findings
 	uncompared map[string][]string
 	// filled is set once the journal's baseline has grown.
 	filled bool
@@ -74,7 +73,7 @@ func (l *lookups) evaluate(
 	}
 	if err != nil {
 		steps := slices.Sorted(maps.Keys(scopes))
-		l.found.Add(check.Error, fingerprint.LookupCheck, fmt.Sprintf("Ansible could not evaluate the lookups for %s: %v", node.List(steps), err),
+		l.found.Add(finding.Error, fingerprint.LookupCheck, fmt.Sprintf("Ansible could not evaluate the lookups for %s: %v", finding.List(steps), err),
 			"Check that this Ansible runs. To go on without comparing what they give, add --skip-check lookup.")
 		for _, step := range steps {
 			l.uncompared[step] = []string{"a lookup"}

@@ -11,14 +11,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/driver/toolchain"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/toolchain"
 )
 
 // lookupSite is a running cluster's input, with a checkout in kubespray's layout. $SITE in a file stands for its folder.
@@ -97,7 +97,7 @@ func stepOf(p *plan.Plan, name string) plan.Step {
 	return plan.Step{}
 }
 
-func aboutLookups(p *plan.Plan) (found check.Findings) {
+func aboutLookups(p *plan.Plan) (found finding.Findings) {
 	for _, finding := range p.Findings {
 		if finding.Check == "lookup" {
 			found = append(found, finding)
@@ -188,7 +188,7 @@ kubespray:
 	p := s.plan()
 	require.Equal(t, []string{"own"}, p.Change.Variables)
 	require.Contains(t, stepOf(p, plan.Kubespray).Impact, "n2")
-	_, changed, _ := state.Folder(s.path("root/edge")).LoadJournal(&check.Findings{}).Applied.Compare(s.pass().applying)
+	_, changed, _ := state.Folder(s.path("root/edge")).LoadJournal(&finding.Findings{}).Applied.Compare(s.pass().applying)
 	require.Equal(t, []string{"n2"}, changed)
 }
 

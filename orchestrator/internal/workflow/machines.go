@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/deploy"
+	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/config/terraform"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/terraform"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // nodeMarks holds what Terraform asks for that kubespray cannot do, by host.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"kud/orchestrator/internal/deploy"
+	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
 )
 

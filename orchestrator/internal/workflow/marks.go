@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/marks"
+	"kud/orchestrator/internal/kubernetes/marks"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // givenMarks is a host's report of marks.yml.

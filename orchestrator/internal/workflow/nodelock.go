@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/fingerprint"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 const (
@@ -115,8 +115,8 @@ func (s *session) holdLock(ctx context.Context, answers map[string]answer, out *
 		host, other = firstHolder(hosts, again, func(holder) bool { return true })
 	}
 	if host != "" {
-		s.found = append(s.found, check.Finding{
-			Check: lockCheck, Severity: check.Error, Host: host, Message: fmt.Sprintf("%s: the cluster is locked by %s", host, other.owner),
+		s.found = append(s.found, finding.Finding{
+			Check: lockCheck, Severity: finding.Error, Host: host, Message: fmt.Sprintf("%s: the cluster is locked by %s", host, other.owner),
 			Hint: fmt.Sprintf("Wait for that run. If it is dead, its lock expires in %s s; --skip-check lock takes it now.", other.seconds),
 		})
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 )
 

@@ -13,15 +13,15 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/deploy"
-	"kud/orchestrator/internal/diagnose"
+	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/report/diagnose"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // mostForks bounds the logins at once. They wait on the network, and need little of the controller.
@@ -54,7 +54,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 	}
 	answers := answerTimes{out, map[string]time.Time{}}
 	reports, err := runner.Run(ctx, ansible.Playbook{Path: s.workPath("playbooks", "preflight.yml"), Hosts: s.members()}, answers)
-	observed := &plan.Observed{Machines: map[string]*node.Facts{}}
+	observed := &plan.Observed{Machines: map[string]*nodes.Facts{}}
 	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
 		s.explainHops(ctx, failed.Failures, out)
 		observed.Silent = loginFindings(failed.Failures)
@@ -70,7 +70,7 @@ func (s *session) observeNodes(ctx context.Context, out *engine.Output) error {
 			}
 			observed.Add(host, lines)
 			said[host.Name] = parseAnswer(lines)
-			observed.Machines[host.Name] = node.Parse(lines, answers.at[host.Name])
+			observed.Machines[host.Name] = nodes.Parse(lines, answers.at[host.Name])
 		}
 	}
 	id, _ := os.ReadFile("/etc/machine-id") // a controller without one is no node
@@ -143,11 +143,11 @@ func (s *session) impatientSSH(options ...string) string {
 }
 
 // loginFindings makes one finding of the hosts that failed for the same cause.
-func loginFindings(failures []ansible.HostFailure) (found check.Findings) {
-	var kinds []check.Finding
-	alike := map[check.Finding][]ansible.HostFailure{}
+func loginFindings(failures []ansible.HostFailure) (found finding.Findings) {
+	var kinds []finding.Finding
+	alike := map[finding.Finding][]ansible.HostFailure{}
 	for _, failure := range failures {
-		kind := check.Finding{Check: "sudo", Hint: cmp.Or(diagnose.Explain(failure.Message).Fix, "Log in to it by hand, and try sudo.")}
+		kind := finding.Finding{Check: "sudo", Hint: cmp.Or(diagnose.Explain(failure.Message).Fix, "Log in to it by hand, and try sudo.")}
 		if failure.Unreachable {
 			kind.Check = "ssh"
 		}
@@ -162,7 +162,7 @@ func loginFindings(failures []ansible.HostFailure) (found check.Findings) {
 			hosts = append(hosts, failure.Host)
 		}
 		lines := strings.Split(strings.TrimSpace(alike[kind][0].Message), "\n")
-		found.Refuse(kind.Check, node.List(hosts)+": "+strings.TrimSpace(lines[len(lines)-1]), kind.Hint)
+		found.Refuse(kind.Check, finding.List(hosts)+": "+strings.TrimSpace(lines[len(lines)-1]), kind.Hint)
 		found[len(found)-1].Host = hosts[0]
 	}
 	return found

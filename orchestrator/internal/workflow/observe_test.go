@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 func TestAFailedLoginCannotBeWaived(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/origin"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/origin"
 )
 
 // takeOutline keeps what Ansible found besides the members, and reports the lines that it mistook.
@@ -20,7 +20,7 @@ func (s *session) takeOutline() error {
 	}
 	// A plan would show that name, and with it a value that may be a secret.
 	if slices.ContainsFunc(s.input.Inventory.Hosts, func(h inventory.Host) bool { return strings.Contains(h.Name, "=") }) {
-		return check.Refuse("inventory", strings.Join(cfg.Inventories(), ", ")+": a member of the cluster has NAME=VALUE for a name",
+		return finding.Refuse("inventory", strings.Join(cfg.Inventories(), ", ")+": a member of the cluster has NAME=VALUE for a name",
 			"Start each line of a group with a host's name.")
 	}
 	return nil

@@ -1,8 +1,8 @@
 package workflow
 
 import (
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/clusterfile"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/finding"
 )
 
 // readPDF takes the hosts from an inventory in the format of KUD's pdf.yml, which Ansible cannot read.
@@ -16,7 +16,7 @@ func (s *session) readPDF() error {
 	}
 	hosts, found := clusterfile.LoadPDF(cfg.Inventory)
 	if found.Err() != nil {
-		return check.Refusal(found)
+		return finding.Refusal(found)
 	}
 	s.found = append(s.found, found...)
 	cfg.File.Hosts, cfg.Vagrant = hosts, len(hosts) > 0
@@ -26,7 +26,7 @@ func (s *session) readPDF() error {
 func refuseMergedPDF(inventories []string) error {
 	for _, path := range inventories {
 		if hosts, found := clusterfile.LoadPDF(path); len(hosts)+len(found) > 0 {
-			return check.Refuse("inventory", path+" is a list of nodes like pdf.yml, which cannot be merged with another inventory",
+			return finding.Refuse("inventory", path+" is a list of nodes like pdf.yml, which cannot be merged with another inventory",
 				"Give it as the only -i, and put variables into group_vars beside it.")
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/cluster/health"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/health"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -122,9 +122,9 @@ func (s *session) guardPooled() {
 		}
 	}
 	if len(taken) > 0 {
-		s.found.Refuse("pool", node.List(taken)+": this pool did not build the cluster that is there", "If it can go, run `kud reset -f "+s.Config.File.Path+"`.")
+		s.found.Refuse("pool", finding.List(taken)+": this pool did not build the cluster that is there", "If it can go, run `kud reset -f "+s.Config.File.Path+"`.")
 	}
 	if len(lost) > 0 {
-		s.found.Refuse("pool", node.List(lost)+" has the slot's old cluster, and is no longer among its hosts", "Put it back until the slot is wiped.")
+		s.found.Refuse("pool", finding.List(lost)+" has the slot's old cluster, and is no longer among its hosts", "Put it back until the slot is wiped.")
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/deploy"
+	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"time"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/driver/process"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/process"
 	"kud/orchestrator/internal/state"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"

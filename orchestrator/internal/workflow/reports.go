@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"kud/orchestrator/internal/driver/process"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/process"
 	"kud/orchestrator/internal/report"
 	"kud/orchestrator/internal/state"
 )

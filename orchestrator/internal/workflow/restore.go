@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/backup"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/backup"
 )
 
 // opened is a backup that has been verified and unpacked.
@@ -39,7 +39,7 @@ func (s *session) openBackup() error {
 		s.backup.shared, err = state.DecodeShared(packed)
 	}
 	if err != nil {
-		return check.Refuse("backup", fmt.Sprintf("cannot use %s: %v", s.Archive, err), "Give another backup. The cluster was not touched.")
+		return finding.Refuse("backup", fmt.Sprintf("cannot use %s: %v", s.Archive, err), "Give another backup. The cluster was not touched.")
 	}
 	s.input.Archive = &plan.Archive{
 		Path: s.Archive, Name: manifest.Name, Kubernetes: manifest.Kubernetes, Authority: manifest.Authority, Taken: manifest.Time.Format(time.RFC3339),

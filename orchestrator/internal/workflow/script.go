@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 // script is shell code to run as root on some hosts.

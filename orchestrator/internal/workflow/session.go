@@ -8,19 +8,19 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kud/orchestrator/internal/ansible"
-	"kud/orchestrator/internal/check"
+	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/deploy"
-	"kud/orchestrator/internal/fingerprint"
-	"kud/orchestrator/internal/helm"
-	"kud/orchestrator/internal/kube"
-	"kud/orchestrator/internal/manifest"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/driver/process"
+	"kud/orchestrator/internal/driver/ssh"
+	"kud/orchestrator/internal/driver/toolchain"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/process"
-	"kud/orchestrator/internal/ssh"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/toolchain"
+	"kud/orchestrator/internal/state/fingerprint"
 	"kud/playbooks"
 	"kud/tests"
 )
@@ -31,7 +31,7 @@ type session struct {
 	// readOnly keeps the session out of KUD_ROOT and off the network.
 	readOnly bool
 	// found holds the findings made before the planner's.
-	found check.Findings
+	found finding.Findings
 	input plan.Input
 	plan  *plan.Plan
 

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"time"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
@@ -58,7 +58,7 @@ func (s *session) chooseAgain(ctx context.Context) error {
 	s.recallMirror()
 	s.chooseRelease()
 	s.findAddons()
-	refusal, _ := errors.AsType[check.Refusal](s.found.Err()) // the rest was said the first time
+	refusal, _ := errors.AsType[finding.Refusal](s.found.Err()) // the rest was said the first time
 	s.found = append(known, refusal...)
 	if s.input.Release.Tag == release.Tag || s.readOnly || len(refusal) > 0 {
 		return nil

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/kube"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/report/timing"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/timing"
 )
 
 // Logs copies the log of a step's last attempt. The default step is the last
@@ -41,7 +41,7 @@ func Logs(ctx context.Context, request Request, step string, follow bool, out io
 	}
 	defer func() { _ = log.Close() }()
 	for _, err = log.Seek(end, io.SeekStart); err == nil && ctx.Err() == nil; time.Sleep(300 * time.Millisecond) {
-		going := s.input.Folder.Busy() && s.input.Folder.LoadJournal(new(check.Findings)).Entry(entry.Step).Status == state.Started
+		going := s.input.Folder.Busy() && s.input.Folder.LoadJournal(new(finding.Findings)).Entry(entry.Step).Status == state.Started
 		if _, err = io.Copy(out, log); !going {
 			break
 		}
@@ -66,7 +66,7 @@ func Timings(request Request, step string) (*timing.Profile, error) {
 	defer func() { _ = events.Close() }()
 	profile, err := timing.Read(events, step)
 	if profile == nil && err == nil {
-		return nil, check.Refuse("step", strings.TrimSpace(events.Name()+" holds no run "+step), "Run `kud apply` first.")
+		return nil, finding.Refuse("step", strings.TrimSpace(events.Name()+" holds no run "+step), "Run `kud apply` first.")
 	}
 	return profile, err
 }
@@ -87,12 +87,12 @@ func (s *session) entryToShow(step string) (state.Entry, error) {
 		return shown, nil
 	}
 	hint := "These have: " + strings.Join(names, ", ") + "."
-	if nearest := check.Nearest(step, names); nearest != "" {
+	if nearest := finding.Nearest(step, names); nearest != "" {
 		hint = "Did you mean " + nearest + "?"
 	} else if len(names) == 0 {
 		hint = "Run `kud apply` first."
 	}
-	return shown, check.Refuse("step", strings.TrimSpace("no step "+step)+" has run on "+s.input.Config.Name, hint)
+	return shown, finding.Refuse("step", strings.TrimSpace("no step "+step)+" has run on "+s.input.Config.Name, hint)
 }
 
 // Kubeconfig prints the cluster's admin.conf or, with merge, adds it to the user's own.
@@ -103,11 +103,11 @@ func Kubeconfig(request Request, merge bool, out io.Writer) error {
 		return err
 	}
 	if s.isForeign() {
-		return check.Refuse("kubeconfig", "kud did not build this cluster, and has no credentials of its own for it", "Yours are in "+s.input.Config.Kubeconfig+".")
+		return finding.Refuse("kubeconfig", "kud did not build this cluster, and has no credentials of its own for it", "Yours are in "+s.input.Config.Kubeconfig+".")
 	}
 	published, err := os.ReadFile(s.input.Folder.Kubeconfig())
 	if err != nil {
-		return check.Refuse("kubeconfig", err.Error(), "`kud apply` and `kud test` put it there.")
+		return finding.Refuse("kubeconfig", err.Error(), "`kud apply` and `kud test` put it there.")
 	}
 	if !merge {
 		_, err = out.Write(published)

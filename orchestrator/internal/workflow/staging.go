@@ -12,12 +12,12 @@ import (
 	"slices"
 	"sync"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
-	"kud/orchestrator/internal/fingerprint"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // staged is a host's report of stage.yml.

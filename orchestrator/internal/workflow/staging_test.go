@@ -17,7 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 const stageOneFile = `

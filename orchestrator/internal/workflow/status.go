@@ -8,14 +8,14 @@ import (
 	"os"
 	"slices"
 
-	"kud/orchestrator/internal/check"
-	"kud/orchestrator/internal/component"
-	"kud/orchestrator/internal/deploy"
-	"kud/orchestrator/internal/health"
-	"kud/orchestrator/internal/kata"
+	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/cluster/health"
+	"kud/orchestrator/internal/cluster/kata"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/report/status"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/status"
 )
 
 // look opens a session on a cluster's folder, without its lock. It works while
@@ -27,13 +27,13 @@ func look(request Request) (*session, error) {
 	if err == nil {
 		err = s.locate()
 	}
-	if _, refused := errors.AsType[check.Refusal](err); s.input.Folder == "" || (err != nil && !refused) {
+	if _, refused := errors.AsType[finding.Refusal](err); s.input.Folder == "" || (err != nil && !refused) {
 		return s, err
 	}
 	if !s.input.Folder.Exists() {
-		return s, check.Refuse("cluster-name", fmt.Sprintf("%s holds no cluster named %s", s.Config.Root, s.input.Config.Name), "Check the name and KUD_ROOT, or run `kud apply`.")
+		return s, finding.Refuse("cluster-name", fmt.Sprintf("%s holds no cluster named %s", s.Config.Root, s.input.Config.Name), "Check the name and KUD_ROOT, or run `kud apply`.")
 	}
-	var found check.Findings
+	var found finding.Findings
 	s.journal = s.input.Folder.LoadJournal(&found)
 	return s, s.report(found)
 }

@@ -9,10 +9,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"kud/orchestrator/internal/ansible"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ssh"
 	"kud/orchestrator/internal/plan"
-	"kud/orchestrator/internal/ssh"
 )
 
 // placeOfHosts stands in for the inventory's path when no inventory lists the

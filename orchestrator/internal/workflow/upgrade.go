@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"kud/orchestrator/internal/cluster/kata"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/kata"
-	"kud/orchestrator/internal/kube"
 	"kud/orchestrator/internal/state"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/engine"
-	"kud/orchestrator/internal/node"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 func (s *session) mountVolumes(ctx context.Context, out *engine.Output) error {
@@ -20,14 +20,14 @@ func (s *session) mountVolumes(ctx context.Context, out *engine.Output) error {
 		title: "Give etcd its volume", files: []string{"volume.sh", "mount.sh"}, hosts: hosts,
 		arguments: func(host string) []string {
 			volume := s.plan.Volumes[host]
-			return []string{strings.Join(volume.Places, "\n"), service, strconv.FormatBool(volume.Noisy || s.Config.Waived(node.UnmarkedData))}
+			return []string{strings.Join(volume.Places, "\n"), service, strconv.FormatBool(volume.Noisy || s.Config.Waived(nodes.UnmarkedData))}
 		},
 	}, out)
 	for _, host := range hosts {
 		if device := answers[host].first("changed"); device != "" {
 			out.Notef("%s: formatted %s", host, device)
 		}
-		if text, slow := node.JudgeSync(answers[host]["sync"]); slow {
+		if text, slow := nodes.JudgeSync(answers[host]["sync"]); slow {
 			out.Warnf("%s: %s. etcd may lose its leader under load: give it a faster disk", host, text)
 		} else if text != "" {
 			out.Notef("%s: %s", host, text)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/ansible"
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 // Each expression is met twice, so the second task finds the first one's code.

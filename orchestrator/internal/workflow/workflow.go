@@ -10,10 +10,10 @@ import (
 	"io"
 	"slices"
 
-	"kud/orchestrator/internal/check"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/report"
@@ -23,7 +23,7 @@ import (
 type Request struct {
 	Config config.Config
 	// Findings are those about the command line and the environment.
-	Findings check.Findings
+	Findings finding.Findings
 	Events   *event.Stream
 	Secrets  *redact.Secrets
 	// Echo, when set, gets a copy of every log.
@@ -50,7 +50,7 @@ func Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 	s.readOnly = true
 	defer s.close()
 	err := s.loadAll(ctx)
-	if refusal, ok := errors.AsType[check.Refusal](err); ok {
+	if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 		return plan.Refused(s.input.Config.Name, append(s.found, refusal...)), nil
 	}
 	return s.plan, err
@@ -79,7 +79,7 @@ func Check(ctx context.Context, request Request) (*plan.Plan, error) {
 	s.readOnly, s.input.Thorough = true, true
 	defer s.close()
 	err := s.loadAll(ctx)
-	if refusal, ok := errors.AsType[check.Refusal](err); ok {
+	if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 		return plan.Refused(s.input.Config.Name, append(s.found, refusal...)), nil
 	}
 	if err != nil || (len(s.members()) == 0 && !s.isForeign()) {
@@ -120,7 +120,7 @@ func Run(ctx context.Context, request Request, goal plan.Goal) error {
 
 func (s *session) run(ctx context.Context) (failedTests []string, err error) {
 	if err := s.loadAll(ctx); err != nil {
-		if refusal, ok := errors.AsType[check.Refusal](err); ok {
+		if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 			return nil, s.report(append(s.found, refusal...))
 		}
 		return nil, err
@@ -148,8 +148,8 @@ func (s *session) outcome(err error) event.Event {
 		return ended
 	}
 	ended.Status, ended.Message = event.Failed, err.Error()
-	if refusal, ok := errors.AsType[check.Refusal](err); ok {
-		ended.Findings = check.Findings(refusal)
+	if refusal, ok := errors.AsType[finding.Refusal](err); ok {
+		ended.Findings = finding.Findings(refusal)
 	} else if failed, ok := errors.AsType[*engine.StepError](err); ok {
 		ended.Failure = failed.Failure
 	}
@@ -211,14 +211,14 @@ func (s *session) execute(ctx context.Context) (failedTests []string, err error)
 }
 
 // report shows the findings that stop nothing, and returns the others.
-func (s *session) report(findings check.Findings) error {
-	for _, finding := range findings {
-		switch finding.Severity {
-		case check.Warning:
-			s.Events.Emit(event.Event{Kind: event.Warning, Message: finding.String()})
-		case check.Notice:
-			s.note("notice: " + finding.String())
-		case check.Error:
+func (s *session) report(findings finding.Findings) error {
+	for _, problem := range findings {
+		switch problem.Severity {
+		case finding.Warning:
+			s.Events.Emit(event.Event{Kind: event.Warning, Message: problem.String()})
+		case finding.Notice:
+			s.note("notice: " + problem.String())
+		case finding.Error:
 		}
 	}
 	return findings.Err()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"kud/orchestrator/internal/clusterfile"
+	"kud/orchestrator/internal/config/clusterfile"
 )
 
 func TestTheReferenceIsUpToDate(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kud/orchestrator/internal/cli"
-	"kud/orchestrator/internal/clusterfile"
+	"kud/orchestrator/internal/config/clusterfile"
 )
 
 const generated = "`make reference` writes this page from the code."

@@ -1,0 +1,156 @@
+// Package deploy brings addons into a cluster and out of it.
+package deploy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/kubernetes/manifest"
+	"kud/orchestrator/internal/redact"
+)
+
+// Package is an addon with its charts and manifests at hand.
+type Package struct {
+	addon.Addon
+	parts []part
+	// edit, when set, changes each object on its way into the cluster.
+	edit helm.Edit
+	// stamp stands for the Secrets that its pods are started with.
+	stamp string
+}
+
+type part struct {
+	addon.Part
+	chart   *helm.Chart
+	values  map[string]any
+	objects []manifest.Object
+	// content is the download of a URL.
+	content []byte
+}
+
+// Loose returns objects that belong to no addon, to be kept track of under a name.
+func Loose(name string, objects []manifest.Object) *Package {
+	return &Package{Addon: addon.Addon{Name: name}, parts: []part{{objects: objects}}}
+}
+
+// Fetch gets an addon's charts and manifests, and checks the values against the charts' schemas.
+func Fetch(ctx context.Context, a addon.Addon, cache string) (*Package, error) {
+	values := a.Values
+	if a.ValuesFile != "" {
+		base, err := helm.ReadValues(a.ValuesFile)
+		if err != nil {
+			return nil, err
+		}
+		values = helm.Merge(base, values)
+	}
+	fetched := &Package{Addon: a}
+	for _, source := range a.Install {
+		p := part{Part: source, values: helm.Merge(source.Values, values)}
+		if err := p.fetch(ctx, cache); err != nil {
+			return nil, fmt.Errorf("%s: cannot fetch %s: %w\nCheck the source and the login. For a mirror, give it chart or manifest in cluster.yaml",
+				addon.Title(a.Name), redact.URL(source.Source()), err)
+		}
+		if p.chart != nil {
+			if err := helm.CheckValues(p.chart, p.values); err != nil {
+				return nil, fmt.Errorf("%s: its values do not fit the chart: %w", addon.Title(a.Name), err)
+			}
+		}
+		p.adjust()
+		fetched.parts = append(fetched.parts, p)
+	}
+	return fetched, nil
+}
+
+func (p *part) fetch(ctx context.Context, cache string) (err error) {
+	if p.IsURL() {
+		if p.content, err = download(ctx, p.Part); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p.Chart != "" && p.IsURL():
+		p.chart, err = helm.Unpack(p.content)
+	case p.Chart != "":
+		p.chart, err = helm.Pull(ctx, helm.Source{
+			Chart: p.Chart, Repo: p.Repo, Version: p.Version, PlainHTTP: p.PlainHTTP, Username: p.Login.Username, Password: p.Login.Password,
+		}, cache)
+	case p.IsURL():
+		if p.objects, err = manifest.Parse(redact.URL(p.Manifest), bytes.NewReader(p.content)); err == nil && len(p.objects) == 0 {
+			err = errors.New("it holds no object")
+		}
+	default:
+		p.objects, err = manifest.Read(p.Manifest)
+	}
+	return err
+}
+
+func download(ctx context.Context, source addon.Part) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source.Source(), nil)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	if login := source.Login; login != (addon.Login{}) {
+		request.SetBasicAuth(login.Username, login.Password)
+	}
+	response, err := (&http.Client{Timeout: 5 * time.Minute}).Do(request)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	content, err := io.ReadAll(io.LimitReader(response.Body, manifest.MaxBytes+1))
+	switch sum := fmt.Sprintf("%x", sha256.Sum256(content)); {
+	case response.StatusCode != http.StatusOK:
+		return nil, errors.New("the server answers " + response.Status)
+	case err != nil:
+		return nil, err
+	case len(content) > manifest.MaxBytes:
+		return nil, fmt.Errorf("it is larger than %d MiB", manifest.MaxBytes>>20)
+	case source.SHA256 != "" && sum != source.SHA256:
+		return nil, fmt.Errorf("its sha256 is %s, and should be %s", sum, source.SHA256)
+	}
+	return content, nil
+}
+
+// withoutURL keeps a token in the query out of the message.
+func withoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// adjust gives a manifest's objects their images and values.
+func (p *part) adjust() {
+	for _, object := range p.objects {
+		replaceImages(object.Content, p.Images)
+		if spec, _ := object.Content["spec"].(map[string]any); object.Kind == p.ValuesInto {
+			object.Content["spec"] = helm.Merge(spec, p.values)
+		}
+	}
+}
+
+func replaceImages(value any, images map[string]string) {
+	switch value := value.(type) {
+	case map[string]any:
+		if image, ok := value["image"].(string); ok {
+			value["image"] = cmp.Or(images[image], image)
+		}
+		for _, inner := range value {
+			replaceImages(inner, images)
+		}
+	case []any:
+		for _, inner := range value {
+			replaceImages(inner, images)
+		}
+	}
+}

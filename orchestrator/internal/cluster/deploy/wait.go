@@ -1,0 +1,51 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/kubernetes/manifest"
+)
+
+func (in *installation) await(ctx context.Context, refs []manifest.Ref) error {
+	var checks []func(context.Context) error
+	for _, ref := range refs {
+		if !in.NoWait || ref.Kind == manifest.Definition {
+			checks = append(checks, func(ctx context.Context) error { return in.Client.Ready(ctx, ref) })
+		}
+	}
+	return in.awaitAll(ctx, checks)
+}
+
+func (in *installation) awaitSigns(ctx context.Context) error {
+	var checks []func(context.Context) error
+	for _, signal := range in.Ready {
+		ref := manifest.Ref{APIVersion: signal.APIVersion, Kind: signal.Kind, Namespace: in.namespace(), Name: signal.Name}
+		sign := kube.Sign{Ref: ref, Label: signal.Label, Condition: signal.Condition, Field: signal.Field, Equals: signal.Equals}
+		if !in.NoWait {
+			checks = append(checks, func(ctx context.Context) error { return in.Client.Shows(ctx, sign) })
+		}
+	}
+	return in.awaitAll(ctx, checks)
+}
+
+func (in *installation) awaitAll(ctx context.Context, checks []func(context.Context) error) error {
+	var said string
+	err := kube.Await(ctx, in.Limit, func(ctx context.Context) error {
+		for ; len(checks) > 0; checks = checks[1:] {
+			if err := checks[0](ctx); err != nil {
+				if err.Error() != said {
+					said = err.Error()
+					in.Waiting(said)
+				}
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s is not ready %w\nIf it only needs longer, raise --addon-timeout", in.Name, err)
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package ansible
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"kud/orchestrator/internal/driver/process"
+	"kud/orchestrator/internal/event"
+)
+
+// Playbook is one run of ansible-playbook.
+type Playbook struct {
+	Path string
+	// Vars are extra variables. They beat the user's own.
+	Vars     map[string]any
+	Become   bool
+	SkipTags []string
+	// Limit, when set, names the only hosts that plays run on.
+	Limit []string
+	// Hosts must each have run a task. Without them, any one host must have.
+	Hosts []string
+	// Gate, when set, holds the run before one of its plays.
+	Gate *Gate
+}
+
+// Gate holds a run before a play, until the other end of a pipe is closed.
+type Gate struct {
+	Play string
+	Pipe *os.File
+}
+
+// Reporter takes a playbook's output and progress.
+type Reporter interface {
+	io.Writer
+	Progress(kind event.Kind, name string)
+}
+
+// Reports holds what each host gave set_stats as kud_report.
+type Reports map[string]json.RawMessage
+
+// Run runs a playbook. When some hosts fail, it still returns the reports of the others.
+func (r *Runner) Run(ctx context.Context, playbook Playbook, out Reporter) (Reports, error) {
+	args, err := r.playbookArgs(playbook)
+	if err != nil {
+		return nil, err
+	}
+	events, feed, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = events.Close() }()
+
+	var stderr process.Tail
+	cmd := r.command("ansible-playbook", append(args, playbook.Path)...)
+	cmd.Stdout, cmd.Stderr = out, io.MultiWriter(out, &stderr)
+	cmd.ExtraFiles = []*os.File{feed}
+	cmd.Env = append(cmd.Env, "KUD_EVENT_FD=3")
+	if gate := playbook.Gate; gate != nil {
+		cmd.ExtraFiles, cmd.Env = append(cmd.ExtraFiles, gate.Pipe), append(cmd.Env, "KUD_GATE_FD=4", "KUD_GATE_PLAY="+gate.Play)
+	}
+
+	followed := make(chan *recap)
+	go func() { followed <- follow(events, out) }()
+	err = process.Run(ctx, cmd)
+	_ = feed.Close()
+	// A worker that left Ansible's session may still hold the pipe.
+	_ = events.SetReadDeadline(time.Now().Add(5 * time.Second))
+	result := <-followed
+
+	if status := process.ExitCode(err); status > 0 {
+		return result.reports, result.failure(status, stderr.Lines(errorLines))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result.reports, result.requireWork(playbook.Hosts)
+}
+
+func (r *Runner) playbookArgs(playbook Playbook) ([]string, error) {
+	args := slices.Concat(repeatFlag("--inventory", "", r.Inventories), r.VaultArgs, repeatFlag("--extra-vars", "@", r.ExtraVars))
+	if len(playbook.Vars) > 0 {
+		// A file keeps the types, and keeps the values out of the process list.
+		path, err := r.WriteJSON("vars", playbook.Vars)
+		if err != nil {
+			return nil, fmt.Errorf("writing Ansible's variables: %w", err)
+		}
+		args = append(args, "--extra-vars", "@"+path)
+	}
+	if playbook.Become {
+		args = append(args, "--become", "--become-user=root")
+	}
+	if len(playbook.SkipTags) > 0 {
+		args = append(args, "--skip-tags="+strings.Join(playbook.SkipTags, ","))
+	}
+	if len(playbook.Limit) > 0 {
+		args = append(args, "--limit="+strings.Join(playbook.Limit, ","))
+	}
+	if r.Verbose {
+		args = append(args, "-vvv")
+	}
+	return args, nil
+}

@@ -1,0 +1,116 @@
+// Package kube connects to a cluster's API server.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/klog/v2"
+
+	"github.com/go-logr/logr"
+
+	"kud/orchestrator/internal/driver/process"
+)
+
+// FieldManager is kud's name in server-side apply.
+const FieldManager = "kud"
+
+const requestLimit = 20 * time.Second
+
+// Client is a connection to one cluster.
+type Client struct {
+	kubernetes.Interface
+	Dynamic dynamic.Interface
+	// Kubeconfig is the file that children get.
+	Kubeconfig string
+	config     *rest.Config
+	mapper     *restmapper.DeferredDiscoveryRESTMapper
+}
+
+// client-go would write its retries between kud's lines.
+var silenceLibrary = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
+// Open prepares a connection from a kubeconfig file.
+func Open(kubeconfig string) (*Client, error) {
+	silenceLibrary()
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", kubeconfig, err)
+	}
+	config = Direct(config)
+	config.Timeout, config.WarningHandler = requestLimit, rest.NoWarnings{}
+	client := &Client{Kubeconfig: kubeconfig, config: config}
+	if client.Interface, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", kubeconfig, err)
+	}
+	client.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
+	client.Dynamic, err = dynamic.NewForConfig(config)
+	return client, err
+}
+
+// Direct keeps a connection away from https_proxy, which is there for downloads. A kubeconfig's own proxy-url stays.
+func Direct(config *rest.Config) *rest.Config {
+	if config.Proxy == nil {
+		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
+	}
+	config.QPS, config.Burst = 50, 100
+	return config
+}
+
+// Ping proves that the API server answers and accepts the credentials.
+func (c *Client) Ping(ctx context.Context) error {
+	return c.CoreV1().RESTClient().Get().AbsPath("/api/v1/namespaces/kube-system").Do(ctx).Error()
+}
+
+// Exec runs a command in a pod and returns its output.
+func (c *Client) Exec(ctx context.Context, pod *corev1.Pod, command ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	request := c.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").
+		VersionedParams(&corev1.PodExecOptions{Command: command, Stdout: true, Stderr: true}, scheme.ParameterCodec)
+	executor, err := remotecommand.NewSPDYExecutor(c.config, http.MethodPost, request.URL())
+	if err != nil {
+		return "", err
+	}
+	var stdout, stderr process.Tail
+	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: &stdout, Stderr: &stderr})
+	if said := stderr.Lines(1); err != nil && said != "" {
+		err = errors.New(said)
+	}
+	return strings.TrimSpace(stdout.Lines(1)), err
+}
+
+// Await tries until try succeeds. When the time is up, the error is try's last:
+// it says what was still missing.
+func Await(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
+	deadline := time.Now().Add(limit)
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		err := try(ctx)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil && time.Now().After(deadline) {
+			return fmt.Errorf("after %s: %w", limit, err)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}

@@ -1,0 +1,39 @@
+// Package status describes a cluster as `kud status` shows it.
+package status
+
+import (
+	"kud/orchestrator/internal/cluster/health"
+	"kud/orchestrator/internal/kubernetes/certs"
+	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/state"
+)
+
+// The values of Cluster.Health.
+const (
+	Ready        = "ready"
+	NotReady     = "not-ready"
+	Unknown      = "unknown"
+	NotInstalled = "not-installed"
+)
+
+// Cluster is what kud knows of a cluster. Its JSON form is a released interface.
+type Cluster struct {
+	Format     int    `json:"format"`
+	Name       string `json:"name"`
+	Folder     string `json:"folder"`
+	Installed  bool   `json:"installed"`
+	Kubespray  string `json:"kubespray,omitempty"`
+	Kubernetes string `json:"kubernetes,omitempty"`
+	Runtime    string `json:"runtime,omitempty"`
+	// Running is set while a run holds the cluster's lock.
+	Running bool          `json:"running"`
+	LastRun *state.Entry  `json:"lastRun,omitempty"`
+	Steps   []state.Entry `json:"steps"`
+	Health  string        `json:"health"`
+	Reason  string        `json:"reason,omitempty"`
+	Nodes   []health.Node `json:"nodes"`
+	// Pending lists the components that do not run with the settings that kubespray has written for them.
+	Pending []component.Difference `json:"pending,omitempty"`
+	// Certificates are those of the control plane and of etcd, the first to end first.
+	Certificates []certs.Certificate `json:"certificates,omitempty"`
+}

@@ -1,0 +1,74 @@
+package files
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/finding"
+)
+
+// checkUnreadFiles finds variable files that Ansible passes over in silence. One
+// that is named like nothing here is spared: it may serve another inventory.
+func checkUnreadFiles(c *cluster) {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(c.Outline.Dirs))) {
+		c.reportUnreadFiles(filepath.Join(dir, "group_vars"), "group", slices.Sorted(maps.Keys(c.Outline.Children)))
+		c.reportUnreadFiles(filepath.Join(dir, "host_vars"), "host", c.Inventory.Groups["all"])
+	}
+}
+
+func (c *cluster) reportUnreadFiles(folder, kind string, owners []string) {
+	reported := 0
+	report := func(file, why, hint string) {
+		if reported++; reported <= mostFindings {
+			c.faults.addWhole(finding.Finding{
+				Check: c.check, Severity: finding.Warning, File: filepath.Join(folder, file),
+				Message: fmt.Sprintf("Ansible does not read %s: %s", file, why), Hint: hint,
+			})
+		}
+	}
+	unread := map[string]bool{}
+	for _, path := range c.Outline.VariableFiles {
+		file, within := strings.CutPrefix(path, folder+"/")
+		extension := filepath.Ext(file)
+		lower, stem := strings.ToLower(extension), strings.TrimSuffix(file, extension)
+		switch owner, _, nested := strings.Cut(stem, "/"); {
+		case !within:
+		case lower != extension && slices.Contains(ansible.VariableExtensions, lower) && slices.Contains(owners, owner):
+			report(file, "it knows the extension "+lower+" only in lower case", fmt.Sprintf("Rename it to %s.", filepath.Base(stem)+lower))
+		case !nested:
+			unread[file] = true
+		}
+	}
+	// Another number means another host or group, and no slip.
+	candidates := map[string][]string{}
+	for _, owner := range owners {
+		first := ""
+		for _, extension := range ansible.VariableExtensions {
+			file := owner + extension
+			if unread[file] && first != "" {
+				report(file, fmt.Sprintf("%s/%s hides it", filepath.Base(folder), first), "Move its variables there.")
+			} else if unread[file] {
+				first = file
+			}
+			delete(unread, file)
+		}
+		if first == "" || folder == "group_vars" {
+			candidates[digits(owner)] = append(candidates[digits(owner)], owner)
+		}
+	}
+	files := slices.Sorted(maps.Keys(unread))
+	for _, file := range files[:min(len(files), mostSearches)] {
+		name, extension := file, ""
+		if slices.Contains(ansible.VariableExtensions, filepath.Ext(file)) {
+			extension = filepath.Ext(file)
+			name = strings.TrimSuffix(file, extension)
+		}
+		if meant := finding.Nearest(name, candidates[digits(name)]); meant != "" && !strings.HasSuffix(file, "~") {
+			report(file, fmt.Sprintf("the inventory has no %s %s", kind, name), fmt.Sprintf("Did you mean %s?", meant+extension))
+		}
+	}
+}

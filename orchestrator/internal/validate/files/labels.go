@@ -1,0 +1,52 @@
+package files
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+)
+
+const (
+	labelWord = `[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?`
+	labelName = `([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?` + labelWord
+)
+
+var (
+	labelKey   = regexp.MustCompile(`^` + labelName + `$`)
+	labelValue = regexp.MustCompile(`^(` + labelWord + `)?$`)
+	// kubespray hands taints to kubectl, for which a hyphen at the end removes one.
+	taints = regexp.MustCompile(`^(\s*["']?` + labelName + `((=(` + labelWord + `)?)?:(NoSchedule|PreferNoSchedule|NoExecute)-?|-)["']?(\s+|$))+$`)
+)
+
+func checkLabelsAndTaints(h *host) {
+	labels := h.own("node_labels")
+	if labels.filled() && labels.kind() != aMap {
+		h.report(doubtful, "node_labels", "node_labels is "+labels.kind()+", so kubespray passes over it", "Write a map of names and values.")
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels.entries())) {
+		text, known := labels.field(key).text()
+		// kubectl's command line drops a pair of quotes.
+		if valueOf(key).known() && (!labelKey.MatchString(key) || (known && !labelValue.MatchString(unquoted(text)))) {
+			h.report(fatal, "node_labels", fmt.Sprintf("the label %q in node_labels has a name or a value that Kubernetes refuses", key),
+				"Use up to 63 letters, digits, hyphens, underscores and dots for each. A name may follow a DNS name and a slash.")
+		}
+	}
+	list := h.own("node_taints")
+	if list.filled() && list.kind() != aList {
+		h.report(doubtful, "node_taints", "node_taints is "+list.kind()+", so kubespray passes over it", "Write a list.")
+	}
+	for _, taint := range list.items() {
+		if text, _ := taint.text(); taint.filled() && !taints.MatchString(text) {
+			h.report(fatal, "node_taints", fmt.Sprintf("node_taints holds %s, which is no taint", taint),
+				"Write KEY=VALUE:EFFECT or KEY:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute.")
+		}
+	}
+}
+
+func unquoted(text string) string {
+	if last := len(text) - 1; last > 0 && text[0] == text[last] && (text[0] == '"' || text[0] == '\'') {
+		return text[1:last]
+	}
+	return text
+}

@@ -1,0 +1,108 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/finding"
+)
+
+// mostSlips bounds the search: more hosts without an address than this are found by DNS.
+const mostSlips = 20
+
+func addressed(h inventory.Host) bool {
+	return slices.ContainsFunc([]string{"ansible_host", "ansible_ssh_host", "ip", "ip6"}, func(name string) bool { return h.Vars[name] != nil })
+}
+
+// checkMisspeltHosts finds a name that Ansible takes for one more host, with no address.
+func checkMisspeltHosts(c *cluster) {
+	bare := c.within(func(h *host) bool { return !addressed(h.Host) && h.Name != "localhost" && h.overSSH() })
+	var idle, members []string
+	for _, other := range c.Outline.Others {
+		if addressed(other) && !c.hasOtherJob(other.Name) {
+			idle = append(idle, other.Name)
+		}
+	}
+	for _, h := range c.within(func(h *host) bool { return addressed(h.Host) }) {
+		members = append(members, h.Name)
+	}
+	if len(bare) > mostSlips || len(bare) > len(idle)+len(members) {
+		return
+	}
+	for _, h := range bare {
+		if _, ok := valueOf(h.Name).address(); ok {
+			continue
+		}
+		const hint = "Did you mean %s? If %s is a host of its own, give it an ansible_host."
+		slips := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return !isSlip(h.Name, name) })
+		if twin := finding.Nearest(h.Name, idle); twin != "" {
+			// Among several hosts that DNS finds, a spare with another number proves nothing.
+			g := doubtful
+			if len(bare) == 1 || digits(twin) == digits(h.Name) {
+				g = broken
+			}
+			h.report(g, "", fmt.Sprintf("the host %s has a role but no address, while %s has an address but no role", h.Name, twin), fmt.Sprintf(hint, twin, h.Name))
+		} else if twin := finding.Nearest(h.Name, slips); twin != "" {
+			h.report(broken, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin), fmt.Sprintf(hint, twin, h.Name))
+		} else if len(bare) == 1 && len(members) > 1 {
+			h.report(doubtful, "", fmt.Sprintf("%s is the only host without an address", h.Name), "Give it an ansible_host, unless its name resolves.")
+		}
+	}
+}
+
+// isSlip tells a slip of the finger from a naming scheme, in which another digit
+// or letter means another host.
+func isSlip(name, other string) bool {
+	letters := func(text string) string {
+		kept := slices.DeleteFunc([]rune(strings.ToLower(text)), func(r rune) bool { return !unicode.IsLetter(r) })
+		slices.Sort(kept)
+		return string(kept)
+	}
+	if digits(name) != digits(other) {
+		return false
+	}
+	a, b := letters(name), letters(other)
+	return a == b || (digits(name) != "" && len(a) != len(b) && finding.Nearest(name, []string{other}) != "" && oneLetterApart(a, b))
+}
+
+func oneLetterApart(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	for i := range b {
+		if b[:i]+b[i+1:] == a {
+			return true
+		}
+	}
+	return false
+}
+
+func digits(name string) string {
+	return strings.TrimLeft(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, name), "0")
+}
+
+func (c *cluster) hasOtherJob(name string) bool {
+	return name == "bastion" || name == "localhost" ||
+		slices.Contains(c.Inventory.Groups["bastion"], name) || slices.Contains(c.Inventory.Groups["calico_rr"], name)
+}
+
+func checkIdleHosts(c *cluster) {
+	idle := slices.DeleteFunc(slices.Clone(c.Inventory.Groups["ungrouped"]), func(name string) bool {
+		return c.hasOtherJob(name) || strings.Contains(name, "=") // a misplaced variable, perhaps a secret
+	})
+	if len(idle) > 0 {
+		c.faults.addWhole(finding.Finding{
+			Check: c.check, Severity: finding.Warning, Host: idle[0],
+			Message: "the cluster is built without the hosts that are in no group: " + some(idle),
+			Hint:    "Put each in kube_control_plane, etcd or kube_node, or remove it.",
+		})
+	}
+}

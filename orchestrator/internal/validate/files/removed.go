@@ -1,0 +1,86 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/kubespray"
+)
+
+// successors says what took the place of variables from before the supported releases.
+var successors = map[string]string{
+	"etcd_kubeadm_enabled":                  "Set etcd_deployment_type to kubeadm.",
+	"kubelet_static_pod_path":               "Remove it: static pods are in kube_manifest_dir.",
+	"containerd_registries":                 "Use containerd_registries_mirrors.",
+	"containerd_insecure_registries":        "Use containerd_registries_mirrors, with skip_verify.",
+	"kube_master_cpu_reserved":              "Set kube_cpu_reserved for the group kube_control_plane.",
+	"kube_master_memory_reserved":           "Set kube_memory_reserved for the group kube_control_plane.",
+	"system_master_cpu_reserved":            "Set system_cpu_reserved for the group kube_control_plane.",
+	"system_master_memory_reserved":         "Set system_memory_reserved for the group kube_control_plane.",
+	"kubelet_node_custom_flags":             "Set kubelet_custom_flags for the group kube_node.",
+	"metallb_ip_range":                      "Use address_pools in metallb_config.",
+	"podsecuritypolicy_enabled":             "Use kube_pod_security_use_default.",
+	"kube_basic_auth":                       "Kubernetes has no logins by password any more.",
+	"use_localhost_as_kubeapi_loadbalancer": "Use loadbalancer_apiserver_localhost.",
+	"kube_apiserver_insecure_port":          "Kubernetes has no insecure port any more.",
+	"dynamic_kubelet_configuration":         "Use kubelet_config_extra_args.",
+	"kube_apiserver_insecure_bind_address":  "Kubernetes has no insecure port any more.",
+}
+
+// leftoversOfKUD are in the group_vars that KUD gave every inventory.
+var leftoversOfKUD = []string{
+	"dashboard_enabled", "kube_api_pwd", "kube_basic_auth", "kube_users", "kubeadm_enabled", "system_namespace",
+}
+
+func isLeftover(name string) bool {
+	return slices.Contains(leftoversOfKUD, name) || strings.HasPrefix(name, "podsecuritypolicy_")
+}
+
+// lastReader returns the newest supported release before this one that read a variable.
+func (c *cluster) lastReader(name string) string {
+	older := kubespray.Releases[slices.Index(kubespray.Tags(), c.Release.Tag)+1:]
+	for _, release := range older {
+		if _, declared := release.Facts().Defaults[name]; declared || (release.Facts().Reads(name) && strings.Contains(name, "_")) {
+			return release.Tag
+		}
+	}
+	return ""
+}
+
+func (c *cluster) wasRemoved(name string) bool {
+	return slices.Contains(c.facts.Forbidden, name) ||
+		(!c.facts.Reads(name) && !c.belongsElsewhere(name) && (successors[name] != "" || isLeftover(name) || c.lastReader(name) != ""))
+}
+
+func checkRemovedVariables(c *cluster) {
+	if !c.Release.Known() {
+		return
+	}
+	var rest []variable
+	for _, v := range c.written {
+		switch value := v.host.own(v.name); {
+		case !c.wasRemoved(v.name):
+		case slices.Contains(c.facts.Forbidden, v.name):
+			hint := successors[v.name]
+			if hint == "" {
+				hint = "Remove it."
+			}
+			c.reportVariable(asserted, v, fmt.Sprintf("kubespray %s refuses the removed variable %s", c.Release.Tag, v.name), hint)
+		case value.off():
+			// What is gone is off.
+		case isLeftover(v.name):
+			rest = append(rest, v)
+		case successors[v.name] != "":
+			c.reportVariable(doubtful, v, "kubespray no longer reads "+v.name, successors[v.name])
+		case value.on():
+			c.reportVariable(doubtful, v, fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, v.name),
+				fmt.Sprintf("Remove it, or set KUBESPRAY_VERSION to %s, the last release that does.", c.lastReader(v.name)))
+		default:
+			rest = append(rest, v)
+		}
+	}
+	if len(rest) > 0 {
+		c.reportVariable(doubtful, rest[0], fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, some(namesOf(rest))), "They have no effect, and can be removed.")
+	}
+}

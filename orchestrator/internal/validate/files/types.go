@@ -1,0 +1,77 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// strictLists are joined or looped over, so text in their place is taken apart into characters.
+var strictLists = slices.Concat(gateLists, []string{
+	kubeadmGates, "authorization_modes", "kube_api_runtime_config", "kube_apiserver_enable_admission_plugins",
+	"kube_apiserver_disable_admission_plugins", "searchdomains", "supplementary_addresses_in_ssl_keys", "upstream_dns_servers",
+	"containerd_registries_mirrors", "docker_insecure_registries", "docker_registry_mirrors",
+})
+
+// chartValues are checked against the argument specification of kubespray's role for charts.
+var chartValues = map[string]func(*host) bool{
+	"custom_cni_chart_values": func(h *host) bool {
+		return h.plugin().is("custom_cni") && h.get("custom_cni_chart_release_name").filled()
+	},
+	"kubelet_csr_approver_values": when("kubelet_csr_approver_enabled"),
+}
+
+// takesOtherType reports a variable that kubespray documents with another type than its default has.
+func takesOtherType(name string) bool {
+	return strings.HasSuffix(name, "_extra_volumes") || name == "cilium_operator_custom_args"
+}
+
+var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "kube_network_node_prefix_ipv6", "calico_pool_blocksize", "calico_pool_blocksize_ipv6"}
+
+// checkTypes compares each of the user's values with its default's type. It quotes none.
+func checkTypes(h *host) {
+	for _, name := range h.ownNames() {
+		usual, v := lookUp(name, h.facts.Defaults), h.own(name)
+		_, imposed := h.Imposed[name]
+		if !v.known() || !usual.known() || (imposed && !slices.Contains(strictLists, name)) {
+			continue
+		}
+		mismatch := func(g grade, hint string) {
+			h.report(g, name, fmt.Sprintf("%s is %s, and must be %s", name, v.kind(), usual.kind()), hint)
+		}
+		_, numeric := v.number()
+		switch wanted := usual.kind(); {
+		case wanted == aNumber && strings.HasSuffix(name, "_port") && !v.off() && !v.is("0") && !isPort(v):
+			h.report(broken, name, name+" is no port", portHint)
+		case wanted == v.kind():
+		case slices.Contains(h.facts.Booleans, name):
+			mismatch(ignorable, booleanHint(name))
+		case wanted == aBoolean && v.kind() == aText && isSpeltFalse(v):
+			h.report(doubtful, name, name+" is false as text, which a condition without `| bool` counts as true", booleanHint(name))
+		case slices.Contains(strictNumbers, name) && !numeric:
+			mismatch(broken, "Write a whole number.")
+		case v.off() || looksLikeLiteral(v) || takesOtherType(name):
+		case wanted == aList && slices.Contains(strictLists, name):
+			mismatch(broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
+		case wanted == aMap && chartValues[name] != nil && chartValues[name](h):
+			mismatch(asserted, "Write the chart's values as a map.")
+		case wanted == aList || wanted == aMap:
+			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.kind(), wanted), "Compare it with kubespray's sample inventory.")
+		}
+	}
+}
+
+func booleanHint(name string) string {
+	return fmt.Sprintf(`Write true or false without quotes; in an INI file, True or False; with -e, JSON: -e '{"%s": false}'.`, name)
+}
+
+func isSpeltFalse(v value) bool {
+	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(v.String()))
+}
+
+// looksLikeLiteral reports text that Ansible turns into a list or a map when a template passes it on.
+func looksLikeLiteral(v value) bool {
+	text, _ := v.text()
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")
+}
