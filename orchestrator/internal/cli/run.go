@@ -87,7 +87,7 @@ func again(line []string, flags *pflag.FlagSet) func(step string) string {
 				kept = append(kept, arg)
 			}
 		}
-		if len(kept) == len(line) || flags.Changed("only") || !plan.Resumable(step) {
+		if len(kept) == len(line) || flags.Changed("only") || !plan.SpecOf(step).Resumable {
 			return shellescape.QuoteCommand(line)
 		}
 		return shellescape.QuoteCommand(append(kept, "--from", step))

@@ -48,6 +48,9 @@ func (c Change) Servers() []string { return c.servers }
 // Etcd lists the hosts that run etcd.
 func (c Change) Etcd() []string { return c.etcd }
 
+// Serial returns how many workers are changed at a time, or 0 for all.
+func (c Change) Serial() int { return c.serial }
+
 // Within returns the hosts that --limit allows.
 func (c Change) Within(hosts []string) []string {
 	if c.limit == nil {

@@ -15,8 +15,6 @@ const (
 // ClaimCheck names the test of a claim, for --skip-check.
 const ClaimCheck = "cloud-claim"
 
-const cloudLog = "setup-cloud.log"
-
 func (p *planner) listCloudSetupStep() {
 	if p.Cloud != nil {
 		p.add(Step{Name: CloudSetup, Log: cloudLog, Description: "fetch and render the cloud's charts and manifests"})

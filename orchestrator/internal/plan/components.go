@@ -33,7 +33,7 @@ func (p *planner) proxyMode() component.ProxyMode {
 func PendingSettings(hosts *inventory.Inventory, mode component.ProxyMode, reports map[string]component.Report) (pending []component.Difference, unknown error) {
 	var source component.Report
 	for _, host := range hosts.Names(inventory.ControlPlane) {
-		if !reports[host].OfControlPlane() {
+		if !component.OfControlPlane(reports[host]) {
 			continue
 		}
 		differences, err := component.CompareControlPlane(host, reports[host])
@@ -75,7 +75,7 @@ func (p *planner) listControlPlaneStep() {
 }
 
 // decideControlPlane needs no fingerprint: the nodes show both what is wanted and what runs.
-func (p *Plan) decideControlPlane(last state.Entry) (Decision, string) {
+func decideControlPlane(p *Plan, last state.Entry) (Decision, string) {
 	switch {
 	case len(p.Change.Pending) > 0:
 		return Run, "settings are not in effect"

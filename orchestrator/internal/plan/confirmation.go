@@ -21,7 +21,8 @@ const (
 // Impacts says what the steps that will run would drain, restart, remove or wipe. Without a kind, it takes all.
 func (p *Plan) Impacts(kinds ...Confirmation) (impacts []string) {
 	for _, step := range p.Steps {
-		acts := step.Decision == Run && (step.Name != Kubespray || p.Change.Playbook != "")
+		idle := SpecOf(step.Name).idle
+		acts := step.Decision == Run && (idle == nil || !idle(p))
 		if step.Impact != "" && acts && (len(kinds) == 0 || slices.Contains(kinds, step.Confirmation)) {
 			impacts = append(impacts, step.Name+": "+strings.ReplaceAll(step.Impact, "\n", "\n  "))
 		}

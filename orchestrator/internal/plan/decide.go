@@ -32,9 +32,7 @@ type Selection struct {
 }
 
 // Resumable reports whether a step's work lasts, so that a later run can skip it.
-func Resumable(step string) bool {
-	return slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup, Preconfigure, EtcdVolume, Kubespray, ControlPlane, CloudController, Health, FeatureGates, CSI, Manifests, Kata, Addon, Machines}, Kind(step))
-}
+func Resumable(step string) bool { return SpecOf(step).Resumable }
 
 // Decide says of each step whether it will run, and why. fingerprints holds
 // those of the resumable steps.
@@ -43,6 +41,7 @@ func (p *Plan) Decide(journal state.Journal, fingerprints map[string]string, sel
 	chosen := p.chosen(selection)
 	for i := range p.Steps {
 		step := &p.Steps[i]
+		spec := SpecOf(step.Name)
 		flag, isChosen := chosen[step.Name]
 		switch {
 		case step.Skip != "":
@@ -51,18 +50,14 @@ func (p *Plan) Decide(journal state.Journal, fingerprints map[string]string, sel
 			step.Decision, step.Why = Skip, "left out by "+selection.flag()
 		case flag != "":
 			step.Decision, step.Why = Run, flag
-		case Kind(step.Name) == TestScript:
-			step.Decision, step.Why = Run, "tests that are asked for always run"
-		case slices.Contains([]string{Snapshot, Remove}, Kind(step.Name)):
-			step.Decision, step.Why = Run, "the cluster changes"
-		case !Resumable(step.Name):
-			step.Decision, step.Why = Run, Always
+		case !spec.Resumable:
+			step.Decision, step.Why = Run, cmp.Or(spec.why, Always)
 		case selection.Force:
 			step.Decision, step.Why = Run, "--force"
-		case step.Name == ControlPlane:
-			step.Decision, step.Why = p.decideControlPlane(journal.Entry(step.Name))
+		case spec.decide != nil:
+			step.Decision, step.Why = spec.decide(p, journal.Entry(step.Name))
 		default:
-			step.Decision, step.Why = p.compare(journal.Entry(step.Name), fingerprints[step.Name])
+			step.Decision, step.Why = p.compare(spec, journal.Entry(step.Name), fingerprints[step.Name])
 		}
 		if step.Decision == Run {
 			p.Outdate(&journal, step.Name)
@@ -70,16 +65,7 @@ func (p *Plan) Decide(journal state.Journal, fingerprints map[string]string, sel
 	}
 }
 
-func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) {
-	var fault string
-	switch last.Step {
-	case Preconfigure:
-		fault = p.Live.Unprepared
-	case EtcdVolume:
-		fault = p.Live.Unmounted
-	case Kubespray:
-		fault = cmp.Or(p.Change.why(), p.Live.Unjoined, p.Live.Stopped)
-	}
+func (p *Plan) compare(spec Spec, last state.Entry, fingerprint string) (Decision, string) {
 	switch {
 	case last.Status == "" || last.Status == state.Skipped:
 		return Run, "it has not run yet"
@@ -93,9 +79,9 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 		return Run, fmt.Sprintf("its last run ended as %q", last.Status)
 	case fingerprint == "" || fingerprint != last.Fingerprint:
 		return Run, "its input has changed"
-	case fault != "":
-		return Run, fault
-	case p.Live.Machines != "" && p.Live.Machines != last.Machines && !slices.Contains([]string{AddonSetup, KataChartPull, CloudSetup}, last.Step):
+	case spec.drift != nil && spec.drift(p) != "":
+		return Run, spec.drift(p)
+	case p.Live.Machines != "" && p.Live.Machines != last.Machines && !spec.local:
 		return Run, "a node is new, gone or rebuilt"
 	case len(p.Uncompared[last.Step]) > 0:
 		return Verify, "kud cannot tell whether " + strings.Join(p.Uncompared[last.Step], " or ") + " has changed"
@@ -106,22 +92,9 @@ func (p *Plan) compare(last state.Entry, fingerprint string) (Decision, string) 
 
 // Outdate marks the steps whose work a run of this one may undo.
 func (p *Plan) Outdate(journal *state.Journal, step string) {
-	if step == Restore {
-		journal.Outdate("a backup is restored before it", func(later string) bool { return later == Health })
+	if spec := SpecOf(step); spec.invalidates != nil {
+		spec.invalidates(p, journal)
 	}
-	if step == ControlPlane && len(p.Change.Pending) > 0 {
-		journal.Outdate("components are restarted before it", func(later string) bool { return later == Health || later == FeatureGates })
-	}
-	if step != Kubespray {
-		return
-	}
-	if p.step(ControlPlane) != nil {
-		journal.Put(state.Entry{Step: ControlPlane, Status: state.Outdated, Message: "kubespray runs before it", Time: journal.Run.Time, Log: kubernetesLog})
-	}
-	// kubespray rewrites containerd's configuration, and a node that joins has nothing of the addons.
-	journal.Outdate("kubespray runs before it", func(later string) bool {
-		return later == Health || later == FeatureGates || later == Kata || (Kind(later) == Addon && p.Live.Unjoined != "")
-	})
 }
 
 func (s Selection) flag() string {
@@ -139,17 +112,17 @@ func (p *Plan) chosen(selection Selection) map[string]string {
 	if selection.From == "" && len(selection.Only) == 0 {
 		return nil
 	}
-	needs := map[string][]string{
-		Kubespray: {Snapshot, Preconfigure, EtcdVolume, Leftovers, ControlPlane, Kubeconfig}, Remove: {Snapshot}, Health: {Kubeconfig}, Kata: {KataChartPull, Kubeconfig}, Addon: {AddonSetup, Kubeconfig},
-		CloudController: {Kubeconfig}, FeatureGates: {ControlPlane, Kubeconfig}, ResetCluster: {Snapshot}, CSI: {Kubeconfig}, Machines: {Kubeconfig},
-		Manifests: {Kubeconfig}, Prune: {Kubeconfig}, Webhook: {Kubeconfig, WebhookReset}, TestScript: {Kubeconfig, Webhook, WebhookReset}, WebhookReset: {Kubeconfig},
+	chosen, reached := map[string]string{}, false
+	for _, spec := range specs {
+		if spec.essential {
+			chosen[spec.Kind] = ""
+		}
 	}
-	chosen, reached := map[string]string{Preflight: ""}, false
 	for _, step := range p.Steps {
 		reached = reached || names(selection.From, step.Name)
 		if reached || slices.ContainsFunc(selection.Only, func(only string) bool { return names(only, step.Name) }) {
 			chosen[step.Name] = selection.flag()
-			for _, needed := range needs[Kind(step.Name)] {
+			for _, needed := range SpecOf(step.Name).Needs {
 				if _, isChosen := chosen[needed]; !isChosen {
 					chosen[needed] = ""
 				}

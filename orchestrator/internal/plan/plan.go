@@ -25,10 +25,12 @@ const (
 	Backup
 	Renew
 	Reset
+	// Inspect plans as Test does, for the commands that only look.
+	Inspect
 )
 
 func (g Goal) String() string {
-	return []string{"apply", "test", "adopt", "backup", "certs renew", "reset"}[g]
+	return []string{"apply", "test", "adopt", "backup", "certs renew", "reset", "inspect"}[g]
 }
 
 // NeedsKubespray reports whether the command runs or reads it.
@@ -162,6 +164,9 @@ type planner struct {
 
 // Make plans a run. Errors are among the plan's findings.
 func Make(in Input) *Plan {
+	if in.Goal == Inspect {
+		in.Goal = Test
+	}
 	plan := Refused(in.Config.Name, nil)
 	plan.Kubespray, plan.Provisional = in.Release.Tag, in.Observed == nil || len(in.Observed.Silent) > 0
 	plan.Hosts = append(plan.Hosts, in.Inventory.Hosts...)

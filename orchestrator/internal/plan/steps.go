@@ -44,8 +44,6 @@ const (
 	ResetCluster = "reset"
 )
 
-const kubernetesLog = "setup-kubernetes.log"
-
 // Step is one thing that a run does. It is data: the workflow gives it its action.
 type Step struct {
 	Name        string `json:"name"`

@@ -13,7 +13,7 @@ const typicalTasks = 800
 
 // weight is a step's rough share of a run's time.
 func weight(step string) float64 {
-	return map[string]float64{plan.Kubespray: 100, plan.Health: 4, plan.Kata: 8, plan.Addon: 4, plan.TestScript: 4}[plan.Kind(step)] + 0.5
+	return plan.SpecOf(step).Weight + 0.5
 }
 
 // done estimates how much of the run is behind, from 0 to below 1.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 // The components, by the names of their processes.
@@ -23,14 +25,14 @@ const (
 var ControlPlane = []string{APIServer, ControllerManager, Scheduler}
 
 // Report is one host's answer, by name.
-type Report map[string][]string
+type Report = ansible.Answer
 
 // OfControlPlane reports whether the host has kubeadm's configuration of a control plane.
-func (r Report) OfControlPlane() bool {
+func OfControlPlane(r Report) bool {
 	return len(r["wanted/"+APIServer])+len(r["unknown/kubeadm"]) > 0
 }
 
-func (r Report) text(name string) string { return strings.Join(r[name], "\n") }
+func textOf(r Report, name string) string { return strings.Join(r[name], "\n") }
 
 // Difference is a component that does not run with its settings. It holds no value, since one may be a secret.
 type Difference struct {
@@ -51,12 +53,12 @@ func (d Difference) String() string {
 
 // CompareControlPlane returns how a control-plane host's static pods differ from what kubeadm makes of its configuration.
 func CompareControlPlane(host string, report Report) (differences []Difference, err error) {
-	if why := report.text("unknown/kubeadm"); why != "" {
+	if why := textOf(report, "unknown/kubeadm"); why != "" {
 		return nil, fmt.Errorf("%s: %s", host, why)
 	}
 	for _, name := range ControlPlane {
 		var wanted podSpec
-		if err := yaml.Unmarshal([]byte(report.text("wanted/"+name)), &struct{ Spec *podSpec }{&wanted}); err != nil || len(wanted.Containers) == 0 {
+		if err := yaml.Unmarshal([]byte(textOf(report, "wanted/"+name)), &struct{ Spec *podSpec }{&wanted}); err != nil || len(wanted.Containers) == 0 {
 			return nil, fmt.Errorf("%s: kubeadm gives no manifest of %s", host, name)
 		}
 		var settings []string
