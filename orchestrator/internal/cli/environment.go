@@ -21,72 +21,69 @@ const rootOfKUD = "/opt/kud/multi-cluster"
 func (o *options) fromFlagsAndEnvironment() (config.Config, finding.Findings) {
 	var found finding.Findings
 	sources := map[string]string{}
-	for _, s := range settings {
-		switch flag := o.flags.Lookup(s.flag); {
-		case flag != nil && flag.Changed:
-			sources[s.key] = config.FromFlag
-		case s.variable == "KUBESPRAY_VERSION" && countsAsUnset(variable(s.variable)):
-		case variable(s.variable) != "":
-			sources[s.key] = config.FromEnvironment
-			if flag != nil {
-				o.fillFromEnvironment(flag, s.variable, &found)
-			}
+	for _, s := range config.Rows() {
+		switch flags, name := o.flagOf(s); {
+		case flags.Changed(name):
+			sources[s.Key] = config.FromFlag
+		case variable(s.Variable) != "":
+			sources[s.Key] = config.FromEnvironment
+			fillFromEnvironment(flags, name, s.Variable, &found)
 		}
 	}
+	if countsAsUnset(o.config.Toolchain.KubesprayVersion) {
+		delete(sources, "kubespray.version")
+	}
+	// Confirmation is given for one run, so it has no key in cluster.yaml.
+	if !o.flags.Changed("yes") && variable("KUD_YES") != "" {
+		fillFromEnvironment(o.flags, "yes", "KUD_YES", &found)
+	}
 
-	// Consent is given for one run, so it has no key in cluster.yaml.
-	if flag := o.flags.Lookup("yes"); !flag.Changed && variable("KUD_YES") != "" {
-		o.fillFromEnvironment(flag, "KUD_YES", &found)
-	}
 	cfg := o.config
-	cfg.Sources, cfg.LockID = sources, variable("KUD_LOCK_ID")
-	cfg.OVNInterface, cfg.CSARDir = variable("OVN_CENTRAL_INTERFACE"), variable("CSAR_DIR")
-	if o.flags.Changed("kata") {
-		cfg.Kata.Enabled = &o.kata
-	}
-	if o.flags.Changed("addons") {
-		cfg.Addons = words(cfg.Addons)
-	}
-	cfg.Tests.Skip, cfg.SkipChecks, cfg.Kata.Shims = words(cfg.Tests.Skip), words(cfg.SkipChecks), words(cfg.Kata.Shims)
-	cfg.SkipLevers, cfg.Limit = words(cfg.SkipLevers), words(cfg.Limit)
-	cfg.Root = root(cfg.Installer)
+	cfg.Sources, cfg.LockID, cfg.Root, cfg.Limit = sources, variable("KUD_LOCK_ID"), root(cfg.Installer), words(cfg.Limit)
 	cache, _ := os.UserCacheDir()
-	cfg.Toolchain = config.Toolchain{
-		CacheDir:         cmp.Or(variable("KUD_CACHE_DIR"), filepath.Join(cmp.Or(cache, "/var/cache"), "kud")),
-		KubesprayVersion: variable("KUBESPRAY_VERSION"),
-		KubesprayDir:     variable("KUBESPRAY_DIR"),
-		KubesprayRepo:    variable("KUBESPRAY_REPO"),
-		AnsibleDir:       variable("KUD_ANSIBLE_DIR"),
-		Python:           variable("KUD_PYTHON"),
+	cfg.Toolchain.CacheDir = cmp.Or(cfg.Toolchain.CacheDir, filepath.Join(cmp.Or(cache, "/var/cache"), "kud"))
+	for _, s := range config.Rows() {
+		o.normalize(s, &cfg)
 	}
-	cfg.Mirror = config.Mirror{Files: variable("KUD_MIRROR_FILES"), Registry: variable("KUD_MIRROR_REGISTRY")}
+	if _, err := os.Stat(cfg.Kata.Chart); err == nil {
+		cfg.Kata.Chart = absolute(cfg.Kata.Chart)
+	}
 	if cfg.Installer {
 		cfg.Proxy = config.Proxy{HTTP: variable("http_proxy"), HTTPS: variable("https_proxy"), NoProxy: variable("no_proxy")}
 	} else if variable("KUD_PLUGIN_ENABLED") == "true" {
 		found.Add(finding.Warning, "onap-plugin", "KUD_PLUGIN_ENABLED is ignored: kud does not build the ONAP plugin", "Supply it as an addon.")
 	}
-
-	// Children run in other folders, and the record outlives this one.
-	for _, path := range []*string{
-		&cfg.Inventory, &cfg.Kubeconfig, &cfg.AddonsDir, &cfg.Kata.ValuesFile, &cfg.Access.PrivateKey, &cfg.Access.BecomePasswordFile, &cfg.Access.VaultPasswordFile,
-		&cfg.Toolchain.CacheDir, &cfg.Toolchain.KubesprayDir, &cfg.Toolchain.AnsibleDir, &cfg.CSARDir,
-	} {
-		*path = absolute(*path)
-	}
-	if cfg.Terraform.Source != config.StandardInput {
-		cfg.Terraform.Source = absolute(cfg.Terraform.Source)
-	}
-	for i, path := range cfg.Manifests {
-		cfg.Manifests[i] = absolute(path)
-	}
-	if _, err := os.Stat(cfg.Kata.Chart); err == nil {
-		cfg.Kata.Chart = absolute(cfg.Kata.Chart)
-	}
 	return cfg, found
 }
 
-func (o *options) fillFromEnvironment(flag *pflag.Flag, name string, found *finding.Findings) {
-	value := variable(name)
+// normalize splits lists, and makes paths absolute: children run in other folders, and the state outlives this one.
+func (o *options) normalize(s config.Setting, cfg *config.Config) {
+	flags, name := o.flagOf(s)
+	switch field := s.Field(cfg).(type) {
+	case **bool:
+		if value, _ := flags.GetBool(name); flags.Changed(name) {
+			*field = &value
+		}
+	case *string:
+		if s.Form == config.Path && (s.Key != "terraform" || *field != config.StandardInput) {
+			*field = absolute(*field)
+		}
+	case *[]string:
+		if s.Form == config.Path {
+			for i, path := range *field {
+				(*field)[i] = absolute(path)
+			}
+		} else if s.Form != config.Repeated && (s.Key != "addons" || flags.Changed(name)) { // nil addons are the installed ones
+			*field = words(*field)
+		}
+	}
+}
+
+func fillFromEnvironment(flags *pflag.FlagSet, flagName, name string, found *finding.Findings) {
+	flag, value := flags.Lookup(flagName), variable(name)
+	if flag == nil { // installer.sh's command line lacks some
+		return
+	}
 	switch name {
 	case "KUD_DEBUG":
 		value = "true" // any value, as in installer.sh
@@ -99,7 +96,7 @@ func (o *options) fillFromEnvironment(flag *pflag.Flag, name string, found *find
 	if flag.Value.Type() == "stringSlice" {
 		value = strings.Join(words([]string{value}), ",")
 	}
-	if err := o.flags.Set(flag.Name, value); err != nil {
+	if err := flags.Set(flag.Name, value); err != nil {
 		found.Refuse("environment", fmt.Sprintf("%s=%s is no %s", name, value, flag.Value.Type()),
 			fmt.Sprintf("Give it a value such as %s, or unset it.", flag.DefValue))
 		_ = flag.Value.Set(flag.DefValue)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state"
@@ -37,9 +38,9 @@ func (c console) initCommand() *cobra.Command {
 	flags.SortFlags = false
 	path := flags.StringP("file", "f", clusterfile.Name, "`file` to write")
 	force := flags.Bool("force", false, "replace that file if it exists")
-	for _, s := range settings {
-		if s.flag != "" {
-			flags.AddFlag(opts.flags.Lookup(s.flag))
+	for _, s := range config.Rows() {
+		if s.Flag != "" {
+			flags.AddFlag(opts.flags.Lookup(s.Flag))
 		}
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {

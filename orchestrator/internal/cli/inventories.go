@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/pflag"
 
 	"kud/orchestrator/internal/config"
@@ -10,7 +12,8 @@ import (
 type inventories struct{ cfg *config.Config }
 
 func addInventoryFlag(flags *pflag.FlagSet, cfg *config.Config) {
-	flags.VarP(inventories{cfg}, "inventory", "i", "Ansible inventory `file`")
+	s := config.Settings[slices.IndexFunc(config.Settings, func(s config.Setting) bool { return s.Key == "inventory" })]
+	flags.VarP(inventories{cfg}, s.Flag, s.Short, s.Usage)
 }
 
 func (i inventories) Set(path string) error {

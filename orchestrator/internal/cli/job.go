@@ -154,9 +154,9 @@ func (c console) checkFlagsOfApply(args []string, found *finding.Findings) {
 
 func warnOfEnvironment(file config.File, found *finding.Findings) {
 	var names []string
-	for _, s := range settings {
-		if _, carried := file.References[s.variable]; !carried && variable(s.variable) != "" && !strings.HasPrefix(s.key, "toolchain.") {
-			names = append(names, s.variable)
+	for _, s := range config.Rows() {
+		if _, carried := file.References[s.Variable]; !carried && variable(s.Variable) != "" && !strings.HasPrefix(s.Key, "toolchain.") {
+			names = append(names, s.Variable)
 		}
 	}
 	if len(names) > 0 {

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator/internal/config"
 )
 
 // The lists in testdata/release were written by the code of the release, commit 5844c02. Never write them anew from later code.
@@ -47,8 +49,8 @@ func everyFlag() (lines []string) {
 
 // everyVariable lists the settings, and the names that the product's code spells out. tests/cli shows what the settings' variables do.
 func everyVariable(t *testing.T) (lines []string) {
-	for _, s := range settings {
-		lines = append(lines, fmt.Sprintf("setting %s flag=%q variable=%q", s.key, s.flag, s.variable))
+	for _, s := range config.Rows() {
+		lines = append(lines, fmt.Sprintf("setting %s flag=%q variable=%q", s.Key, s.Flag, s.Variable))
 	}
 	name := regexp.MustCompile(`"(\w+)["=]`)
 	require.NoError(t, filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {

@@ -13,6 +13,9 @@ const (
 	Containerd = "containerd"
 )
 
+// KataVersion is the default version of the kata-deploy chart.
+const KataVersion = "4.3.0"
+
 // DefaultCSARDir is where KUD-era tests keep their packages.
 const DefaultCSARDir = "/opt/csar"
 

@@ -79,19 +79,6 @@ func Values(vars map[string]Variable) map[string]any {
 // Source says where the setting with this key of cluster.yaml comes from.
 func (c *Config) Source(key string) string { return cmp.Or(c.Sources[key], FromFlag) }
 
-// keysOfChecks names the keys that a check's findings can be about.
-var keysOfChecks = map[string][]string{
-	"cluster-name": {"name"}, "inventory": {"inventory"}, "node-address": {"allInOne.address"},
-	"control-plane": {"hosts"}, "workers": {"hosts"}, "etcd-hosts": {"hosts"},
-	RuntimeCheck: {"runtime"}, "runtime-change": {"runtime"},
-	"kubespray-version": {"kubespray.version", "kubespray.dir"}, "kubespray-dir": {"kubespray.dir"},
-	"kata": {"kata.enabled"}, "kata-webhook": {"kata.webhook.enabled"}, "kata-runtime-class": {"kata.webhook.runtimeClass"},
-	"mirror-files": {"mirror.files"}, "mirror-registry": {"mirror.registry"},
-	"kata-chart": {"kata.chart"}, "kata-shim": {"kata.shims"}, "kata-values": {"kata.valuesFile"},
-	"test-image": {"tests.image"}, "password-file": {"vault.passwordFile"},
-	"manifests": {"manifests"}, "addons-dir": {"addonsDir"}, "skip-test": {"tests.skip"}, "lever": {"kubespray.skipLevers"}, "kubeconfig": {"kubeconfig"},
-}
-
 // Place gives the findings about the file's values their file and line.
 func (f File) Place(findings []finding.Finding) {
 	hosts := map[string]Host{}
@@ -128,6 +115,8 @@ func (f File) lineOf(problem finding.Finding, host Host) int {
 		return cmp.Or(f.Variables[problem.Variable].Line, host.Vars[problem.Variable].Line)
 	case problem.Host != "":
 		return host.Line
+	case slices.Contains([]string{"control-plane", "workers", "etcd-hosts"}, problem.Check):
+		return f.Lines["hosts"]
 	case problem.Check == "kube-version":
 		return f.Variables["kube_version"].Line
 	case slices.Contains([]string{"addon", "addon-kubernetes", "addon-kubespray"}, problem.Check):
@@ -137,8 +126,8 @@ func (f File) lineOf(problem finding.Finding, host Host) int {
 			}
 		}
 	}
-	for _, key := range keysOfChecks[problem.Check] {
-		if line := f.Lines[key]; line > 0 {
+	for _, s := range Settings {
+		if line := f.Lines[s.Key]; line > 0 && slices.Contains(s.Checks, problem.Check) {
 			return line
 		}
 	}

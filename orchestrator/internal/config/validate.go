@@ -69,12 +69,15 @@ func (c *Config) Validate() finding.Findings {
 				"Give names such as qemu, clh or qemu-runtime-rs.")
 		}
 	}
-	for _, limit := range []struct {
-		flag  string
-		value time.Duration
-	}{{"--health-timeout", c.HealthTimeout}, {"--addon-timeout", c.AddonTimeout}, {"--kata-timeout", c.Kata.Timeout}, {"--test-timeout", c.Tests.Timeout}} {
-		if limit.value <= 0 {
-			found.Refuse("timeout", fmt.Sprintf("%s is %s", limit.flag, limit.value), "Give a positive time, such as 90s or 10m.")
+	return append(found, c.validateTimeouts()...)
+}
+
+func (c *Config) validateTimeouts() (found finding.Findings) {
+	rows, order := Rows(), []string{"health.timeout", "addonTimeout", "kata.timeout", "tests.timeout"} // as released
+	slices.SortStableFunc(rows, func(a, b Setting) int { return slices.Index(order, a.Key) - slices.Index(order, b.Key) })
+	for _, s := range rows {
+		if limit, ok := s.Field(c).(*time.Duration); ok && s.Flag != "" && s.Default != nil && *limit <= 0 {
+			found.Refuse("timeout", fmt.Sprintf("--%s is %s", s.Flag, limit), "Give a positive time, such as 90s or 10m.")
 		}
 	}
 	return found

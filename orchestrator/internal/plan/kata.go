@@ -17,7 +17,7 @@ import (
 // The chart that installs Kata, unless the user names another.
 const (
 	KataChart   = "oci://ghcr.io/kata-containers/kata-deploy-charts/kata-deploy"
-	KataVersion = "4.3.0"
+	KataVersion = config.KataVersion
 )
 
 const (

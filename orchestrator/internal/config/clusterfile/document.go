@@ -6,8 +6,8 @@ import (
 	"kud/orchestrator/internal/config"
 )
 
-// The types below are the format kud/v1. The decoder, the schema and the
-// comments of `kud init` all read them. A key without omitempty is required.
+// The types below hold the keys of kud/v1 that are no rows of config.Settings. A key without omitempty is required.
+// In the schema, a key follows the one that its tag "after" names, or else the field above it.
 
 type (
 	// path is relative to the file.
@@ -21,42 +21,20 @@ type (
 )
 
 type document struct {
-	APIVersion string `json:"apiVersion" jsonschema:"enum=kud/v1" jsonschema_description:"The format of this file."`
-	Kind       string `json:"kind" jsonschema:"enum=Cluster" jsonschema_description:"What this file describes."`
-	Name       string `json:"name,omitempty" jsonschema_description:"The cluster's name. The default is that of this file's folder."`
-
-	BaseDir path `json:"baseDir,omitempty" jsonschema_description:"The folder that counts as this file's, for relative paths and group_vars."`
-
-	Inventory  path     `json:"inventory,omitempty" jsonschema_description:"An Ansible inventory with the hosts. Its group_vars and host_vars apply."`
-	Hosts      []host   `json:"hosts,omitempty" jsonschema_description:"The machines, in place of an inventory. group_vars and host_vars beside this file apply."`
-	Terraform  path     `json:"terraform,omitempty" jsonschema_description:"The hosts, from Terraform or OpenTofu: a file of output -json, a state file or a working folder."`
-	AllInOne   allInOne `json:"allInOne,omitempty" jsonschema_description:"This machine as the only node."`
-	Kubeconfig path     `json:"kubeconfig,omitempty" jsonschema_description:"The kubeconfig of a cluster that exists. It gets only Kata, addons and tests."`
-	Bastion    *bastion `json:"bastion,omitempty" jsonschema_description:"The machine that SSH goes through."`
-	SSH        ssh      `json:"ssh,omitempty" jsonschema_description:"How to log in to the hosts that say nothing else."`
-	Vault      vault    `json:"vault,omitempty" jsonschema_description:"How to open Ansible's vault."`
-
-	Kubespray  kubespray  `json:"kubespray,omitempty" jsonschema_description:"The kubespray that builds the cluster."`
-	Toolchain  toolchain  `json:"toolchain,omitempty" jsonschema_description:"Where Ansible comes from."`
-	Kubernetes kubernetes `json:"kubernetes,omitempty" jsonschema_description:"The Kubernetes to install."`
+	APIVersion string     `json:"apiVersion" jsonschema:"enum=kud/v1" jsonschema_description:"The format of this file."`
+	Kind       string     `json:"kind" jsonschema:"enum=Cluster" jsonschema_description:"What this file describes."`
+	BaseDir    path       `json:"baseDir,omitempty" after:"name" jsonschema_description:"The folder that counts as this file's, for relative paths and group_vars."`
+	Hosts      []host     `json:"hosts,omitempty" after:"inventory" jsonschema_description:"The machines, in place of an inventory. group_vars and host_vars beside this file apply."`
+	Bastion    *bastion   `json:"bastion,omitempty" after:"kubeconfig" jsonschema_description:"The machine that SSH goes through."`
+	SSH        ssh        `json:"ssh,omitempty"`
+	Vault      vault      `json:"vault,omitempty"`
+	Kubespray  kubespray  `json:"kubespray,omitempty"`
+	Kubernetes kubernetes `json:"kubernetes,omitempty" after:"toolchain" jsonschema_description:"The Kubernetes to install."`
 	API        api        `json:"api,omitempty" jsonschema_description:"How the API server is reached."`
 	Proxy      proxy      `json:"proxy,omitempty" jsonschema_description:"The proxy that the nodes download through."`
-	Mirror     mirror     `json:"mirror,omitempty" jsonschema_description:"Where all downloads come from, at a site with no route out."`
-	Etcd       etcd       `json:"etcd,omitempty" jsonschema_description:"Where etcd keeps its data."`
+	Etcd       etcd       `json:"etcd,omitempty" after:"mirror" jsonschema_description:"Where etcd keeps its data."`
 	Cloud      cloud      `json:"cloud,omitempty" jsonschema_description:"Where the cluster runs, and its cloud controller and storage."`
-	Runtime    string     `json:"runtime,omitempty" jsonschema:"enum=containerd,enum=docker" jsonschema_description:"The container runtime: containerd or docker."`
-	Kata       kata       `json:"kata,omitempty" jsonschema_description:"Kata Containers, which needs containerd."`
-
-	Manifests    []path        `json:"manifests,omitempty" jsonschema_description:"Files or folders of objects, applied before Kata and the addons."`
-	Addons       []addon       `json:"addons,omitempty" jsonschema_description:"The addons to install, in order."`
-	AddonsDir    path          `json:"addonsDir,omitempty" jsonschema_description:"The folder of your own addons."`
-	AddonTimeout time.Duration `json:"addonTimeout,omitempty" jsonschema_description:"The time limit of each wait for an addon, such as 10m."`
-	OVNInterface string        `json:"ovnCentralInterface,omitempty" jsonschema_description:"What addons and tests get as OVN_CENTRAL_INTERFACE."`
-
-	Tests      tests    `json:"tests,omitempty" jsonschema_description:"The test scripts of Kata and the addons."`
-	Health     health   `json:"health,omitempty" jsonschema_description:"The proof that nodes, pods and DNS work."`
-	SkipChecks []string `json:"skipChecks,omitempty" jsonschema_description:"The checks to waive."`
-	Debug      bool     `json:"debug,omitempty" jsonschema_description:"Run Ansible with -vvv and show its output."`
+	Addons     []addon    `json:"addons,omitempty"`
 }
 
 type login struct {
@@ -77,11 +55,6 @@ type host struct {
 	Vars           variables `json:"vars,omitempty" jsonschema_description:"Ansible variables of this host."`
 }
 
-type allInOne struct {
-	Enabled bool   `json:"enabled,omitempty" jsonschema_description:"Make this machine the only node."`
-	Address string `json:"address,omitempty" jsonschema_description:"Its IPv4 address. The default is its first."`
-}
-
 type bastion struct {
 	Address string `json:"address" jsonschema_description:"Where SSH connects."`
 	User    string `json:"user,omitempty" jsonschema_description:"The SSH user."`
@@ -90,30 +63,17 @@ type bastion struct {
 }
 
 type ssh struct {
-	login
-	BecomePassword     secret `json:"becomePassword,omitempty" jsonschema_description:"The sudo password, best as ${VAR}."`
-	BecomePasswordFile path   `json:"becomePasswordFile,omitempty" jsonschema_description:"A file or script with the sudo password."`
+	Port           port   `json:"port,omitempty" after:"user" jsonschema_description:"The SSH port."`
+	Password       secret `json:"password,omitempty" after:"key" jsonschema_description:"The SSH password, best as ${VAR}. It needs sshpass."`
+	BecomePassword secret `json:"becomePassword,omitempty" jsonschema_description:"The sudo password, best as ${VAR}."`
 }
 
 type vault struct {
-	Password     secret   `json:"password,omitempty" jsonschema_description:"The vault's password, best as ${VAR}."`
-	PasswordFile path     `json:"passwordFile,omitempty" jsonschema_description:"A file or script with the vault's password."`
-	IDs          []string `json:"ids,omitempty" jsonschema_description:"Vault identities, each as LABEL@FILE."`
+	Password secret `json:"password,omitempty" jsonschema_description:"The vault's password, best as ${VAR}."`
 }
 
 type kubespray struct {
-	Version    string    `json:"version,omitempty" jsonschema_description:"The release. An installed cluster defaults to its own."`
-	Dir        path      `json:"dir,omitempty" jsonschema_description:"A checkout to use in place of a release."`
-	Repo       string    `json:"repo,omitempty" jsonschema_description:"A git mirror to clone the release from."`
-	Plain      bool      `json:"plain,omitempty" jsonschema_description:"Run kubespray with nothing that speeds it up."`
-	SkipLevers []string  `json:"skipLevers,omitempty" jsonschema_description:"Ways of speeding kubespray up to do without, as kud plan names them."`
-	Vars       variables `json:"vars,omitempty" jsonschema_description:"Any kubespray variable. These beat the inventory, and -e beats them."`
-}
-
-type toolchain struct {
-	CacheDir   path   `json:"cacheDir,omitempty" jsonschema_description:"Where kubespray and its Ansible are kept."`
-	AnsibleDir path   `json:"ansibleDir,omitempty" jsonschema_description:"An existing Ansible, or its bin folder."`
-	Python     string `json:"python,omitempty" jsonschema_description:"The Python to install Ansible with."`
+	Vars variables `json:"vars,omitempty" after:"skipLevers" jsonschema_description:"Any kubespray variable. These beat the inventory, and -e beats them."`
 }
 
 type kubernetes struct {
@@ -139,27 +99,6 @@ type proxy struct {
 	CAFile  string   `json:"caFile,omitempty" jsonschema_description:"The absolute path of the proxy's CA certificate on the nodes."`
 }
 
-type mirror struct {
-	Files    string `json:"files,omitempty" jsonschema_description:"The URL under which each download is at HOST/PATH."`
-	Registry string `json:"registry,omitempty" jsonschema_description:"The registry of all images and charts, as HOST:PORT/PATH. Put http:// before one without TLS."`
-}
-
-type kata struct {
-	Enabled    *bool         `json:"enabled,omitempty" jsonschema_description:"Install Kata. The default is on with containerd."`
-	Chart      secret        `json:"chart,omitempty" jsonschema_description:"The kata-deploy chart: an OCI reference, the URL of an archive, or a path."`
-	Version    string        `json:"version,omitempty" jsonschema_description:"The version of an OCI chart."`
-	PlainHTTP  bool          `json:"plainHTTP,omitempty" jsonschema_description:"Fetch the chart without TLS."`
-	Shims      []string      `json:"shims,omitempty" jsonschema_description:"The shims to install. Each gives a RuntimeClass kata-SHIM."`
-	ValuesFile path          `json:"valuesFile,omitempty" jsonschema_description:"A file of chart values, laid over kud's."`
-	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of the installation, such as 15m."`
-	Webhook    webhook       `json:"webhook,omitempty" jsonschema_description:"The policy that puts new pods into Kata."`
-}
-
-type webhook struct {
-	Enabled      bool   `json:"enabled,omitempty" jsonschema_description:"Keep the webhook after the tests."`
-	RuntimeClass string `json:"runtimeClass,omitempty" jsonschema_description:"The class that it gives to pods, such as kata-qemu."`
-}
-
 // addon may also be written as its name alone.
 type addon struct {
 	Name   string    `json:"name" jsonschema_description:"The addon's name."`
@@ -178,16 +117,4 @@ type addon struct {
 	Requires   []string      `json:"requires,omitempty" jsonschema_description:"The addons to install before it."`
 	Test       path          `json:"test,omitempty" jsonschema_description:"A bash script that tests it."`
 	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of each wait for it."`
-}
-
-type tests struct {
-	Enabled bool          `json:"enabled,omitempty" jsonschema_description:"Run the tests after every apply."`
-	Skip    []string      `json:"skip,omitempty" jsonschema_description:"The tests to show as skipped."`
-	Timeout time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of each test, such as 20m."`
-	Image   string        `json:"image,omitempty" jsonschema_description:"The busybox image of the health check and the built-in tests."`
-	CSARDir path          `json:"csarDir,omitempty" jsonschema_description:"What addons and tests get as CSAR_DIR."`
-}
-
-type health struct {
-	Timeout time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of each proof, such as 5m."`
 }

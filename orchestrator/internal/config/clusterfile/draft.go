@@ -16,7 +16,7 @@ import (
 type Draft struct {
 	// Path is absolute, and so are the paths among the values.
 	Path string
-	// Values holds a bool, a string, a []string or a Reference by key, such as "kata.version".
+	// Values holds a bool, an int, a string, a []string or a Reference by key, such as "kata.version".
 	Values map[string]any
 }
 
@@ -52,7 +52,7 @@ var examples = map[string]string{
 // Content returns the file, with a comment on each key.
 func (d Draft) Content() []byte {
 	out := bytes.NewBufferString(header)
-	for _, f := range fieldsOf(reflect.TypeFor[document]()) {
+	for _, f := range fieldsOf(format()) {
 		switch {
 		case f.key == "name" && d.has(f.key):
 			fmt.Fprintf(out, "name: %s\n", d.format(f, d.Values[f.key]))
@@ -93,6 +93,8 @@ var needsNoQuotes = regexp.MustCompile(`^[A-Za-z./][\w./-]*$`)
 
 func (d Draft) format(f field, value any) string {
 	switch value := value.(type) {
+	case int:
+		return strconv.Itoa(value)
 	case Reference:
 		return `"${` + string(value) + `}"`
 	case []string:

@@ -24,25 +24,14 @@ func isAddress(text string) bool {
 	return err == nil || hostName.MatchString(text)
 }
 
-func (r *reader) applyHosts(doc *document, cfg *config.Config) {
+func (r *reader) applyHosts(doc *document, allInOne bool, cfg *config.Config) {
 	r.refuseTogether("inventory", "hosts")
 	r.refuseTogether("inventory", "terraform")
 	r.refuseTogether("hosts", "terraform")
-	if doc.AllInOne.Enabled {
+	if allInOne {
 		r.refuseTogether("terraform", "allInOne.enabled")
 		r.refuseTogether("inventory", "allInOne.enabled")
 		r.refuseTogether("hosts", "allInOne.enabled")
-	}
-	if r.claim("inventory", cfg) {
-		cfg.Inventory = string(doc.Inventory)
-	}
-	if r.claim("terraform", cfg) {
-		if cfg.Terraform.Source = string(doc.Terraform); cfg.Terraform.Source == r.resolve(config.StandardInput) {
-			cfg.Terraform.Source = config.StandardInput
-		}
-	}
-	if r.claim("allInOne.enabled", cfg) {
-		cfg.AllInOne = doc.AllInOne.Enabled
 	}
 	if hosts := r.hosts(doc.Hosts); r.claim("hosts", cfg) {
 		cfg.File.Hosts = hosts

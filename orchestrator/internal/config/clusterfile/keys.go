@@ -33,9 +33,6 @@ func fieldsOf(section reflect.Type) []field {
 	return fields
 }
 
-// Keys lists the format's keys, such as "kata.version", each section before its own.
-func Keys() []string { return keysUnder(reflect.TypeFor[document](), "") }
-
 func keysUnder(section reflect.Type, parent string) []string {
 	for section.Kind() == reflect.Pointer || section.Kind() == reflect.Slice {
 		section = section.Elem()
@@ -51,8 +48,6 @@ func keysUnder(section reflect.Type, parent string) []string {
 	return keys
 }
 
-var allKeys = Keys()
-
 func join(parent, key string) string { return strings.TrimPrefix(parent+"."+key, ".") }
 
 // hintAtUnknown tells a misspelt key from a misplaced one, and from a variable.
@@ -61,7 +56,7 @@ func hintAtUnknown(key string, fields []field) string {
 	for _, f := range fields {
 		known = append(known, f.key)
 	}
-	elsewhere := slices.DeleteFunc(slices.Clone(allKeys), func(full string) bool { return full != key && !strings.HasSuffix(full, "."+key) })
+	elsewhere := slices.DeleteFunc(Keys(), func(full string) bool { return full != key && !strings.HasSuffix(full, "."+key) })
 	choose := "The keys here are " + strings.Join(known, ", ") + "."
 	switch nearest := finding.Nearest(key, known); {
 	case slices.Contains(elsewhere, key) && strings.Contains(key, "."):

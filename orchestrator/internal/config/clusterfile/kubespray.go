@@ -16,7 +16,7 @@ func (r *reader) kubesprayVariables(doc *document) variables {
 	if vars == nil {
 		vars = variables{}
 	}
-	if own, twice := vars["container_manager"]; twice && doc.Runtime != "" {
+	if own, twice := vars["container_manager"]; twice && r.lines["runtime"] > 0 {
 		r.refuse(own.Line, "container_manager is also set by runtime in line "+strconv.Itoa(r.lines["runtime"]), "Keep one of them.")
 	}
 	if version := doc.Kubernetes.Version; version != "" && !fullVersion.MatchString(version) {

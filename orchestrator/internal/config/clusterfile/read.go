@@ -102,9 +102,11 @@ func (r *reader) complete(root *yaml.Node, cfg *config.Config) finding.Findings 
 			r.dir = r.resolve(text)
 			cfg.File.BaseDir = r.dir
 		}
-		r.section(root, "", reflect.ValueOf(&doc).Elem())
-		r.applySettings(&doc, cfg)
-		r.applyHosts(&doc, cfg)
+		whole := reflect.New(format()).Elem()
+		r.section(root, "", whole)
+		assign(reflect.ValueOf(&doc).Elem(), whole)
+		r.applySettings(whole, &doc, cfg)
+		r.applyHosts(&doc, valueAt(whole, "allInOne.enabled").Bool(), cfg)
 		r.applyCloud(doc.Cloud, cfg)
 		cfg.Gates, cfg.Volumes = r.listGates(doc.Kubernetes), r.listVolumes(doc.Etcd.Volume)
 		cfg.File.Variables = r.kubesprayVariables(&doc)

@@ -13,7 +13,7 @@ import (
 // Schema returns the format's JSON Schema.
 func Schema() ([]byte, error) {
 	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, Mapper: schemaOfType}
-	schema := reflector.Reflect(&document{})
+	schema := reflector.ReflectFromType(format())
 	schema.Title = "kud's " + Name
 	version := schema.Properties.Value("kubespray").Properties.Value("version")
 	for _, tag := range releases.Tags() {

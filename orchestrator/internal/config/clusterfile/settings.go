@@ -3,75 +3,61 @@ package clusterfile
 import (
 	"fmt"
 	"net/url"
+	"reflect"
 	"strings"
 
 	"kud/orchestrator/internal/config"
 )
 
-// applySettings fills in the settings that flags and the environment have too.
-func (r *reader) applySettings(doc *document, cfg *config.Config) {
+// applySettings fills in the settings that no flag or environment variable has given.
+func (r *reader) applySettings(whole reflect.Value, doc *document, cfg *config.Config) {
 	if cfg.Sources == nil {
 		cfg.Sources = map[string]string{}
 	}
-	for key, apply := range map[string]func(){
-		"name":                func() { cfg.Name = doc.Name },
-		"allInOne.address":    func() { cfg.NodeAddress = doc.AllInOne.Address },
-		"runtime":             func() { cfg.Runtime = doc.Runtime },
-		"addons":              func() { cfg.Addons = r.addonNames(doc.Addons, cfg.File.Lines) },
-		"manifests":           func() { cfg.Manifests = texts(doc.Manifests) },
-		"addonsDir":           func() { cfg.AddonsDir = string(doc.AddonsDir) },
-		"addonTimeout":        func() { cfg.AddonTimeout = doc.AddonTimeout },
-		"kubeconfig":          func() { cfg.Kubeconfig = string(doc.Kubeconfig) },
-		"ovnCentralInterface": func() { cfg.OVNInterface = doc.OVNInterface },
-		"health.timeout":      func() { cfg.HealthTimeout = doc.Health.Timeout },
-		"skipChecks":          func() { cfg.SkipChecks = r.skipChecks(doc.SkipChecks, cfg.File.Lines) },
-		"debug":               func() { cfg.Debug = doc.Debug },
-
-		"ssh.user":               func() { cfg.Access.User = doc.SSH.User },
-		"ssh.key":                func() { cfg.Access.PrivateKey = string(doc.SSH.Key) },
-		"ssh.becomePassword":     func() { cfg.Access.BecomePassword = string(doc.SSH.BecomePassword) },
-		"ssh.becomePasswordFile": func() { cfg.Access.BecomePasswordFile = string(doc.SSH.BecomePasswordFile) },
-		"vault.password":         func() { cfg.Access.VaultPassword = string(doc.Vault.Password) },
-		"vault.passwordFile":     func() { cfg.Access.VaultPasswordFile = string(doc.Vault.PasswordFile) },
-		"vault.ids":              func() { cfg.Access.VaultIDs = r.vaultIDs(doc.Vault.IDs) },
-
-		"kubespray.version":    func() { cfg.Toolchain.KubesprayVersion = doc.Kubespray.Version },
-		"kubespray.dir":        func() { cfg.Toolchain.KubesprayDir = string(doc.Kubespray.Dir) },
-		"kubespray.plain":      func() { cfg.Plain = doc.Kubespray.Plain },
-		"kubespray.skipLevers": func() { cfg.SkipLevers = doc.Kubespray.SkipLevers },
-		"kubespray.repo":       func() { cfg.Toolchain.KubesprayRepo = r.repository(doc.Kubespray.Repo) },
-		"toolchain.cacheDir":   func() { cfg.Toolchain.CacheDir = string(doc.Toolchain.CacheDir) },
-		"toolchain.ansibleDir": func() { cfg.Toolchain.AnsibleDir = string(doc.Toolchain.AnsibleDir) },
-		"toolchain.python": func() {
-			cfg.Toolchain.Python = r.resolveIf(strings.Contains(doc.Toolchain.Python, "/"), doc.Toolchain.Python)
-		},
-
-		"mirror.files":    func() { cfg.Mirror.Files = strings.TrimSpace(doc.Mirror.Files) },
-		"mirror.registry": func() { cfg.Mirror.Registry = strings.TrimSpace(doc.Mirror.Registry) },
-
-		"kata.enabled":              func() { cfg.Kata.Enabled = doc.Kata.Enabled },
-		"kata.chart":                func() { cfg.Kata.Chart = r.chart(strings.TrimSpace(string(doc.Kata.Chart))) },
-		"kata.version":              func() { cfg.Kata.Version = doc.Kata.Version },
-		"kata.plainHTTP":            func() { cfg.Kata.PlainHTTP = doc.Kata.PlainHTTP },
-		"kata.shims":                func() { cfg.Kata.Shims = doc.Kata.Shims },
-		"kata.valuesFile":           func() { cfg.Kata.ValuesFile = string(doc.Kata.ValuesFile) },
-		"kata.timeout":              func() { cfg.Kata.Timeout = doc.Kata.Timeout },
-		"kata.webhook.enabled":      func() { cfg.Webhook.Permanent = doc.Kata.Webhook.Enabled },
-		"kata.webhook.runtimeClass": func() { cfg.Webhook.RuntimeClass = doc.Kata.Webhook.RuntimeClass },
-
-		"tests.enabled": func() { cfg.Tests.Enabled = doc.Tests.Enabled },
-		"tests.skip":    func() { cfg.Tests.Skip = doc.Tests.Skip },
-		"tests.timeout": func() { cfg.Tests.Timeout = doc.Tests.Timeout },
-		"tests.image":   func() { cfg.Tests.Image = doc.Tests.Image },
-		"tests.csarDir": func() { cfg.CSARDir = string(doc.Tests.CSARDir) },
-	} {
-		if r.claim(key, cfg) {
-			apply()
+	for _, s := range config.Rows() {
+		switch {
+		case !r.claim(s.Key, cfg):
+		case s.Key == "addons":
+			cfg.Addons = r.addonNames(doc.Addons, cfg.File.Lines)
+		default:
+			assign(reflect.ValueOf(s.Field(cfg)).Elem(), valueAt(whole, s.Key))
+			r.refine(s.Key, cfg)
 		}
+	}
+	if r.claim("ssh.becomePassword", cfg) {
+		cfg.Access.BecomePassword = string(doc.SSH.BecomePassword)
+	}
+	if r.claim("vault.password", cfg) {
+		cfg.Access.VaultPassword = string(doc.Vault.Password)
 	}
 	r.refuseTogether("ssh.becomePassword", "ssh.becomePasswordFile")
 	r.refuseTogether("vault.password", "vault.passwordFile")
 	r.applyAddons(doc.Addons, cfg)
+}
+
+// refine completes the few settings that have a syntax of their own, mostly text that may or may not be a path.
+func (r *reader) refine(key string, cfg *config.Config) {
+	switch key {
+	case "terraform":
+		if cfg.Terraform.Source == r.resolve(config.StandardInput) {
+			cfg.Terraform.Source = config.StandardInput
+		}
+	case "vault.ids":
+		for i, id := range cfg.Access.VaultIDs {
+			file := strings.Index(id, "@") + 1
+			cfg.Access.VaultIDs[i] = id[:file] + r.resolve(id[file:])
+		}
+	case "kubespray.repo":
+		cfg.Toolchain.KubesprayRepo = r.repository(cfg.Toolchain.KubesprayRepo)
+	case "toolchain.python":
+		cfg.Toolchain.Python = r.resolveIf(strings.Contains(cfg.Toolchain.Python, "/"), cfg.Toolchain.Python)
+	case "kata.chart":
+		cfg.Kata.Chart = r.chart(strings.TrimSpace(cfg.Kata.Chart))
+	case "skipChecks":
+		for i, name := range cfg.SkipChecks {
+			cfg.File.Lines[key+"/"+name] = r.lines[indexed(key, i)]
+		}
+	}
 }
 
 // rivals are other ways to give a key's setting. One from a flag or the environment beats the key.
@@ -99,30 +85,6 @@ func (r *reader) refuseTogether(first, second string) {
 	if r.lines[first] > 0 && r.lines[second] > 0 {
 		r.refuseKey(second, fmt.Sprintf("cannot stand together with %s in line %d", label(first), r.lines[first]), "Keep one of them.")
 	}
-}
-
-func (r *reader) skipChecks(names []string, lines map[string]int) []string {
-	for i, name := range names {
-		lines["skipChecks/"+name] = r.lines[indexed("skipChecks", i)]
-	}
-	return names
-}
-
-func texts(paths []path) []string {
-	all := make([]string, len(paths))
-	for i, path := range paths {
-		all[i] = string(path)
-	}
-	return all
-}
-
-func (r *reader) vaultIDs(ids []string) []string {
-	resolved := make([]string, len(ids))
-	for i, id := range ids {
-		file := strings.Index(id, "@") + 1
-		resolved[i] = id[:file] + r.resolve(id[file:])
-	}
-	return resolved
 }
 
 func (r *reader) repository(repo string) string {
