@@ -19,7 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/strictyaml"
 	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/redact"
 )
@@ -85,7 +85,7 @@ func decode(path string, content []byte) (d Descriptor, err error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&d); err != nil && !errors.Is(err, io.EOF) {
-		return d, cmp.Or(clusterfile.Explain[Descriptor](path, content).Err(), err)
+		return d, cmp.Or(strictyaml.Explain[Descriptor](path, content).Err(), err)
 	}
 	if d.APIVersion != "kud/v1" || d.Kind != "Addon" {
 		return d, errors.New("it must start with apiVersion: kud/v1 and kind: Addon")

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/poolfile"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/pool"
@@ -100,7 +100,7 @@ func (r *poolRun) open(name string) (err error) {
 	r.secrets.AddEnvironment(os.Environ())
 	r.base, r.Pool = base, pool.Pool{Root: base.Root, Name: name, Clusters: pooledClusters{base, r.secrets}, Events: r.asides()}
 	if r.file != "" {
-		file, _ := clusterfile.LoadPool(r.file)
+		file, _ := poolfile.Load(r.file)
 		r.Name = file.Name
 		return nil
 	}

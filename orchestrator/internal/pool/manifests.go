@@ -14,7 +14,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
-	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/poolfile"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/redact"
@@ -87,9 +87,9 @@ func filesOfSecret(secret manifest.Object) (held files, err error) {
 }
 
 // manifestsOf lays the pool's manifests over the spec's, and the slot's over those. Then it patches them in the same order.
-func (r *renderer) manifestsOf(ofSpec []clusterfile.Located, slot clusterfile.Slot) (files, finding.Findings) {
+func (r *renderer) manifestsOf(ofSpec []poolfile.Located, slot poolfile.Slot) (files, finding.Findings) {
 	all := files{}
-	for _, paths := range [][]clusterfile.Located{ofSpec, r.Customization.Manifests, slot.Customization.Manifests} {
+	for _, paths := range [][]poolfile.Located{ofSpec, r.Customization.Manifests, slot.Customization.Manifests} {
 		sources := map[string]string{}
 		for _, path := range paths {
 			read, err := r.read(path.Text)
@@ -126,7 +126,7 @@ func (r *renderer) manifestsOf(ofSpec []clusterfile.Located, slot clusterfile.Sl
 }
 
 // patchFile leaves the objects that fail a test as they are, unless all do.
-func patchFile(objects []json.RawMessage, operations []clusterfile.Located) (patched []json.RawMessage, line int, err error) {
+func patchFile(objects []json.RawMessage, operations []poolfile.Located) (patched []json.RawMessage, line int, err error) {
 	var applied bool
 	for _, object := range objects {
 		var result []byte
@@ -143,7 +143,7 @@ func patchFile(objects []json.RawMessage, operations []clusterfile.Located) (pat
 	return patched, line, err
 }
 
-func patchObject(object []byte, operations []clusterfile.Located) (_ []byte, line int, err error) {
+func patchObject(object []byte, operations []poolfile.Located) (_ []byte, line int, err error) {
 	options := jsonpatch.NewApplyOptions()
 	options.SupportNegativeIndices = false
 	for _, operation := range operations {

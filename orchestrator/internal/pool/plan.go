@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/poolfile"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/state/fingerprint"
 )
@@ -25,7 +25,7 @@ type Plan struct {
 	Slots    []*Wanted        `json:"slots"`
 	Findings finding.Findings `json:"findings"`
 
-	file *clusterfile.Pool
+	file *poolfile.Pool
 	base config.Config
 }
 
@@ -35,7 +35,7 @@ type Wanted struct {
 	Spec      any        `json:"spec"`
 	Manifests []Manifest `json:"manifests"`
 
-	slot   clusterfile.Slot
+	slot   poolfile.Slot
 	files  files
 	digest string
 	// machines is empty until CheckHosts.
@@ -50,7 +50,7 @@ type Manifest struct {
 
 // renderer reads each file once, however many slots have it.
 type renderer struct {
-	*clusterfile.Pool
+	*poolfile.Pool
 	read func(path string) (files, error)
 	hash func(path string) (string, error)
 }
@@ -71,7 +71,7 @@ func (r *renderer) fault(line int, message, hint string) finding.Findings {
 
 // MakePlan reads a pool's file. base holds the settings of the environment. Errors are among the plan's findings.
 func MakePlan(path string, base config.Config) *Plan {
-	file, found := clusterfile.LoadPool(path)
+	file, found := poolfile.Load(path)
 	plan := &Plan{Format: 1, Name: file.Name, Size: file.Size, Slots: []*Wanted{}, Findings: append(finding.Findings{}, found...), file: file, base: base}
 	if len(found) > 0 {
 		return plan
@@ -82,9 +82,9 @@ func MakePlan(path string, base config.Config) *Plan {
 		spec, cfg, found := plan.spec(slot)
 		if len(found) == 0 {
 			wanted := &Wanted{Name: slot.Name, Spec: spec.Shown(), slot: slot}
-			var ofSpec []clusterfile.Located
+			var ofSpec []poolfile.Located
 			for _, path := range cfg.Manifests {
-				ofSpec = append(ofSpec, clusterfile.Located{Text: path, Line: cfg.File.Lines["manifests"]})
+				ofSpec = append(ofSpec, poolfile.Located{Text: path, Line: cfg.File.Lines["manifests"]})
 			}
 			if wanted.files, found = r.manifestsOf(ofSpec, slot); len(found) == 0 {
 				wanted.Manifests, wanted.digest = wanted.files.shown(), r.digest(spec, cfg, wanted.files)
@@ -98,7 +98,7 @@ func MakePlan(path string, base config.Config) *Plan {
 }
 
 // spec is made anew when it is needed: a pool of thousands need not keep them all.
-func (p *Plan) spec(slot clusterfile.Slot) (clusterfile.Spec, config.Config, finding.Findings) {
+func (p *Plan) spec(slot poolfile.Slot) (poolfile.Spec, config.Config, finding.Findings) {
 	cfg := p.base
 	cfg.Sources = maps.Clone(cfg.Sources)
 	spec, found := p.file.Spec(slot, &cfg)
@@ -110,7 +110,7 @@ func (p *Plan) spec(slot clusterfile.Slot) (clusterfile.Spec, config.Config, fin
 }
 
 // digest follows the content of all that a cluster is built from. Where kud and its tools are on the controller is no part of it.
-func (r *renderer) digest(spec clusterfile.Spec, cfg config.Config, manifests files) string {
+func (r *renderer) digest(spec poolfile.Spec, cfg config.Config, manifests files) string {
 	paths := []string{cfg.Kata.Chart}
 	for _, content := range cfg.Contents() {
 		if info, err := os.Stat(content.Path); content.Key == "terraform" && err == nil && info.IsDir() {

@@ -1,7 +1,7 @@
 package workflow
 
 import (
-	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/pdf"
 	"kud/orchestrator/internal/finding"
 )
 
@@ -14,7 +14,7 @@ func (s *session) readPDF() error {
 	if len(cfg.EarlierInventories) > 0 {
 		return refuseMergedPDF(cfg.Inventories())
 	}
-	hosts, found := clusterfile.LoadPDF(cfg.Inventory)
+	hosts, found := pdf.Load(cfg.Inventory)
 	if found.Err() != nil {
 		return finding.Refusal(found)
 	}
@@ -25,7 +25,7 @@ func (s *session) readPDF() error {
 
 func refuseMergedPDF(inventories []string) error {
 	for _, path := range inventories {
-		if hosts, found := clusterfile.LoadPDF(path); len(hosts)+len(found) > 0 {
+		if hosts, found := pdf.Load(path); len(hosts)+len(found) > 0 {
 			return finding.Refuse("inventory", path+" is a list of nodes like pdf.yml, which cannot be merged with another inventory",
 				"Give it as the only -i, and put variables into group_vars beside it.")
 		}

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 func (r *reader) addonNames(addons []addon, lines map[string]int) []string {
 	names := []string{}
 	for i, a := range addons {
 		if a.Name != "" {
-			names, lines["addons/"+a.Name] = append(names, a.Name), r.lines[indexed("addons", i)]
+			names, lines["addons/"+a.Name] = append(names, a.Name), r.Lines[strictyaml.Indexed("addons", i)]
 		}
 	}
 	return names
@@ -24,18 +25,18 @@ func (r *reader) applyAddons(addons []addon, cfg *config.Config) {
 	cfg.AddonValues = map[string]map[string]any{}
 	lines := map[string]int{}
 	for i, a := range addons {
-		key := indexed("addons", i)
+		key := strictyaml.Indexed("addons", i)
 		if reflect.DeepEqual(a, addon{Name: a.Name}) {
 			continue // a name alone may stand twice
 		}
 		if first := lines[a.Name]; first > 0 && a.Name != "" {
-			r.refuse(r.lines[key], fmt.Sprintf("the addon %q is described twice, first in line %d", a.Name, first), "Keep one of them.")
+			r.Refuse(r.Lines[key], fmt.Sprintf("the addon %q is described twice, first in line %d", a.Name, first), "Keep one of them.")
 			continue
 		}
-		if lines[a.Name] = r.lines[key]; len(a.Values) > 0 {
+		if lines[a.Name] = r.Lines[key]; len(a.Values) > 0 {
 			cfg.File.AddonValues[a.Name], cfg.AddonValues[a.Name] = a.Values, config.Values(a.Values)
 		}
-		r.refuseTogether(key+".chart", key+".manifest")
+		r.RefuseTogether(key+".chart", key+".manifest")
 		entry := config.Addon{
 			Chart: trimmed(a.Chart), Repo: trimmed(a.Repo), Manifest: r.chart(trimmed(a.Manifest)), SHA256: a.SHA256,
 			Version: a.Version, Namespace: a.Namespace, PlainHTTP: a.PlainHTTP, Username: a.Username, Password: trimmed(a.Password),

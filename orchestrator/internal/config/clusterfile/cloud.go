@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 type cloud struct {
@@ -61,7 +62,7 @@ type cloudCSI struct {
 }
 
 func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
-	if r.lines["cloud"] == 0 {
+	if r.Lines["cloud"] == 0 {
 		return
 	}
 	c := config.Cloud{
@@ -70,44 +71,44 @@ func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
 	}
 	c.Controller.AsIs, c.CSI.Provisioner = doc.Controller.AsIs, doc.CSI.Provisioner
 	for i, given := range doc.Credentials {
-		c.Credentials = append(c.Credentials, r.credential(indexed("cloud.credentials", i), given.Name, given.valueOrFile))
+		c.Credentials = append(c.Credentials, r.credential(strictyaml.Indexed("cloud.credentials", i), given.Name, given.valueOrFile))
 	}
 	for i, given := range doc.Secrets {
 		c.Secrets = append(c.Secrets, config.SecretKey{
-			Credential: r.credential(indexed("cloud.secrets", i), given.Name, given.valueOrFile), Namespace: given.Namespace, Key: given.Key,
+			Credential: r.credential(strictyaml.Indexed("cloud.secrets", i), given.Name, given.valueOrFile), Namespace: given.Namespace, Key: given.Key,
 		})
 	}
-	for key, line := range r.lines {
+	for key, line := range r.Lines {
 		if strings.HasPrefix(key, "cloud") {
 			c.Lines[key] = line
 		}
 	}
 	if c.Name == "external" {
-		r.refuseKey("cloud.name", "cannot be external: it says where the cluster runs, and cloud.external whether a cloud controller manager runs",
+		r.RefuseKey("cloud.name", "cannot be external: it says where the cluster runs, and cloud.external whether a cloud controller manager runs",
 			"Write both, as in cloud: {name: hetzner, external: true}. For a controller of your own, the name is custom.")
 	}
-	if c.OwnStorage && r.lines["cloud.csi"] > 0 {
-		r.refuseKey("cloud.csi", "cannot stand together with storage: own, with which kud installs no CSI driver", "Keep one of them.")
+	if c.OwnStorage && r.Lines["cloud.csi"] > 0 {
+		r.RefuseKey("cloud.csi", "cannot stand together with storage: own, with which kud installs no CSI driver", "Keep one of them.")
 	}
 	// An explicit false turns the rest off for now. Without the key, it was more likely forgotten.
 	for _, key := range []string{"cloud.credentials", "cloud.secrets", "cloud.controller", "cloud.csi"} {
-		if r.lines[key] > 0 && r.lines["cloud.external"] == 0 && len(r.found) == 0 {
-			r.refuseKey(key, "has no effect without a cloud controller manager", "Add external: true to cloud, or remove it.")
+		if r.Lines[key] > 0 && r.Lines["cloud.external"] == 0 && len(r.Found) == 0 {
+			r.RefuseKey(key, "has no effect without a cloud controller manager", "Add external: true to cloud, or remove it.")
 		}
 	}
 	cfg.Cloud = c
 }
 
 func (r *reader) credential(key, name string, given valueOrFile) config.Credential {
-	r.refuseTogether(key+".value", key+".file")
-	if _, written := r.written[key+".value"]; !written && given.File == "" {
-		r.refuseKey(key, "has an item with neither value nor file", "Give it one of them.")
+	r.RefuseTogether(key+".value", key+".file")
+	if _, written := r.Written[key+".value"]; !written && given.File == "" {
+		r.RefuseKey(key, "has an item with neither value nor file", "Give it one of them.")
 	}
-	return config.Credential{Name: name, Value: string(given.Value), File: string(given.File), Line: r.lines[key]}
+	return config.Credential{Name: name, Value: string(given.Value), File: string(given.File), Line: r.Lines[key]}
 }
 
 func (r *reader) cloudComponent(key string, c cloudComponent) config.CloudComponent {
-	r.refuseTogether(key+".chart", key+".manifest")
+	r.RefuseTogether(key+".chart", key+".manifest")
 	entry := config.Addon{
 		Chart: trimmed(c.Chart), Repo: trimmed(c.Repo), Manifest: r.chart(trimmed(c.Manifest)), SHA256: c.SHA256, Version: c.Version, Namespace: c.Namespace,
 		PlainHTTP: c.PlainHTTP, Username: c.Username, Password: trimmed(c.Password), ValuesFile: string(c.ValuesFile), Timeout: c.Timeout,

@@ -4,18 +4,16 @@ import (
 	"time"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 // The types below hold the keys of kud/v1 that are no rows of config.Settings. A key without omitempty is required.
 // In the schema, a key follows the one that its tag "after" names, or else the field above it.
 
 type (
-	// path is relative to the file.
-	path string
-	// secret is text in which ${VAR} stands for something that must not be shown.
-	secret string
-	port   int
-	count  int
+	path   = strictyaml.Path
+	secret = strictyaml.Secret
+	port   = strictyaml.Port
 	// variables are passed on to Ansible.
 	variables map[string]config.Variable
 )

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 // Draft is a new file.
@@ -52,38 +54,38 @@ var examples = map[string]string{
 // Content returns the file, with a comment on each key.
 func (d Draft) Content() []byte {
 	out := bytes.NewBufferString(header)
-	for _, f := range fieldsOf(format()) {
+	for _, f := range strictyaml.FieldsOf(format()) {
 		switch {
-		case f.key == "name" && d.has(f.key):
-			fmt.Fprintf(out, "name: %s\n", d.format(f, d.Values[f.key]))
-		case d.has(f.key):
+		case f.Key == "name" && d.has(f.Key):
+			fmt.Fprintf(out, "name: %s\n", d.format(f, d.Values[f.Key]))
+		case d.has(f.Key):
 			out.WriteString("\n")
-			d.write(out, f, f.key)
-		case f.key == "hosts" && !d.has("inventory") && !d.has("terraform") && !d.has("allInOne.enabled"):
+			d.write(out, f, f.Key)
+		case f.Key == "hosts" && !d.has("inventory") && !d.has("terraform") && !d.has("allInOne.enabled"):
 			out.WriteString(sampleHosts)
-		case examples[f.key] != "":
-			fmt.Fprintf(out, "\n# %s\n# %s: %s\n", f.description(), f.key, examples[f.key])
+		case examples[f.Key] != "":
+			fmt.Fprintf(out, "\n# %s\n# %s: %s\n", description(f), f.Key, examples[f.Key])
 		}
 	}
 	return out.Bytes()
 }
 
-func (f field) description() string { return f.Tag.Get("jsonschema_description") }
+func description(f strictyaml.Field) string { return f.Tag.Get("jsonschema_description") }
 
 func (d Draft) has(key string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(d.Values)), func(set string) bool { return set == key || strings.HasPrefix(set, key+".") })
 }
 
-func (d Draft) write(out *bytes.Buffer, f field, key string) {
+func (d Draft) write(out *bytes.Buffer, f strictyaml.Field, key string) {
 	indent := strings.Repeat("  ", strings.Count(key, "."))
 	if value, ok := d.Values[key]; ok {
-		fmt.Fprintf(out, "%[1]s# %[2]s\n%[1]s%[3]s: %[4]s\n", indent, f.description(), f.key, d.format(f, value))
+		fmt.Fprintf(out, "%[1]s# %[2]s\n%[1]s%[3]s: %[4]s\n", indent, description(f), f.Key, d.format(f, value))
 		return
 	}
-	fmt.Fprintf(out, "%s%s:\n", indent, f.key)
-	for _, child := range fieldsOf(f.Type) {
-		if d.has(join(key, child.key)) {
-			d.write(out, child, join(key, child.key))
+	fmt.Fprintf(out, "%s%s:\n", indent, f.Key)
+	for _, child := range strictyaml.FieldsOf(f.Type) {
+		if d.has(strictyaml.Join(key, child.Key)) {
+			d.write(out, child, strictyaml.Join(key, child.Key))
 		}
 	}
 }
@@ -91,7 +93,7 @@ func (d Draft) write(out *bytes.Buffer, f field, key string) {
 // needsNoQuotes leaves out what an editor could take for a number.
 var needsNoQuotes = regexp.MustCompile(`^[A-Za-z./][\w./-]*$`)
 
-func (d Draft) format(f field, value any) string {
+func (d Draft) format(f strictyaml.Field, value any) string {
 	switch value := value.(type) {
 	case int:
 		return strconv.Itoa(value)
@@ -107,7 +109,7 @@ func (d Draft) format(f field, value any) string {
 		text := fmt.Sprint(value)
 		// What lies beside the file may move with it, and the hosts mostly share its repository.
 		relative, err := filepath.Rel(filepath.Dir(d.Path), text)
-		if err == nil && (filepath.IsLocal(relative) || f.key == "inventory" || f.key == "terraform") {
+		if err == nil && (filepath.IsLocal(relative) || f.Key == "inventory" || f.Key == "terraform") {
 			if text = relative; f.Type != reflect.TypeFor[path]() || strings.HasPrefix(text, "~") {
 				text = "./" + text
 			}

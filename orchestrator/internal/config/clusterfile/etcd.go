@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 type etcd struct {
@@ -31,30 +32,30 @@ var volumeID = regexp.MustCompile(`^[\w.-]{1,128}$`)
 
 func (r *reader) listVolumes(doc etcdVolume) (volumes []config.Volume) {
 	const key = "etcd.volume"
-	if doc.disk != (disk{}) || (r.lines[key] > 0 && len(doc.Hosts) == 0) {
+	if doc.disk != (disk{}) || (r.Lines[key] > 0 && len(doc.Hosts) == 0) {
 		volumes = append(volumes, r.volume(key, "", doc.disk))
 	}
 	lines := map[string]int{}
 	for i, host := range doc.Hosts {
-		item := indexed(key+".hosts", i)
+		item := strictyaml.Indexed(key+".hosts", i)
 		if first := lines[host.Name]; first > 0 {
-			r.refuseKey(item, fmt.Sprintf("has %s twice, first in line %d", host.Name, first), "Give each host one disk.")
+			r.RefuseKey(item, fmt.Sprintf("has %s twice, first in line %d", host.Name, first), "Give each host one disk.")
 		}
-		lines[host.Name] = r.lines[item]
+		lines[host.Name] = r.Lines[item]
 		volumes = append(volumes, r.volume(item, host.Name, host.disk))
 	}
 	return volumes
 }
 
 func (r *reader) volume(key, host string, d disk) config.Volume {
-	r.refuseTogether(key+".device", key+".id")
+	r.RefuseTogether(key+".device", key+".id")
 	switch {
 	case d == disk{}:
-		r.refuseKey(key, "names no disk", "Give device or id.")
+		r.RefuseKey(key, "names no disk", "Give device or id.")
 	case d.Device != "" && !strings.HasPrefix(d.Device, "/dev/"):
-		r.refuseKey(key+".device", "is no path under /dev", "Write one such as /dev/disk/by-id/NAME. A cloud's volume id goes under id.")
+		r.RefuseKey(key+".device", "is no path under /dev", "Write one such as /dev/disk/by-id/NAME. A cloud's volume id goes under id.")
 	case d.ID != "" && !volumeID.MatchString(d.ID):
-		r.refuseKey(key+".id", "is no id of a volume", "Write it as the cloud shows it, such as vol-0123456789abcdef0. A path goes under device.")
+		r.RefuseKey(key+".id", "is no id of a volume", "Write it as the cloud shows it, such as vol-0123456789abcdef0. A path goes under device.")
 	}
-	return config.Volume{Host: host, Device: d.Device, ID: d.ID, File: r.path, Line: r.lines[key]}
+	return config.Volume{Host: host, Device: d.Device, ID: d.ID, File: r.Path, Line: r.Lines[key]}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 // format returns the whole of kud/v1 as one struct: the rows of config.Settings, and the keys of document among them.
@@ -14,21 +15,21 @@ import (
 func format() reflect.Type { return sectionType("", reflect.TypeFor[document]()) }
 
 // Keys lists the format's keys, such as "kata.version", each section before its own.
-func Keys() []string { return keysUnder(format(), "") }
+func Keys() []string { return strictyaml.KeysUnder(format(), "") }
 
 func sectionType(section string, own reflect.Type) reflect.Type {
 	var members []reflect.StructField
 	index := func(key string) int {
 		return slices.IndexFunc(members, func(m reflect.StructField) bool { return m.Name == memberName(key) })
 	}
-	declared := fieldsOf(own)
+	declared := strictyaml.FieldsOf(own)
 	for _, s := range config.Settings {
 		key := s.Key[strings.LastIndex(s.Key, ".")+1:]
-		if join(section, key) != s.Key {
+		if strictyaml.Join(section, key) != s.Key {
 			continue
 		}
 		member := reflect.StructField{Name: memberName(key), Type: reflect.TypeFor[struct{}](), Tag: tagOf(s, key)}
-		i := slices.IndexFunc(declared, func(f field) bool { return f.key == key })
+		i := slices.IndexFunc(declared, func(f strictyaml.Field) bool { return f.Key == key })
 		if i >= 0 {
 			member.Type = declared[i].Type
 		}
@@ -44,10 +45,10 @@ func sectionType(section string, own reflect.Type) reflect.Type {
 		if after := f.Tag.Get("after"); after != "" {
 			previous = after
 		}
-		if index(f.key) < 0 {
-			members = slices.Insert(members, index(previous)+1, reflect.StructField{Name: memberName(f.key), Type: f.Type, Tag: f.Tag})
+		if index(f.Key) < 0 {
+			members = slices.Insert(members, index(previous)+1, reflect.StructField{Name: memberName(f.Key), Type: f.Type, Tag: f.Tag})
 		}
-		previous = f.key
+		previous = f.Key
 	}
 	return reflect.StructOf(members)
 }
@@ -68,7 +69,7 @@ func typeInFile(s config.Setting) reflect.Type {
 	text, special := map[config.Form]reflect.Type{config.Path: reflect.TypeFor[path](), config.Secret: reflect.TypeFor[secret]()}[s.Form]
 	switch {
 	case field.Kind() == reflect.Int:
-		return reflect.TypeFor[count]()
+		return reflect.TypeFor[strictyaml.Count]()
 	case !special:
 		return field
 	case field.Kind() == reflect.Slice:
@@ -97,8 +98,8 @@ func assign(into, from reflect.Value) {
 			assign(into.Index(i), from.Index(i))
 		}
 	default:
-		for _, f := range fieldsOf(into.Type()) {
-			assign(into.FieldByIndex(f.Index), valueAt(from, f.key))
+		for _, f := range strictyaml.FieldsOf(into.Type()) {
+			assign(into.FieldByIndex(f.Index), valueAt(from, f.Key))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 type gates map[string]bool
@@ -22,14 +23,14 @@ var gateName = regexp.MustCompile(`^\w{1,128}$`)
 
 func (r *reader) gates(node *yaml.Node, parent string) gates {
 	all := gates{}
-	for _, e := range r.entries(node) {
-		if !gateName.MatchString(e.key) {
-			r.refuse(e.line, fmt.Sprintf("%s in %s is no name of a feature gate", describeKey(e.key), parent), "Write NAME: true or NAME: false.")
+	for _, e := range r.Entries(node) {
+		if !gateName.MatchString(e.Key) {
+			r.Refuse(e.Line, fmt.Sprintf("%s in %s is no name of a feature gate", strictyaml.DescribeKey(e.Key), parent), "Write NAME: true or NAME: false.")
 			continue
 		}
 		var on bool
-		r.decode(e, join(parent, e.key), nil, reflect.ValueOf(&on).Elem())
-		all[e.key] = on
+		r.Decode(e, strictyaml.Join(parent, e.Key), nil, reflect.ValueOf(&on).Elem())
+		all[e.Key] = on
 	}
 	return all
 }
@@ -41,8 +42,8 @@ func (r *reader) listGates(doc kubernetes) (listed []config.Gate) {
 	}
 	for _, component := range slices.Sorted(maps.Keys(sections)) {
 		for _, name := range slices.Sorted(maps.Keys(sections[component])) {
-			gate := config.Gate{Component: component, Name: name, On: sections[component][name], File: r.path}
-			gate.Line = r.lines[join(gate.Key(), name)]
+			gate := config.Gate{Component: component, Name: name, On: sections[component][name], File: r.Path}
+			gate.Line = r.Lines[strictyaml.Join(gate.Key(), name)]
 			listed = append(listed, gate)
 		}
 	}

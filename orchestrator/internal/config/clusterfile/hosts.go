@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 	"kud/orchestrator/internal/driver/ansible"
 )
 
@@ -19,19 +20,24 @@ var ownGroups = []string{"all", "ungrouped", "bastion", "k8s_cluster", "kube_con
 // hostName leaves out the brackets and colons in which Ansible sees ranges and ports.
 var hostName = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
 
+// IsFreeName reports whether a user may give this name to a host or a group.
+func IsFreeName(name string) bool {
+	return hostName.MatchString(name) && !slices.Contains(ownGroups, name)
+}
+
 func isAddress(text string) bool {
 	_, err := netip.ParseAddr(text)
 	return err == nil || hostName.MatchString(text)
 }
 
 func (r *reader) applyHosts(doc *document, allInOne bool, cfg *config.Config) {
-	r.refuseTogether("inventory", "hosts")
-	r.refuseTogether("inventory", "terraform")
-	r.refuseTogether("hosts", "terraform")
+	r.RefuseTogether("inventory", "hosts")
+	r.RefuseTogether("inventory", "terraform")
+	r.RefuseTogether("hosts", "terraform")
 	if allInOne {
-		r.refuseTogether("terraform", "allInOne.enabled")
-		r.refuseTogether("inventory", "allInOne.enabled")
-		r.refuseTogether("hosts", "allInOne.enabled")
+		r.RefuseTogether("terraform", "allInOne.enabled")
+		r.RefuseTogether("inventory", "allInOne.enabled")
+		r.RefuseTogether("hosts", "allInOne.enabled")
 	}
 	if hosts := r.hosts(doc.Hosts); r.claim("hosts", cfg) {
 		cfg.File.Hosts = hosts
@@ -39,27 +45,27 @@ func (r *reader) applyHosts(doc *document, allInOne bool, cfg *config.Config) {
 	if b := doc.Bastion; b != nil {
 		vars := r.login(variables{}, "bastion", login{User: b.User, Port: b.Port, Key: b.Key})
 		r.address(vars, "bastion", b.Address)
-		cfg.File.Bastion = &config.Host{Name: "bastion", Vars: vars, Line: r.lines["bastion"]}
+		cfg.File.Bastion = &config.Host{Name: "bastion", Vars: vars, Line: r.Lines["bastion"]}
 	}
 	// The user and the key have flags, and go their way.
 	cfg.File.Login = r.login(variables{}, "ssh", login{Port: doc.SSH.Port, Password: doc.SSH.Password})
 }
 
 func (r *reader) hosts(listed []host) []config.Host {
-	if r.lines["hosts"] > 0 && len(listed) == 0 {
-		r.refuseKey("hosts", "lists no host", "Add one, such as {name: node1, address: 192.0.2.11, roles: [control-plane, etcd, worker]}.")
+	if r.Lines["hosts"] > 0 && len(listed) == 0 {
+		r.RefuseKey("hosts", "lists no host", "Add one, such as {name: node1, address: 192.0.2.11, roles: [control-plane, etcd, worker]}.")
 	}
 	hosts, lines := make([]config.Host, len(listed)), map[string]int{}
 	for i, h := range listed {
-		key := indexed("hosts", i)
+		key := strictyaml.Indexed("hosts", i)
 		switch first := lines[h.Name]; {
 		case h.Name == "":
-		case !hostName.MatchString(h.Name) || slices.Contains(ownGroups, h.Name):
-			r.refuseKey(key+".name", "is no name for a host", "Use letters, digits, hyphens and dots, and no group's name. List each host: a range needs an inventory.")
+		case !IsFreeName(h.Name):
+			r.RefuseKey(key+".name", "is no name for a host", "Use letters, digits, hyphens and dots, and no group's name. List each host: a range needs an inventory.")
 		case first > 0:
-			r.refuseKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", h.Name, first), "List a host once, with all its roles.")
+			r.RefuseKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", h.Name, first), "List a host once, with all its roles.")
 		default:
-			lines[h.Name] = r.lines[key+".name"]
+			lines[h.Name] = r.Lines[key+".name"]
 		}
 		vars := h.Vars
 		if vars == nil {
@@ -69,7 +75,7 @@ func (r *reader) hosts(listed []host) []config.Host {
 		r.address(vars, key, h.Address)
 		r.deriveText(vars, key+".ip", "ip", h.IP)
 		r.deriveText(vars, key+".becomePassword", "ansible_become_password", string(h.BecomePassword))
-		hosts[i] = config.Host{Name: h.Name, Groups: r.groups(key, h), Vars: vars, Line: r.lines[key]}
+		hosts[i] = config.Host{Name: h.Name, Groups: r.groups(key, h), Vars: vars, Line: r.Lines[key]}
 	}
 	return hosts
 }
@@ -80,20 +86,20 @@ func (r *reader) groups(key string, h host) []string {
 		groups = append(groups, groupsOfRoles[role])
 	}
 	for _, group := range h.Groups {
-		if !hostName.MatchString(group) || slices.Contains(ownGroups, group) {
-			r.refuseKey(key+".groups", "holds one of kud's own groups, or no group's name", "Give roles for kubespray's groups, and names of letters, digits and underscores here.")
+		if !IsFreeName(group) {
+			r.RefuseKey(key+".groups", "holds one of kud's own groups, or no group's name", "Give roles for kubespray's groups, and names of letters, digits and underscores here.")
 		}
 	}
 	groups = slices.Compact(slices.Sorted(slices.Values(append(groups, h.Groups...))))
-	if len(groups) == 0 && r.lines[key+".roles"] > 0 {
-		r.refuseKey(key+".roles", "is empty", "Give control-plane, etcd or worker.")
+	if len(groups) == 0 && r.Lines[key+".roles"] > 0 {
+		r.RefuseKey(key+".roles", "is empty", "Give control-plane, etcd or worker.")
 	}
 	return groups
 }
 
 func (r *reader) address(vars variables, parent, address string) {
 	if address != "" && !isAddress(address) {
-		r.refuseKey(parent+".address", "is no IP address or host name", "Write it alone: the user and the port have their own keys.")
+		r.RefuseKey(parent+".address", "is no IP address or host name", "Write it alone: the user and the port have their own keys.")
 	}
 	r.deriveText(vars, parent+".address", "ansible_host", address)
 }
@@ -111,9 +117,9 @@ func (r *reader) login(vars variables, parent string, l login) variables {
 // derive sets the variable that a key stands for.
 func (r *reader) derive(vars variables, key, name string, value, shown any) {
 	if own, twice := vars[name]; twice {
-		r.refuse(own.Line, fmt.Sprintf("%s is also set by %s in line %d", name, label(key), r.lines[key]), "Keep one of them.")
+		r.Refuse(own.Line, fmt.Sprintf("%s is also set by %s in line %d", name, strictyaml.Label(key), r.Lines[key]), "Keep one of them.")
 	}
-	vars[name] = config.Variable{Value: value, Shown: shown, Key: label(key), Line: r.lines[key]}
+	vars[name] = config.Variable{Value: value, Shown: shown, Key: strictyaml.Label(key), Line: r.Lines[key]}
 }
 
 func (r *reader) deriveText(vars variables, key, name, text string) {
@@ -121,11 +127,11 @@ func (r *reader) deriveText(vars variables, key, name, text string) {
 		return
 	}
 	shown := text
-	if written, hidden := r.written[key]; hidden {
+	if written, hidden := r.Written[key]; hidden {
 		shown = written
 	}
 	if strings.HasSuffix(name, "password") {
-		shown = mask
+		shown = Mask
 	}
 	r.derive(vars, key, name, ansible.Text(text), shown)
 }

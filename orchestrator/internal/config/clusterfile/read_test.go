@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 	"kud/orchestrator/internal/finding"
 )
 
@@ -239,8 +240,8 @@ func TestLimits(t *testing.T) {
 		doubling += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	for content, want := range map[string]string{
-		strings.Repeat("#", maxBytes+1): "larger than 4 MiB",
-		doubling:                        "more than 1000000 values",
+		strings.Repeat("#", strictyaml.MaxBytes+1): "larger than 4 MiB",
+		doubling: "more than 1000000 values",
 		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 40) + "]": "32 MiB",
 		"a: &a [*a]":     "nested more than 64",
 		"a: &a {<<: *a}": "nested more than 64",
@@ -258,12 +259,12 @@ func TestLimits(t *testing.T) {
 
 func TestTheListOfFaultsEnds(t *testing.T) {
 	content := head
-	for i := range 2 * maxFaults {
+	for i := range 2 * strictyaml.MaxFaults {
 		content += fmt.Sprintf("key%d: 1\n", i)
 	}
 	_, found := parse(content)
-	require.Len(t, found, maxFaults+1)
-	require.Contains(t, found[maxFaults].Message, "stops after 100 faults")
+	require.Len(t, found, strictyaml.MaxFaults+1)
+	require.Contains(t, found[strictyaml.MaxFaults].Message, "stops after 100 faults")
 }
 
 func TestWorkGrowsLinearlyWithTheHosts(t *testing.T) {

@@ -1,12 +1,12 @@
 package clusterfile
 
 import (
-	"fmt"
 	"net/url"
 	"reflect"
 	"strings"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 // applySettings fills in the settings that no flag or environment variable has given.
@@ -30,8 +30,8 @@ func (r *reader) applySettings(whole reflect.Value, doc *document, cfg *config.C
 	if r.claim("vault.password", cfg) {
 		cfg.Access.VaultPassword = string(doc.Vault.Password)
 	}
-	r.refuseTogether("ssh.becomePassword", "ssh.becomePasswordFile")
-	r.refuseTogether("vault.password", "vault.passwordFile")
+	r.RefuseTogether("ssh.becomePassword", "ssh.becomePasswordFile")
+	r.RefuseTogether("vault.password", "vault.passwordFile")
 	r.applyAddons(doc.Addons, cfg)
 }
 
@@ -39,13 +39,13 @@ func (r *reader) applySettings(whole reflect.Value, doc *document, cfg *config.C
 func (r *reader) refine(key string, cfg *config.Config) {
 	switch key {
 	case "terraform":
-		if cfg.Terraform.Source == r.resolve(config.StandardInput) {
+		if cfg.Terraform.Source == r.Resolve(config.StandardInput) {
 			cfg.Terraform.Source = config.StandardInput
 		}
 	case "vault.ids":
 		for i, id := range cfg.Access.VaultIDs {
 			file := strings.Index(id, "@") + 1
-			cfg.Access.VaultIDs[i] = id[:file] + r.resolve(id[file:])
+			cfg.Access.VaultIDs[i] = id[:file] + r.Resolve(id[file:])
 		}
 	case "kubespray.repo":
 		cfg.Toolchain.KubesprayRepo = r.repository(cfg.Toolchain.KubesprayRepo)
@@ -55,7 +55,7 @@ func (r *reader) refine(key string, cfg *config.Config) {
 		cfg.Kata.Chart = r.chart(strings.TrimSpace(cfg.Kata.Chart))
 	case "skipChecks":
 		for i, name := range cfg.SkipChecks {
-			cfg.File.Lines[key+"/"+name] = r.lines[indexed(key, i)]
+			cfg.File.Lines[key+"/"+name] = r.Lines[strictyaml.Indexed(key, i)]
 		}
 	}
 }
@@ -73,23 +73,17 @@ var rivals = map[string][]string{
 // claim reports whether the file decides a setting, and notes that it does.
 func (r *reader) claim(key string, cfg *config.Config) bool {
 	for _, other := range append([]string{key}, rivals[key]...) {
-		if source := cfg.Sources[other]; r.lines[key] == 0 || (source != "" && source != config.FromFile) {
+		if source := cfg.Sources[other]; r.Lines[key] == 0 || (source != "" && source != config.FromFile) {
 			return false
 		}
 	}
-	cfg.Sources[key], cfg.File.Lines[key] = config.FromFile, r.lines[key]
+	cfg.Sources[key], cfg.File.Lines[key] = config.FromFile, r.Lines[key]
 	return true
-}
-
-func (r *reader) refuseTogether(first, second string) {
-	if r.lines[first] > 0 && r.lines[second] > 0 {
-		r.refuseKey(second, fmt.Sprintf("cannot stand together with %s in line %d", label(first), r.lines[first]), "Keep one of them.")
-	}
 }
 
 func (r *reader) repository(repo string) string {
 	if parsed, err := url.Parse(repo); strings.HasPrefix(repo, "http") && (err != nil || parsed.User != nil) {
-		r.refuseKey("kubespray.repo", "holds a login, which git would show in the process list", "Leave it to a credential helper of git, or to ~/.netrc.")
+		r.RefuseKey("kubespray.repo", "holds a login, which git would show in the process list", "Leave it to a credential helper of git, or to ~/.netrc.")
 		return ""
 	}
 	return r.resolveIf(!strings.Contains(repo, ":"), repo)
@@ -101,7 +95,7 @@ func (r *reader) chart(chart string) string {
 
 func (r *reader) resolveIf(isPath bool, text string) string {
 	if isPath {
-		return r.resolve(text)
+		return r.Resolve(text)
 	}
 	return text
 }

@@ -1,4 +1,4 @@
-package clusterfile
+package strictyaml
 
 import (
 	"fmt"
@@ -9,22 +9,23 @@ import (
 	"kud/orchestrator/internal/finding"
 )
 
-// field is a key of a section.
-type field struct {
+// Field is a key of a section.
+type Field struct {
 	reflect.StructField
-	key      string
+	Key      string
 	required bool
 	choices  []string
 }
 
-func fieldsOf(section reflect.Type) []field {
-	var fields []field
+// FieldsOf returns a struct's keys, from its tags json and jsonschema.
+func FieldsOf(section reflect.Type) []Field {
+	var fields []Field
 	for _, member := range reflect.VisibleFields(section) {
 		if member.Anonymous {
 			continue
 		}
 		key, options, _ := strings.Cut(member.Tag.Get("json"), ",")
-		f := field{StructField: member, key: key, required: options == ""}
+		f := Field{StructField: member, Key: key, required: options == ""}
 		if enum := member.Tag.Get("jsonschema"); enum != "" {
 			f.choices = strings.Split(strings.ReplaceAll(enum, "enum=", ""), ",")
 		}
@@ -33,7 +34,8 @@ func fieldsOf(section reflect.Type) []field {
 	return fields
 }
 
-func keysUnder(section reflect.Type, parent string) []string {
+// KeysUnder lists a struct's keys, each section before its own.
+func KeysUnder(section reflect.Type, parent string) []string {
 	for section.Kind() == reflect.Pointer || section.Kind() == reflect.Slice {
 		section = section.Elem()
 	}
@@ -41,22 +43,20 @@ func keysUnder(section reflect.Type, parent string) []string {
 		return nil
 	}
 	var keys []string
-	for _, f := range fieldsOf(section) {
-		key := join(parent, f.key)
-		keys = append(append(keys, key), keysUnder(f.Type, key)...)
+	for _, f := range FieldsOf(section) {
+		key := Join(parent, f.Key)
+		keys = append(append(keys, key), KeysUnder(f.Type, key)...)
 	}
 	return keys
 }
 
-func join(parent, key string) string { return strings.TrimPrefix(parent+"."+key, ".") }
+// Join returns the full key.
+func Join(parent, key string) string { return strings.TrimPrefix(parent+"."+key, ".") }
 
 // hintAtUnknown tells a misspelt key from a misplaced one, and from a variable.
-func hintAtUnknown(key string, fields []field) string {
-	var known []string
-	for _, f := range fields {
-		known = append(known, f.key)
-	}
-	elsewhere := slices.DeleteFunc(Keys(), func(full string) bool { return full != key && !strings.HasSuffix(full, "."+key) })
+func (r *Reader) hintAtUnknown(key string, fields []Field) string {
+	known := keysOf(fields)
+	elsewhere := slices.DeleteFunc(r.Keys(), func(full string) bool { return full != key && !strings.HasSuffix(full, "."+key) })
 	choose := "The keys here are " + strings.Join(known, ", ") + "."
 	switch nearest := finding.Nearest(key, known); {
 	case slices.Contains(elsewhere, key) && strings.Contains(key, "."):
@@ -72,4 +72,11 @@ func hintAtUnknown(key string, fields []field) string {
 	default:
 		return choose
 	}
+}
+
+func keysOf(fields []Field) (keys []string) {
+	for _, f := range fields {
+		keys = append(keys, f.Key)
+	}
+	return keys
 }

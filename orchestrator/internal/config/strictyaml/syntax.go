@@ -1,4 +1,4 @@
-package clusterfile
+package strictyaml
 
 import (
 	"bytes"
@@ -13,30 +13,30 @@ import (
 
 // The limits of a file. The last two count what aliases stand for each time.
 const (
-	maxBytes         = 4 << 20
+	MaxBytes         = 4 << 20
 	maxDepth         = 64
 	maxValues        = 1_000_000
-	maxExpandedBytes = 8 * maxBytes
+	maxExpandedBytes = 8 * MaxBytes
 )
 
-// parse returns the file's one document if that is a map, or nil.
-func (r *reader) parse(content []byte) *yaml.Node {
-	switch root := r.parseAny(content); {
-	case len(r.found) > 0: // the keys would be misread, and their faults mislead
+// Parse returns the file's one document if that is a map, or nil.
+func (r *Reader) Parse(content []byte) *yaml.Node {
+	switch root := r.ParseAny(content); {
+	case len(r.Found) > 0: // the keys would be misread, and their faults mislead
 	case root == nil:
-		r.refuse(1, "the file is empty", "`kud init --force` writes one to start from.")
+		r.Refuse(1, "the file is empty", "`kud init --force` writes one to start from.")
 	case root.Kind != yaml.MappingNode:
-		r.refuse(root.Line, "the file holds no keys", "It starts with apiVersion: kud/v1. An Ansible inventory goes with -i.")
-	case r.withinLimits(root, 1, &size{}):
+		r.Refuse(root.Line, "the file holds no keys", "It starts with apiVersion: kud/v1. An Ansible inventory goes with -i.")
+	case r.WithinLimits(root, 1, &Size{}):
 		return root
 	}
 	return nil
 }
 
-// parseAny returns the file's one document, or nil.
-func (r *reader) parseAny(content []byte) *yaml.Node {
-	if len(content) > maxBytes {
-		r.refuse(0, fmt.Sprintf("the file is larger than %d MiB", maxBytes>>20), "Move hosts to an inventory, and large variables to group_vars.")
+// ParseAny returns the file's one document, or nil.
+func (r *Reader) ParseAny(content []byte) *yaml.Node {
+	if len(content) > MaxBytes {
+		r.Refuse(0, fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20), "Move hosts to an inventory, and large variables to group_vars.")
 		return nil
 	}
 	var root *yaml.Node
@@ -48,11 +48,11 @@ func (r *reader) parseAny(content []byte) *yaml.Node {
 			r.refuseSyntax(err, content)
 			return nil
 		}
-		if len(doc.Content) == 0 || isNull(doc.Content[0]) {
+		if len(doc.Content) == 0 || IsNull(doc.Content[0]) {
 			continue
 		}
 		if root != nil {
-			r.refuse(doc.Line, "a second YAML document starts here", "A file describes one cluster: remove the --- line, or split the file.")
+			r.Refuse(doc.Line, "a second YAML document starts here", "A file describes one cluster: remove the --- line, or split the file.")
 			return nil
 		}
 		root = doc.Content[0]
@@ -63,12 +63,13 @@ func (r *reader) parseAny(content []byte) *yaml.Node {
 	return root
 }
 
-type size struct{ values, bytes int }
+// Size counts what a tree holds.
+type Size struct{ values, bytes int }
 
-// withinLimits stops at the first excess, so its time is bounded whatever the aliases do.
-func (r *reader) withinLimits(node *yaml.Node, depth int, total *size) bool {
+// WithinLimits stops at the first excess, so its time is bounded whatever the aliases do.
+func (r *Reader) WithinLimits(node *yaml.Node, depth int, total *Size) bool {
 	line := node.Line
-	node = target(node)
+	node = Target(node)
 	total.values++
 	total.bytes += len(node.Value)
 	if depth > maxDepth {
@@ -76,20 +77,20 @@ func (r *reader) withinLimits(node *yaml.Node, depth int, total *size) bool {
 		return false
 	}
 	if total.values > maxValues || total.bytes > maxExpandedBytes {
-		r.refuse(line, fmt.Sprintf("with its aliases written out, the file has more than %d values or %d MiB", maxValues, maxExpandedBytes>>20),
+		r.Refuse(line, fmt.Sprintf("with its aliases written out, the file has more than %d values or %d MiB", maxValues, maxExpandedBytes>>20),
 			"Put what many hosts share into group_vars.")
 		return false
 	}
 	for _, child := range node.Content {
-		if !r.withinLimits(child, depth+1, total) {
+		if !r.WithinLimits(child, depth+1, total) {
 			return false
 		}
 	}
 	return true
 }
 
-func (r *reader) refuseDepth(line int) {
-	r.refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth), "Flatten them, and let no alias stand inside its own anchor.")
+func (r *Reader) refuseDepth(line int) {
+	r.Refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth), "Flatten them, and let no alias stand inside its own anchor.")
 }
 
 var (
@@ -99,17 +100,17 @@ var (
 )
 
 // refuseSyntax says where and why, and quotes nothing of the file.
-func (r *reader) refuseSyntax(err error, content []byte) {
+func (r *Reader) refuseSyntax(err error, content []byte) {
 	fault, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		r.refuse(0, "this is no YAML", "`kud init` writes a file to start from.")
+		r.Refuse(0, "this is no YAML", "`kud init` writes a file to start from.")
 		return
 	}
 	line := fault.Mark.Line
 	switch {
 	case fault.Stage == yaml.ReaderStage:
 		line = 1 + bytes.Count(content[:min(fault.Mark.Index, len(content))], []byte("\n"))
-		r.refuse(line, "this is no text: "+fault.Message, "Save the file as UTF-8, without control characters.")
+		r.Refuse(line, "this is no text: "+fault.Message, "Save the file as UTF-8, without control characters.")
 		return
 	case strings.Contains(fault.Message, "max depth"):
 		r.refuseDepth(line)
@@ -141,14 +142,16 @@ func (r *reader) refuseSyntax(err error, content []byte) {
 	case strings.HasPrefix(strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), "["):
 		hint = "An Ansible inventory goes with -i."
 	}
-	r.refuse(line, "this is no valid YAML: "+message, hint)
+	r.Refuse(line, "this is no valid YAML: "+message, hint)
 }
 
-func target(node *yaml.Node) *yaml.Node {
+// Target follows an alias.
+func Target(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
 	return node
 }
 
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+// IsNull reports whether a node has no value.
+func IsNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }

@@ -1,4 +1,4 @@
-package clusterfile
+package poolfile
 
 import (
 	"encoding/json"
@@ -9,15 +9,17 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v4"
+
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 func TestPatchesAgreeWithTheLibraryForJSON(t *testing.T) {
 	random, applied := rand.New(rand.NewPCG(6, 902)), 0
 	pick := func(all ...string) string { return all[random.IntN(len(all))] }
-	somewhere := func() pointer {
-		return pointer(pick("/a", "/b", "/l", "/l", "/m~1~0") + pick("", "", "/0", "/1", "/2", "/-", "/a") + pick("", "", "", "/a"))
+	somewhere := func() strictyaml.Pointer {
+		return strictyaml.Pointer(pick("/a", "/b", "/l", "/l", "/m~1~0") + pick("", "", "/0", "/1", "/2", "/-", "/a") + pick("", "", "", "/a"))
 	}
-	tree := func(text string) *yaml.Node { return newReader("").parse([]byte(`{"it": ` + text + "}")).Content[1] }
+	tree := func(text string) *yaml.Node { return newReader("").Parse([]byte(`{"it": ` + text + "}")).Content[1] }
 	options := jsonpatch.NewApplyOptions()
 	options.SupportNegativeIndices = false
 	for range 600 {
@@ -34,7 +36,7 @@ func TestPatchesAgreeWithTheLibraryForJSON(t *testing.T) {
 				require.Equal(t, err != nil, failed != nil, "%s on %s: %v, %v", text, document, err, failed)
 				break
 			}
-			result, err := json.Marshal(plain(own.top.Content[0], false, holdsSecret, asWritten))
+			result, err := json.Marshal(strictyaml.Plain(own.top.Content[0], false, strictyaml.HoldsSecret, strictyaml.AsWritten))
 			require.NoError(t, err)
 			require.JSONEq(t, string(next), string(result), "%s on %s", text, document)
 			document, applied = next, applied+1

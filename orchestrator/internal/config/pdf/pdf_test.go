@@ -1,4 +1,4 @@
-package clusterfile
+package pdf
 
 import (
 	"fmt"
@@ -31,7 +31,7 @@ const twoNodes = `- &first
 func loadPDF(t *testing.T, name, content string) ([]config.Host, finding.Findings) {
 	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return LoadPDF(path)
+	return Load(path)
 }
 
 func TestPDFGivesGroupsAndAddresses(t *testing.T) {

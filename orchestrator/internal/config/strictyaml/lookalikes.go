@@ -1,4 +1,4 @@
-package clusterfile
+package strictyaml
 
 import (
 	"fmt"
@@ -28,10 +28,10 @@ func lookalike(text string) string {
 }
 
 // refuseLookalikes visits each node once: an alias has no content of its own.
-func (r *reader) refuseLookalikes(node *yaml.Node) {
+func (r *Reader) refuseLookalikes(node *yaml.Node) {
 	if node.Kind == yaml.ScalarNode && node.Style&^yaml.TaggedStyle == 0 {
 		if sign := lookalike(node.Value); sign != "" {
-			r.refuse(node.Line, "unquoted text holds "+sign, pastedHint)
+			r.Refuse(node.Line, "unquoted text holds "+sign, pastedHint)
 		}
 	}
 	for _, child := range node.Content {
@@ -41,14 +41,14 @@ func (r *reader) refuseLookalikes(node *yaml.Node) {
 
 // refusePasted reports a lookalike that can have caused a syntax error at line. The
 // parser takes the line that holds it for the start of a longer text, and fails on the next.
-func (r *reader) refusePasted(lines []string, line int) bool {
+func (r *Reader) refusePasted(lines []string, line int) bool {
 	for number := min(line, len(lines)); number > 0 && number >= line-1; number-- {
 		syntax, _, _ := strings.Cut(strings.TrimPrefix(lines[number-1], "\ufeff"), "#")
 		if quote := strings.IndexAny(syntax, `"'`); quote >= 0 {
 			syntax = syntax[:quote]
 		}
 		if sign := lookalike(syntax); sign != "" {
-			r.refuse(number, "this is no valid YAML: the line holds "+sign, pastedHint)
+			r.Refuse(number, "this is no valid YAML: the line holds "+sign, pastedHint)
 			return true
 		}
 	}

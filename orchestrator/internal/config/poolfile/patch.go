@@ -1,4 +1,4 @@
-package clusterfile
+package poolfile
 
 import (
 	"errors"
@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"kud/orchestrator/internal/config/strictyaml"
 )
 
 // patcher applies RFC 6902 to a YAML tree. A way through JSON would lose each value's line, and tags such as !vault.
@@ -18,7 +20,7 @@ type patcher struct {
 	// top is a list of the one document, so that the document can be replaced like any value.
 	top *yaml.Node
 	// copied bounds what a series of copies can make of a small file.
-	copied size
+	copied strictyaml.Size
 }
 
 var (
@@ -42,7 +44,7 @@ func (p *patcher) find(pointer string) (parent *yaml.Node, key string, err error
 
 func position(parent *yaml.Node, key string) int {
 	if parent.Kind == yaml.MappingNode {
-		return indexOf(parent, key)
+		return strictyaml.IndexOf(parent, key)
 	}
 	if at, _ := strconv.Atoi(key); listPosition.MatchString(key) && at < len(parent.Content) {
 		return at
@@ -78,7 +80,7 @@ func (p *patcher) add(pointer string, value *yaml.Node) error {
 	case parent == p.top:
 		parent.Content = []*yaml.Node{value}
 	case parent.Kind == yaml.MappingNode:
-		setChild(parent, key, value)
+		strictyaml.SetChild(parent, key, value)
 	case key == "-" || key == strconv.Itoa(len(parent.Content)):
 		parent.Content = append(parent.Content, value)
 	case position(parent, key) >= 0:
@@ -93,24 +95,24 @@ func (p *patcher) apply(o operation) error {
 	path, from := string(*o.Path), string(o.From)
 	switch o.Op {
 	case "add":
-		return p.add(path, p.flatten(&o.Value))
+		return p.add(path, p.Flatten(&o.Value))
 	case "remove", "replace":
 		if _, err := p.take(path, true); err != nil || o.Op == "remove" {
 			return err
 		}
-		return p.add(path, p.flatten(&o.Value))
+		return p.add(path, p.Flatten(&o.Value))
 	case "move", "copy":
 		value, err := p.take(from, o.Op == "move")
 		if err != nil {
 			return fmt.Errorf("%s: %w", from, err)
 		}
-		if !p.withinLimits(value, strings.Count(path, "/"), &p.copied) {
+		if !p.WithinLimits(value, strings.Count(path, "/"), &p.copied) {
 			return errors.New("the result is too large")
 		}
-		return p.add(path, p.flatten(value))
+		return p.add(path, p.Flatten(value))
 	default:
 		value, err := p.take(path, false)
-		if err == nil && !reflect.DeepEqual(plain(value, false, holdsSecret, asWritten), plain(&o.Value, false, holdsSecret, asWritten)) {
+		if err == nil && !reflect.DeepEqual(strictyaml.Plain(value, false, strictyaml.HoldsSecret, strictyaml.AsWritten), strictyaml.Plain(&o.Value, false, strictyaml.HoldsSecret, strictyaml.AsWritten)) {
 			return errors.New("the value differs")
 		}
 		return err

@@ -1,4 +1,5 @@
-package clusterfile
+// Package pdf reads KUD's pdf.yml, the list of machines that Vagrant boots.
+package pdf
 
 import (
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/config/strictyaml"
 	"kud/orchestrator/internal/finding"
 )
 
@@ -55,29 +58,31 @@ var (
 	mountPoint = regexp.MustCompile(`^(/\w[\w.-]*)+/?$`)
 )
 
-// LoadPDF returns the hosts of a file in the format of KUD's pdf.yml. Any other
+type reader struct{ *strictyaml.Reader }
+
+// Load returns the hosts of a file in the format of KUD's pdf.yml. Any other
 // inventory gives neither hosts nor findings, and is Ansible's to read.
-func LoadPDF(path string) ([]config.Host, finding.Findings) {
-	content, err := readFile(path)
+func Load(path string) ([]config.Host, finding.Findings) {
+	content, err := strictyaml.ReadFile(path)
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if name := strings.ToLower(filepath.Base(path)); err != nil || (name != "pdf.yml" && name != "pdf.yaml" && !startOfList.Match(text)) {
 		return nil, nil
 	}
-	r := newReader(path)
-	r.literal = true
+	r := &reader{clusterfile.NewReader(path)}
+	r.Literal = true
 	var nodes []pdfNode
-	switch root := r.parseAny(content); {
-	case len(r.found) > 0:
+	switch root := r.ParseAny(content); {
+	case len(r.Found) > 0:
 	case root == nil || root.Kind != yaml.SequenceNode || len(root.Content) == 0:
-		r.refuse(1, "the file is no list of nodes", pdfHint)
-	case r.withinLimits(root, 1, &size{}):
-		r.list(root, "node", nil, reflect.ValueOf(&nodes).Elem())
+		r.Refuse(1, "the file is no list of nodes", pdfHint)
+	case r.WithinLimits(root, 1, &strictyaml.Size{}):
+		r.List(root, "node", nil, reflect.ValueOf(&nodes).Elem())
 	}
 	hosts, seen := make([]config.Host, len(nodes)), map[string]int{}
 	for i, node := range nodes {
-		hosts[i] = r.pdfHost(indexed("node", i), node, seen)
+		hosts[i] = r.pdfHost(strictyaml.Indexed("node", i), node, seen)
 	}
-	found := r.found
+	found := r.Found
 	if len(found) == 0 {
 		found = r.pdfWarnings(nodes, hosts)
 	}
@@ -93,8 +98,8 @@ func LoadPDF(path string) ([]config.Host, finding.Findings) {
 
 func (r *reader) pdfHost(key string, node pdfNode, seen map[string]int) config.Host {
 	// Vagrant's YAML reader takes some words for booleans.
-	_, isTruth := truths[node.Name]
-	r.require(key+".name", machineName.MatchString(node.Name) && !isTruth && !slices.Contains(ownGroups, node.Name),
+	_, isTruth := strictyaml.Truths[node.Name]
+	r.require(key+".name", machineName.MatchString(node.Name) && !isTruth && clusterfile.IsFreeName(node.Name),
 		"is no name for a node", "Start with a letter, use lower-case letters, digits and hyphens, and no group's name.")
 	address, _ := netip.ParseAddr(node.IP)
 	r.require(key+".ip", address.Is4() && address.IsGlobalUnicast(), "is no IPv4 address for a node", "Write one such as 192.168.61.11, with no prefix length.")
@@ -106,7 +111,7 @@ func (r *reader) pdfHost(key string, node pdfNode, seen map[string]int) config.H
 
 	onNode := map[string]int{}
 	for i, volume := range node.Volumes {
-		item := indexed(key+".volumes", i)
+		item := strictyaml.Indexed(key+".volumes", i)
 		r.require(item+".name", volumeName.MatchString(volume.Name), "is no name for a volume", "Use up to 12 lower-case letters, digits and hyphens, such as sdb.")
 		r.require(item+".size", positive.MatchString(volume.Size), "is no number of GiB", "Write a whole number with no unit, such as 50.")
 		r.require(item+".mount", mountPoint.MatchString(volume.Mount), "is no folder to mount a volume at", "Write an absolute path without spaces, such as /var/lib/containerd.")
@@ -115,9 +120,9 @@ func (r *reader) pdfHost(key string, node pdfNode, seen map[string]int) config.H
 	}
 
 	// Without ip, kubespray would take the address of Vagrant's own interface, which VirtualBox gives to every node.
-	ip := config.Variable{Value: node.IP, Shown: node.IP, Key: "ip", File: r.path, Line: r.lines[key+".ip"]}
+	ip := config.Variable{Value: node.IP, Shown: node.IP, Key: "ip", File: r.Path, Line: r.Lines[key+".ip"]}
 	return config.Host{
-		Name: node.Name, Groups: r.pdfGroups(key+".roles", node.Roles), Vars: variables{"ansible_host": ip, "ip": ip}, File: r.path, Line: r.lines[key],
+		Name: node.Name, Groups: r.pdfGroups(key+".roles", node.Roles), Vars: map[string]config.Variable{"ansible_host": ip, "ip": ip}, File: r.Path, Line: r.Lines[key],
 	}
 }
 
@@ -126,9 +131,9 @@ func (r *reader) pdfGroups(key string, roles []string) (groups []string) {
 		if known := groupsOfPDFRoles[strings.ToLower(role)]; known != nil {
 			groups = append(groups, known...)
 		} else if nearest := finding.Nearest(role, []string{"kube-master", "kube-node", "etcd", "kube_control_plane"}); nearest != "" {
-			r.refuseKey(indexed(key, i), "has an unknown role", fmt.Sprintf("Did you mean %s?", nearest))
+			r.RefuseKey(strictyaml.Indexed(key, i), "has an unknown role", fmt.Sprintf("Did you mean %s?", nearest))
 		} else {
-			r.require(indexed(key, i), hostName.MatchString(role) && !slices.Contains(ownGroups, role),
+			r.require(strictyaml.Indexed(key, i), clusterfile.IsFreeName(role),
 				"holds one of kud's own groups, or no group's name", "Give kube-master, etcd, kube-node, or a name of letters, digits and hyphens for a group of your own.")
 			groups = append(groups, role)
 		}
@@ -141,7 +146,7 @@ func (r *reader) pdfWarnings(nodes []pdfNode, hosts []config.Host) (found findin
 	network := netip.PrefixFrom(netip.MustParseAddr(nodes[0].IP), 24).Masked()
 	for i, node := range nodes {
 		warn := func(key, message, hint string) {
-			found = append(found, finding.Finding{Severity: finding.Warning, File: r.path, Line: r.lines[join(indexed("node", i), key)], Message: node.Name + " " + message, Hint: hint})
+			found = append(found, finding.Finding{Severity: finding.Warning, File: r.Path, Line: r.Lines[strictyaml.Join(strictyaml.Indexed("node", i), key)], Message: node.Name + " " + message, Hint: hint})
 		}
 		if address := netip.MustParseAddr(node.IP); !network.Contains(address) {
 			warn("ip", fmt.Sprintf("is outside %s, so Vagrant puts it on another network than %s", network, nodes[0].Name), "Keep all nodes in one /24.")
@@ -157,8 +162,8 @@ func (r *reader) pdfWarnings(nodes []pdfNode, hosts []config.Host) (found findin
 
 // require is silent about a key that is missing or unreadable: that has been reported.
 func (r *reader) require(key string, holds bool, fault, hint string) {
-	if r.lines[key] > 0 && !holds {
-		r.refuseKey(key, fault, hint)
+	if r.Lines[key] > 0 && !holds {
+		r.RefuseKey(key, fault, hint)
 	}
 }
 
@@ -166,6 +171,6 @@ func (r *reader) requireUnique(key, value string, seen map[string]int) {
 	if first := seen[value]; first > 0 {
 		r.require(key, false, fmt.Sprintf("is the same as in line %d", first), "Give each its own.")
 	} else {
-		seen[value] = r.lines[key]
+		seen[value] = r.Lines[key]
 	}
 }
