@@ -15,10 +15,9 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/config/strictyaml"
 	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/redact"
@@ -42,7 +41,7 @@ func readDescriptor(path, version string) (Descriptor, error) {
 		return Descriptor{}, err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxDescriptorBytes+1))
+	content, err := bom.Read(file, maxDescriptorBytes)
 	if len(content) > maxDescriptorBytes {
 		err = errors.New("it is larger than 1 MiB")
 	}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/driver/process"
 	"kud/orchestrator/internal/engine"
 )
@@ -26,7 +27,7 @@ func (t Test) Run(ctx context.Context, env []string, limit time.Duration, log io
 		return err
 	}
 	// bash would take the CR for a part of each line's last word, and `set -e` would not take.
-	if bytes.Contains(source, []byte("\r\n")) || bytes.HasPrefix(source, []byte("\ufeff")) {
+	if bytes.Contains(source, []byte("\r\n")) || bytes.HasPrefix(source, []byte(bom.Mark)) {
 		return fmt.Errorf("%s has CR LF line ends or a byte order mark, which bash misreads; convert it with dos2unix", t.Script)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("still running after %s; --test-timeout raises the limit", limit))

@@ -3,7 +3,6 @@ package cloud
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"regexp"
@@ -11,9 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/finding"
 )
@@ -132,7 +129,7 @@ func valueOf(source config.Credential) (value string, err error) {
 	if !utf8.ValidString(value) {
 		return value, nil
 	}
-	value = strings.ReplaceAll(strings.TrimPrefix(value, "\ufeff"), "\r\n", "\n")
+	value = strings.ReplaceAll(bom.Trim(value), "\r\n", "\n")
 	if line := strings.Trim(value, "\r\n"); !strings.Contains(line, "\n") {
 		value = line
 	}
@@ -148,7 +145,7 @@ func readFile(name string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxSecretBytes+1))
+	content, err := bom.Read(file, maxSecretBytes)
 	if len(content) > maxSecretBytes {
 		err = fmt.Errorf("%s is larger than a Secret can be", name)
 	}

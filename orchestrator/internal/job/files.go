@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/finding"
 )
 
@@ -88,7 +89,7 @@ func (f *files) read(name string, named bool) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 	}
-	if !named && (slices.Contains(f.withheld, name) || privateKey.Match(bytes.TrimLeft(content, "\ufeff \t\r\n"))) {
+	if !named && (slices.Contains(f.withheld, name) || privateKey.Match(bytes.TrimLeft(content, bom.Mark+" \t\r\n"))) {
 		f.found.Add(finding.Warning, checkName, name+" is a credential, and is not packed", "If the pod needs it beside your Secret's keys, give it with --include.")
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/driver/ssh"
 	"kud/orchestrator/internal/event"
@@ -71,7 +72,7 @@ func (s *session) passwordFile(password, path, flag string) (string, error) {
 		if err != nil {
 			return "", finding.Refuse("password-file", fmt.Sprintf("%s: %v", flag, err), "Give a file that holds the password.")
 		}
-		password = strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+		password = strings.TrimSpace(bom.Trim(string(content)))
 	}
 	if password == "" {
 		return "", nil

@@ -11,9 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/config/strictyaml"
@@ -64,7 +63,7 @@ type reader struct{ *strictyaml.Reader }
 // inventory gives neither hosts nor findings, and is Ansible's to read.
 func Load(path string) ([]config.Host, finding.Findings) {
 	content, err := strictyaml.ReadFile(path)
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	text, _ := bom.Decode(content)
 	if name := strings.ToLower(filepath.Base(path)); err != nil || (name != "pdf.yml" && name != "pdf.yaml" && !startOfList.Match(text)) {
 		return nil, nil
 	}

@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+
+	"kud/orchestrator/internal/bom"
 )
 
 // Text from a web page or a word processor has signs that look like YAML's, but count as letters.
@@ -43,7 +45,7 @@ func (r *Reader) refuseLookalikes(node *yaml.Node) {
 // parser takes the line that holds it for the start of a longer text, and fails on the next.
 func (r *Reader) refusePasted(lines []string, line int) bool {
 	for number := min(line, len(lines)); number > 0 && number >= line-1; number-- {
-		syntax, _, _ := strings.Cut(strings.TrimPrefix(lines[number-1], "\ufeff"), "#")
+		syntax, _, _ := strings.Cut(bom.Trim(lines[number-1]), "#")
 		if quote := strings.IndexAny(syntax, `"'`); quote >= 0 {
 			syntax = syntax[:quote]
 		}

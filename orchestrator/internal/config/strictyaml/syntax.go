@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"kud/orchestrator/internal/bom"
 )
 
 // The limits of a file. The last two count what aliases stand for each time.
@@ -129,7 +131,7 @@ func (r *Reader) refuseSyntax(err error, content []byte) {
 	switch inBrackets := strings.Contains(fault.ContextMsg, "a flow"); {
 	case strings.HasPrefix(strings.TrimLeft(text, " -"), "\t"):
 		message, hint = "the line is indented with a tab", "Indent with spaces."
-	case strings.HasPrefix(strings.TrimPrefix(text, "\ufeff"), "```"):
+	case strings.HasPrefix(bom.Trim(text), "```"):
 		message, hint = "the line is the fence of a Markdown code block", "Remove the ``` lines."
 	case inBrackets && unquotedReference.MatchString(text):
 		hint = `Between { } or [ ], write "${VAR}" in quotes.`
@@ -139,7 +141,7 @@ func (r *Reader) refuseSyntax(err error, content []byte) {
 		hint = "Put a value with backslashes in single quotes."
 	case strings.Contains(fault.ContextMsg, "quoted scalar"):
 		hint = "Close the quotation."
-	case strings.HasPrefix(strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), "["):
+	case strings.HasPrefix(strings.TrimSpace(bom.Trim(string(content))), "["):
 		hint = "An Ansible inventory goes with -i."
 	}
 	r.Refuse(line, "this is no valid YAML: "+message, hint)

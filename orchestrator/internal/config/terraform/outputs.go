@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"kud/orchestrator/internal/bom"
 )
 
 // maxBytes leaves room for a state file, which holds every resource too.
@@ -61,7 +60,7 @@ func (r *reader) document(content []byte) (value, bool) {
 		whole.refuse(fmt.Sprintf("it is larger than %d MiB", maxBytes>>20), saveHint)
 		return whole, false
 	}
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	content, err := bom.Decode(content)
 	for i, b := range content {
 		if b == '\n' {
 			r.lineEnds = append(r.lineEnds, i)

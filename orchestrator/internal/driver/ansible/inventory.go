@@ -12,10 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"kud/inventory"
+	"kud/orchestrator/internal/bom"
 	"kud/orchestrator/internal/driver/process"
 	"kud/orchestrator/internal/finding"
 )
@@ -89,7 +87,7 @@ func (r *Runner) readableCopy(path string) (string, error) {
 	if extension := strings.ToLower(filepath.Ext(name)); extension == ".toml" || slices.Contains(VariableExtensions, extension) {
 		name = strings.TrimSuffix(name, filepath.Ext(name)) + extension
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	text, err := bom.Decode(raw)
 	if err != nil || (bytes.Equal(raw, text) && name == filepath.Base(path)) {
 		return path, err
 	}

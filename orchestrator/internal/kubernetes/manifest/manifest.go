@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
+
+	"kud/orchestrator/internal/bom"
 )
 
 // MaxBytes is the size of the largest manifest.
@@ -100,7 +100,7 @@ func ParseRendered(name string, from io.Reader) ([]Object, error) {
 }
 
 func parse(name string, from io.Reader, unmarshal func([]byte, any, ...yaml.JSONOpt) error) (objects []Object, err error) {
-	content, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	content, err := bom.Read(from, MaxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

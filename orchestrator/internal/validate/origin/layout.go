@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/shlex"
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"kud/orchestrator/internal/bom"
 )
 
 // layout says where an inventory file has its groups, hosts and variables.
@@ -40,7 +40,7 @@ func readText(path string) []byte {
 	}
 	// What cannot be read has no lines to give.
 	raw, _ := os.ReadFile(path)
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	text, _ := bom.Decode(raw)
 	return text
 }
 
