@@ -113,3 +113,6 @@ type Test struct {
 	Script string
 	Args   []string
 }
+
+// HasPlaybook reports whether Ansible installs a part of it.
+func (a Addon) HasPlaybook() bool { return a.Playbook != "" }

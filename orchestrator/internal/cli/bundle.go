@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kud/orchestrator/internal/bundle"
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 func (c console) bundleCommand() *cobra.Command {
@@ -27,8 +27,8 @@ func (c console) bundleCommand() *cobra.Command {
 
 func (c console) createBundleCommand() *cobra.Command {
 	var cmd *cobra.Command
-	var wanted workflow.Collection
-	cmd = c.clusterCommand("create FOLDER", "Collect what this cluster downloads, or go on with that", func(ctx context.Context, request workflow.Request, asJSON bool) error {
+	var wanted command.Collection
+	cmd = c.clusterCommand("create FOLDER", "Collect what this cluster downloads, or go on with that", func(ctx context.Context, request command.Request, asJSON bool) error {
 		if asJSON {
 			return finding.Refuse("output", "kud bundle create prints no JSON", "Run `kud bundle verify -o json` after it.")
 		}
@@ -40,7 +40,7 @@ func (c console) createBundleCommand() *cobra.Command {
 			}
 		})
 		wanted.Dir, wanted.Architectures, wanted.SkipImages = absolute(cmd.Flags().Arg(0)), words(wanted.Architectures), words(wanted.SkipImages)
-		if err := workflow.CreateBundle(ctx, request, wanted); err != nil {
+		if err := command.CreateBundle(ctx, request, wanted); err != nil {
 			return err
 		}
 		if wanted.ToolchainOnly {

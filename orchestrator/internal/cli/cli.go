@@ -13,12 +13,12 @@ import (
 	"strings"
 	"syscall"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 // The exit codes of the commands. A signal gives 128 and its number.
@@ -75,7 +75,7 @@ func (c console) printError(err error) {
 		}
 	} else if failed, ok := errors.AsType[*engine.StepError](err); ok && failed.Failure != nil {
 		_, _ = fmt.Fprintln(c.stderr, ui.Digest(failed.Failure.Masked(c.secrets.Mask)))
-	} else if !errors.Is(err, workflow.ErrTestsFailed) {
+	} else if !errors.Is(err, command.ErrTestsFailed) {
 		c.complain(err.Error())
 	}
 }

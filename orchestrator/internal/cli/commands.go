@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/event"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 const about = `kud takes machines to a Kubernetes cluster that is proven to work: it runs
@@ -71,7 +71,7 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 	return exitFailed
 }
 
-type commandFunc func(ctx context.Context, request workflow.Request, asJSON bool) error
+type commandFunc func(ctx context.Context, request command.Request, asJSON bool) error
 
 func (c console) clusterCommand(name, short string, run commandFunc, adjust ...func(*options)) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " (-f FILE | -i INVENTORY | --terraform SOURCE | --name NAME | --all-in-one)", Short: short, Args: cobra.NoArgs}
@@ -110,8 +110,8 @@ func addOutputFlag(flags *pflag.FlagSet) func() (bool, error) {
 	}
 }
 
-func (c console) request(ctx context.Context, opts *options, display event.Sink) (workflow.Request, error) {
-	request := workflow.Request{
+func (c console) request(ctx context.Context, opts *options, display event.Sink) (command.Request, error) {
+	request := command.Request{
 		Events: event.NewStream(c.secrets.Mask, display), Secrets: c.secrets, Selection: opts.selection, Again: again(c.line, opts.flags),
 		JUnit: cmp.Or(opts.junit, variable("KUD_JUNIT")), Summary: variable("GITHUB_STEP_SUMMARY"), Confirm: c.confirm, Terminal: hasTerminal(),
 	}

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/load"
+
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/redact"
-	"kud/orchestrator/internal/workflow"
 )
 
 // draft returns a file that says what the flags and the environment do.
@@ -23,7 +24,7 @@ func (o *options) draft(path string) ([]byte, finding.Findings) {
 	}
 	if cfg.Inventory != "" {
 		var err error
-		if cfg.Inventory, err = workflow.InventoryFile(cfg.Inventory); err != nil {
+		if cfg.Inventory, err = load.InventoryFile(cfg.Inventory); err != nil {
 			return nil, append(found, findingsOf(err)...)
 		}
 		if cfg.Inventory == path {

@@ -13,13 +13,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 const installerUsage = `installer usage:
@@ -87,7 +87,7 @@ func (c console) installer(ctx context.Context, args []string) error {
 func (c console) installPackages(ctx context.Context, opts *options) error {
 	request, err := c.request(ctx, opts, ui.Progress(c.screen))
 	if err == nil {
-		err = workflow.InstallToolchain(ctx, request)
+		err = command.InstallToolchain(ctx, request)
 	}
 	if err == nil {
 		c.say("install pkg")
@@ -118,7 +118,7 @@ func (c console) installCluster(ctx context.Context, opts *options, name string,
 	if len(cfg.Addons) > 0 {
 		_ = os.MkdirAll(cmp.Or(cfg.CSARDir, config.DefaultCSARDir), 0o755) // only some tests use it, and it takes root
 	}
-	return workflow.Run(ctx, request, plan.Apply)
+	return command.Run(ctx, request, plan.Apply)
 }
 
 // parsePlugins returns the words after --plugins. kud's own flags may stand

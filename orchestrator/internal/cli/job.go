@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/load"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -21,7 +23,6 @@ import (
 	"kud/orchestrator/internal/job"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
-	"kud/orchestrator/internal/workflow"
 )
 
 const aboutJob = `Print a Kubernetes Job that runs kud apply for one cluster, a Secret with that
@@ -96,7 +97,7 @@ func readForJob(ctx context.Context, file string, cfg *config.Config) (found fin
 	}
 	if written := cfg.Inventory; written != "" {
 		var err error
-		if cfg.Inventory, err = workflow.InventoryFile(written); err != nil {
+		if cfg.Inventory, err = load.InventoryFile(written); err != nil {
 			refusal, _ := errors.AsType[finding.Refusal](err)
 			cfg.File.Place(refusal)
 			return append(found, refusal...)

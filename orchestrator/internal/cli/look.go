@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 var (
@@ -30,10 +30,10 @@ func showOnly(lists ...[]string) func(*options) {
 }
 
 func (c console) statusCommand() *cobra.Command {
-	return c.clusterCommand("status", "Show a cluster's last run, its steps and its nodes", func(ctx context.Context, request workflow.Request, asJSON bool) error {
+	return c.clusterCommand("status", "Show a cluster's last run, its steps and its nodes", func(ctx context.Context, request command.Request, asJSON bool) error {
 		// stdout is for the status alone.
 		request.Events = c.asides()
-		status, err := workflow.ReadStatus(ctx, request)
+		status, err := command.ReadStatus(ctx, request)
 		if err != nil {
 			return err
 		}
@@ -44,12 +44,12 @@ func (c console) statusCommand() *cobra.Command {
 func (c console) logsCommand() *cobra.Command {
 	var cmd *cobra.Command
 	var follow, timings bool
-	cmd = c.clusterCommand("logs", "Print a step's log: by default, that of the step that failed or ran last", func(ctx context.Context, request workflow.Request, asJSON bool) error {
+	cmd = c.clusterCommand("logs", "Print a step's log: by default, that of the step that failed or ran last", func(ctx context.Context, request command.Request, asJSON bool) error {
 		request.Events = c.asides()
 		if !timings {
-			return workflow.Logs(ctx, request, cmd.Flags().Arg(0), follow, c.stdout)
+			return command.Logs(ctx, request, cmd.Flags().Arg(0), follow, c.stdout)
 		}
-		profile, err := workflow.Timings(request, cmd.Flags().Arg(0))
+		profile, err := command.Timings(request, cmd.Flags().Arg(0))
 		if err != nil {
 			return err
 		}
@@ -63,9 +63,9 @@ func (c console) logsCommand() *cobra.Command {
 
 func (c console) kubeconfigCommand() *cobra.Command {
 	var merge bool
-	cmd := c.clusterCommand("kubeconfig", "Print a cluster's admin.conf, or merge it into yours", func(_ context.Context, request workflow.Request, _ bool) error {
+	cmd := c.clusterCommand("kubeconfig", "Print a cluster's admin.conf, or merge it into yours", func(_ context.Context, request command.Request, _ bool) error {
 		request.Events = c.asides()
-		return workflow.Kubeconfig(request, merge, c.stdout)
+		return command.Kubeconfig(request, merge, c.stdout)
 	}, showOnly(namingFlags), needing(needsName))
 	cmd.Flags().BoolVar(&merge, "merge", false, "add it to $KUBECONFIG or ~/.kube/config, as the context kud-NAME")
 	return cmd
@@ -73,9 +73,9 @@ func (c console) kubeconfigCommand() *cobra.Command {
 
 func (c console) supportBundleCommand() *cobra.Command {
 	var cmd *cobra.Command
-	cmd = c.clusterCommand("support-bundle", "Pack logs, state and the nodes' journals, without secrets", func(ctx context.Context, request workflow.Request, _ bool) error {
+	cmd = c.clusterCommand("support-bundle", "Pack logs, state and the nodes' journals, without secrets", func(ctx context.Context, request command.Request, _ bool) error {
 		request.Events = c.asides()
-		path, err := workflow.SupportBundle(ctx, request, cmd.Flags().Arg(0), version())
+		path, err := command.SupportBundle(ctx, request, cmd.Flags().Arg(0), version())
 		if err == nil {
 			c.say(path)
 		}

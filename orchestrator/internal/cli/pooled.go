@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/config/terraform"
@@ -11,7 +12,6 @@ import (
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
 	"kud/orchestrator/internal/state"
-	"kud/orchestrator/internal/workflow"
 )
 
 // pooledClusters runs a pool's clusters as the commands for one would.
@@ -22,8 +22,8 @@ type pooledClusters struct {
 }
 
 // request takes the cluster from a file, unless cfg has it already.
-func (p pooledClusters) request(ctx context.Context, cfg config.Config, file string, sinks ...event.Sink) workflow.Request {
-	request := workflow.Request{Events: event.NewStream(p.secrets.Mask, sinks...), Secrets: p.secrets, Again: func(string) string { return "kud pool apply" }}
+func (p pooledClusters) request(ctx context.Context, cfg config.Config, file string, sinks ...event.Sink) command.Request {
+	request := command.Request{Events: event.NewStream(p.secrets.Mask, sinks...), Secrets: p.secrets, Again: func(string) string { return "kud pool apply" }}
 	if file != "" {
 		cfg.Sources = maps.Clone(cfg.Sources)
 		request.Findings = clusterfile.Load(file, &cfg)
@@ -37,17 +37,17 @@ func (p pooledClusters) request(ctx context.Context, cfg config.Config, file str
 }
 
 func (p pooledClusters) Machines(ctx context.Context, cfg config.Config) ([]string, error) {
-	return workflow.Machines(ctx, p.request(ctx, cfg, ""))
+	return command.Machines(ctx, p.request(ctx, cfg, ""))
 }
 
 func (p pooledClusters) Build(ctx context.Context, file string, progress event.Sink) error {
-	return workflow.Run(ctx, p.request(ctx, p.base, file, progress), plan.Apply)
+	return command.Run(ctx, p.request(ctx, p.base, file, progress), plan.Apply)
 }
 
 func (p pooledClusters) Wipe(ctx context.Context, file string, progress event.Sink) error {
-	return workflow.Run(ctx, p.request(ctx, p.base, file, progress), plan.Reset)
+	return command.Run(ctx, p.request(ctx, p.base, file, progress), plan.Reset)
 }
 
 func (p pooledClusters) Probe(ctx context.Context, file string, folder state.Folder) error {
-	return workflow.Probe(ctx, folder, func() workflow.Request { return p.request(ctx, p.base, file) })
+	return command.Probe(ctx, folder, func() command.Request { return p.request(ctx, p.base, file) })
 }

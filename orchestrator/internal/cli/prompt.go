@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/term"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/finding"
-	"kud/orchestrator/internal/workflow"
 )
 
 // askPasswords asks once, at the start: Ansible runs many times, without a terminal.
@@ -53,7 +53,7 @@ func ask(ctx context.Context, what, alternative string, prompts io.Writer) (stri
 }
 
 // confirm asks at the terminal. A pipe gives no consent: it may be Terraform's output, or a careless `yes`.
-func (c console) confirm(ctx context.Context, question workflow.Question) error {
+func (c console) confirm(ctx context.Context, question command.Question) error {
 	const name = "consent"
 	impacts := c.secrets.Mask("  " + strings.ReplaceAll(strings.Join(question.Impacts, "\n"), "\n", "\n  "))
 	if !hasTerminal() {

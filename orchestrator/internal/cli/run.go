@@ -11,16 +11,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 // runCommands are those that work through a cluster's steps, or say how they would.
 func (c console) runCommands() []*cobra.Command {
 	return []*cobra.Command{
-		c.clusterCommand("plan", "Show what apply would do, from files alone", c.preview(workflow.Plan, ui.Plan), (*options).addSelectionFlags),
-		c.clusterCommand("check", "Check the files and the nodes, and change nothing", c.preview(workflow.Check, ui.Check), (*options).addSelectionFlags),
+		c.clusterCommand("plan", "Show what apply would do, from files alone", c.preview(command.Plan, ui.Plan), (*options).addSelectionFlags),
+		c.clusterCommand("check", "Check the files and the nodes, and change nothing", c.preview(command.Check, ui.Check), (*options).addSelectionFlags),
 		c.clusterCommand("apply", "Install a cluster, resume, or bring it up to date", c.goal(plan.Apply), (*options).addSelectionFlags, (*options).addReportFlags),
 		c.clusterCommand("test", "Check a cluster's health and run its tests", c.goal(plan.Test), (*options).addSelectionFlags, (*options).addReportFlags),
 	}
@@ -39,13 +39,13 @@ func (o *options) addReportFlags() {
 }
 
 func (c console) goal(goal plan.Goal) commandFunc {
-	return func(ctx context.Context, request workflow.Request, _ bool) error {
-		return workflow.Run(ctx, request, goal)
+	return func(ctx context.Context, request command.Request, _ bool) error {
+		return command.Run(ctx, request, goal)
 	}
 }
 
-func (c console) preview(makePlan func(context.Context, workflow.Request) (*plan.Plan, error), show func(io.Writer, *plan.Plan) error) commandFunc {
-	return func(ctx context.Context, request workflow.Request, asJSON bool) error {
+func (c console) preview(makePlan func(context.Context, command.Request) (*plan.Plan, error), show func(io.Writer, *plan.Plan) error) commandFunc {
+	return func(ctx context.Context, request command.Request, asJSON bool) error {
 		request.Events = c.asides() // stdout is for the result alone
 		result, err := makePlan(ctx, request)
 		if err != nil {

@@ -25,6 +25,6 @@ func recordedFile(cfg config.Config) string {
 	if !config.SafeName(cfg.Name) || cfg.Inventory != "" || cfg.Terraform.Source != "" || cfg.Kubeconfig != "" || cfg.AllInOne {
 		return ""
 	}
-	record, _ := state.Folder(filepath.Join(cfg.Root, cfg.Name)).Load() // the workflow reports one that cannot be read
+	record, _ := state.Folder(filepath.Join(cfg.Root, cfg.Name)).Load() // loading reports one that cannot be read
 	return record.File
 }

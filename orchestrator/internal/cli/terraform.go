@@ -60,6 +60,6 @@ func recordedTerraform(cfg config.Config) (state.Folder, *state.Terraform) {
 		return "", nil
 	}
 	folder := state.Folder(filepath.Join(cfg.Root, name))
-	record, _ := folder.Load() // the workflow reports one that cannot be read
+	record, _ := folder.Load() // loading reports one that cannot be read
 	return folder, record.Terraform
 }

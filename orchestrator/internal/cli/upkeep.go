@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/ui"
-	"kud/orchestrator/internal/workflow"
 )
 
 // upkeepCommands are those for a cluster that lives.
@@ -18,9 +18,9 @@ func (c console) upkeepCommands() []*cobra.Command {
 	}
 	withArchive := func(name, short string, goal plan.Goal, adjust ...func(*options)) *cobra.Command {
 		var cmd *cobra.Command
-		cmd = c.clusterCommand(name, short, func(ctx context.Context, request workflow.Request, _ bool) error {
+		cmd = c.clusterCommand(name, short, func(ctx context.Context, request command.Request, _ bool) error {
 			request.Archive = absolute(cmd.Flags().Arg(0))
-			return workflow.Run(ctx, request, goal)
+			return command.Run(ctx, request, goal)
 		}, adjust...)
 		return cmd
 	}
@@ -46,9 +46,9 @@ func notEmpty(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func (c console) listCertificates(ctx context.Context, request workflow.Request, asJSON bool) error {
+func (c console) listCertificates(ctx context.Context, request command.Request, asJSON bool) error {
 	request.Events = c.asides()
-	list, err := workflow.ListCertificates(ctx, request)
+	list, err := command.ListCertificates(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ type scan struct {
 	*testing.T
 	files     *token.FileSet
 	constants map[string]ast.Expr
-	// takers holds which argument of a function names a finding.
+	// takers holds which argument of a function names a check.
 	takers map[taker]int
 	used   map[string]token.Position
 }

@@ -44,7 +44,7 @@ const (
 	ResetCluster = "reset"
 )
 
-// Step is one thing that a run does. It is data: the workflow gives it its action.
+// Step is one thing that a run does. It is data: the package command gives it its work.
 type Step struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`

@@ -88,6 +88,13 @@ func (j *Journal) Put(entry Entry) {
 	j.Steps = append(slices.DeleteFunc(j.Steps, func(e Entry) bool { return e.Step == entry.Step }), entry)
 }
 
+// Amend changes a step's entry, if it has one.
+func (j *Journal) Amend(step string, change func(*Entry)) {
+	if i := slices.IndexFunc(j.Steps, func(e Entry) bool { return e.Step == step }); i >= 0 {
+		change(&j.Steps[i])
+	}
+}
+
 // Outdate has the matching steps that passed run again.
 func (j *Journal) Outdate(why string, matches func(step string) bool) {
 	for i, entry := range j.Steps {

@@ -63,23 +63,23 @@ func (c *Component) edit(live cloud.Live) helm.Edit {
 }
 
 // InstallComponent brings the Secrets up to date, and then the component, whose pods are replaced if those have changed.
-func (c Cluster) InstallComponent(ctx context.Context, component *Component, secrets []cloud.Secret) (stale []manifest.Ref, err error) {
+func (c Cluster) InstallComponent(ctx context.Context, component *Component, secrets []cloud.Secret) (err error) {
 	var objects []manifest.Object
 	for _, secret := range secrets {
 		if err := c.Client.EnsureNamespace(ctx, secret.Namespace, nil); err != nil {
-			return nil, fmt.Errorf("the namespace %s: %w", secret.Namespace, err)
+			return fmt.Errorf("the namespace %s: %w", secret.Namespace, err)
 		}
 		objects = append(objects, secret.Object())
 	}
-	if _, err := c.Install(ctx, Loose(cloud.SecretsName, objects), nil); err != nil {
-		return nil, err
+	if err := c.Install(ctx, Loose(cloud.SecretsName, objects), nil); err != nil {
+		return err
 	}
 	var live cloud.Live
 	if live.Stamp, _, err = c.stamp(ctx, secrets); err != nil {
-		return nil, err
+		return err
 	}
 	if live.APIPort, err = c.Client.APIPort(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	component.fetched.edit, component.fetched.stamp = component.edit(live), live.Stamp
 	return c.Install(ctx, component.fetched, nil)

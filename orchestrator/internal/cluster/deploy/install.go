@@ -4,31 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
+
+	"kud/orchestrator/internal/cloud"
+	"kud/orchestrator/internal/plan"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/driver/helm"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/kubernetes/manifest"
 )
-
-// Cluster is where addons go.
-type Cluster struct {
-	Client *kube.Client
-	Log    io.Writer
-	// Limit is the time for each wait, unless an addon has its own.
-	Limit time.Duration
-	// NoWait goes on without waiting for workloads, webhooks and an addon's own signs.
-	NoWait bool
-	// TakeOver lets an addon have a release that kud did not install.
-	TakeOver bool
-	Notef    func(format string, args ...any)
-	// Waiting hears what is being waited for, whenever that changes.
-	Waiting func(what string)
-}
 
 // Playbook runs an addon's playbook, and returns the definitions, webhooks and workloads that it made.
 type Playbook func() ([]manifest.Ref, error)
@@ -44,13 +31,13 @@ type installation struct {
 	namespaces []string
 }
 
-// Install installs or upgrades an addon, and waits until it serves. It returns what the addon once had and has no more.
-func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) (stale []manifest.Ref, err error) {
+// Install installs or upgrades an addon, and waits until it serves.
+func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) error {
 	ledger, err := ReadLedger(ctx, c.Client)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.Limit = cmp.Or(p.Timeout, c.Limit)
+	c.Timeout = cmp.Or(p.Timeout, c.Timeout)
 	in := &installation{Cluster: c, Package: p, owned: ledger.owned(), entry: ledger.Entry(p.Name), namespaces: []string{p.namespace()}}
 	in.entry.Version, in.entry.Requires, in.entry.Playbook = p.Version, p.Requires, p.Playbook != ""
 	in.entry.Borrowed = nil
@@ -62,11 +49,16 @@ func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) (st
 				err = fmt.Errorf("%w\n%s", err, strings.Join(lines, "\n"))
 			}
 		}
-		return nil, err
+		return err
 	}
 	in.entry.Made, in.entry.Stale = in.made, without(slices.DeleteFunc(slices.Concat(in.entry.Stale, in.entry.Made), manifest.Ref.HoldsData), in.made)
 	in.entry.Stamp = p.stamp
-	return in.entry.Stale, in.entry.save(ctx, c.Client)
+	for _, ref := range in.entry.Stale {
+		if !c.Prunes && p.Name != cloud.SecretsName {
+			c.Out.Warnf("%s no longer has %s. %s", plan.Owner(p.Name), ref, plan.PruneHint)
+		}
+	}
+	return in.entry.save(ctx, c.Client)
 }
 
 func (p *Package) namespace() string { return cmp.Or(p.Namespace, "default") }
@@ -75,7 +67,7 @@ func (in *installation) run(ctx context.Context, playbook Playbook) error {
 	if foreign, err := in.foreignRelease(); err != nil {
 		return err
 	} else if foreign != "" && in.NeededBy != "" {
-		in.Notef("the release %s is not kud's, so it is left as it is, and serves %s", foreign, in.NeededBy)
+		in.Out.Notef("the release %s is not kud's, so it is left as it is, and serves %s", foreign, in.NeededBy)
 		return nil
 	} else if foreign != "" && !in.TakeOver {
 		return fmt.Errorf("the release %s is there already, and is not kud's\nLeave the addon out. To have kud replace its version and values, give --skip-check addon-release", foreign)
@@ -118,7 +110,7 @@ func (in *installation) foreignRelease() (string, error) {
 		if p.chart == nil || in.owned.Has(release(in.namespace(), p.Release)) {
 			continue
 		}
-		current, err := helm.Find(in.Client, in.namespace(), p.Release, in.Log)
+		current, err := helm.Find(in.Client, in.namespace(), p.Release, in.Out)
 		if err != nil {
 			return "", err
 		}
@@ -162,7 +154,7 @@ func (in *installation) announce(ctx context.Context, refs ...manifest.Ref) erro
 }
 
 func (in *installation) applyChart(ctx context.Context, p part) ([]manifest.Ref, error) {
-	current, err := helm.Find(in.Client, in.namespace(), p.Release, in.Log)
+	current, err := helm.Find(in.Client, in.namespace(), p.Release, in.Out)
 	if err != nil {
 		return nil, err
 	}
@@ -179,7 +171,7 @@ func (in *installation) applyChart(ctx context.Context, p part) ([]manifest.Ref,
 			return nil, err
 		}
 	}
-	if err := current.Editing(in.edit).Apply(ctx, p.chart, p.values, in.Limit); err != nil {
+	if err := current.Editing(in.edit).Apply(ctx, p.chart, p.values, in.Options.Timeout); err != nil {
 		return nil, fmt.Errorf("the release %s: %w", p.Release, err)
 	}
 	objects, err := current.Objects()
@@ -239,7 +231,7 @@ func (in *installation) apply(ctx context.Context, objects []manifest.Object) er
 		if err := in.Client.Apply(ctx, object, kube.FieldManager+"-"+in.Name); err != nil {
 			return fmt.Errorf("%s: %s: %w", object.Place, object.Ref, err)
 		}
-		_, _ = fmt.Fprintln(in.Log, "applied", object.Ref)
+		_, _ = fmt.Fprintln(in.Out, "applied", object.Ref)
 		if object.Kind == manifest.Definition {
 			definitions = append(definitions, object.Ref)
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/state"
+
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/kubernetes/manifest"
 )
@@ -107,4 +109,12 @@ func (e Entry) key() string {
 
 func without(refs, others []manifest.Ref) []manifest.Ref {
 	return slices.DeleteFunc(slices.Clone(refs), manifest.SetOf(others).Has)
+}
+
+// Deployed returns the ledger as the journal keeps it.
+func (l Ledger) Deployed() (deployed []state.Deployed) {
+	for _, entry := range l {
+		deployed = append(deployed, state.Deployed{Name: entry.Name, Made: entry.Made, Stale: entry.Stale})
+	}
+	return deployed
 }

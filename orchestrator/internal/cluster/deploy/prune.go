@@ -72,16 +72,16 @@ func (c Cluster) remove(ctx context.Context, name string, refs []manifest.Ref, w
 		if err := c.removeOne(ctx, ref, inUse); err != nil {
 			return fmt.Errorf("removing %s of the addon %s: %w", ref, name, err)
 		}
-		_, _ = fmt.Fprintln(c.Log, "removed", ref)
+		_, _ = fmt.Fprintln(c.Out, "removed", ref)
 	}
 	return nil
 }
 
 func (c Cluster) removeOne(ctx context.Context, ref manifest.Ref, inUse manifest.Set) error {
 	if !isRelease(ref) {
-		return c.Client.Delete(ctx, ref, c.Limit)
+		return c.Client.Delete(ctx, ref, c.Timeout)
 	}
-	current, err := helm.Find(c.Client, ref.Namespace, ref.Name, c.Log)
+	current, err := helm.Find(c.Client, ref.Namespace, ref.Name, c.Out)
 	if err != nil {
 		return err
 	}
@@ -96,5 +96,5 @@ func (c Cluster) removeOne(ctx context.Context, ref manifest.Ref, inUse manifest
 			return fmt.Errorf("it would take %s along, which a listed manifest has too\nTake that out of the manifest for one run with --prune", object.Ref)
 		}
 	}
-	return current.Uninstall(ctx, c.Limit)
+	return current.Uninstall(ctx, c.Timeout)
 }

@@ -40,7 +40,7 @@ func (c Cluster) verify(ctx context.Context, ref manifest.Ref) (fault string, er
 		}
 		return ref.String() + " is gone", nil
 	}
-	current, err := helm.Find(c.Client, ref.Namespace, ref.Name, c.Log)
+	current, err := helm.Find(c.Client, ref.Namespace, ref.Name, c.Out)
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"kud/orchestrator/internal/event"
+
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/kubernetes/manifest"
 )
@@ -32,12 +34,12 @@ func (in *installation) awaitSigns(ctx context.Context) error {
 
 func (in *installation) awaitAll(ctx context.Context, checks []func(context.Context) error) error {
 	var said string
-	err := kube.Await(ctx, in.Limit, func(ctx context.Context) error {
+	err := kube.Await(ctx, in.Options.Timeout, func(ctx context.Context) error {
 		for ; len(checks) > 0; checks = checks[1:] {
 			if err := checks[0](ctx); err != nil {
 				if err.Error() != said {
 					said = err.Error()
-					in.Waiting(said)
+					in.Out.Progress(event.Task, said)
 				}
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"kud/orchestrator/internal/report/status"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,14 +20,7 @@ type Glance struct {
 	Fault string
 	// Unknown, when set, says what could not be looked at.
 	Unknown string
-	Nodes   []Node
-}
-
-// Node is a node as `kud status` shows it. Its JSON form is a released interface.
-type Node struct {
-	Name    string `json:"name"`
-	Ready   bool   `json:"ready"`
-	Version string `json:"version"`
+	Nodes   []status.Node
 }
 
 func (g *Glance) fail(fault string) { g.Fault = cmp.Or(g.Fault, fault) }
@@ -38,7 +33,7 @@ func (c *Check) Glance(ctx context.Context) (Glance, error) {
 		return g, err
 	}
 	for _, node := range nodes.Items {
-		g.Nodes = append(g.Nodes, Node{Name: node.Name, Ready: readiness(node).Status == corev1.ConditionTrue, Version: node.Status.NodeInfo.KubeletVersion})
+		g.Nodes = append(g.Nodes, status.Node{Name: node.Name, Ready: readiness(node).Status == corev1.ConditionTrue, Version: node.Status.NodeInfo.KubeletVersion})
 	}
 	if _, err := readyNodes(nodes.Items, c.Members, c.Renamed); err != nil {
 		g.fail(err.Error())

@@ -41,6 +41,13 @@ type Check struct {
 	Notef  func(format string, args ...any)
 }
 
+// On returns the check with a connection.
+func (c *Check) On(client *kube.Client, notef func(format string, args ...any)) *Check {
+	check := *c
+	check.Client, check.Notef = client, notef
+	return &check
+}
+
 // Proofs lists the proofs that can be waived, and are not.
 func (c *Check) Proofs() []string {
 	return slices.DeleteFunc([]string{PodNetwork, ServiceDNS}, func(proof string) bool { return slices.Contains(c.Waived, proof) })

@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,12 @@ func Direct(config *rest.Config) *rest.Config {
 	}
 	config.QPS, config.Burst = 50, 100
 	return config
+}
+
+// Hostname returns the host that is dialled.
+func (c *Client) Hostname() string {
+	server, _ := url.Parse(c.config.Host) // Open has accepted it
+	return cmp.Or(server, &url.URL{}).Hostname()
 }
 
 // Ping proves that the API server answers and accepts the credentials.

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 
@@ -13,9 +14,9 @@ import (
 )
 
 // CurrentContext returns a kubeconfig's current context as a file that needs no other, and its server's URL.
-func CurrentContext(path string) (content []byte, server string, err error) {
+func CurrentContext(path string) (content []byte, server *url.URL, err error) {
 	if _, err := os.Stat(path); err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	config, err := clientcmd.LoadFromFile(path)
 	for _, step := range []func(*clientapi.Config) error{clientcmd.ResolveLocalPaths, clientapi.MinifyConfig, clientapi.FlattenConfig} {
@@ -27,10 +28,13 @@ func CurrentContext(path string) (content []byte, server string, err error) {
 		err = clientcmd.Validate(*config)
 	}
 	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", path, err)
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if server, err = url.Parse(config.Clusters[config.Contexts[config.CurrentContext].Cluster].Server); err != nil {
+		return nil, nil, err
 	}
 	content, err = clientcmd.Write(*config)
-	return content, config.Clusters[config.Contexts[config.CurrentContext].Cluster].Server, err
+	return content, server, err
 }
 
 // Machine is a node as the API server knows it.

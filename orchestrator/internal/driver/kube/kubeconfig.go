@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"os"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -41,13 +42,23 @@ func ParseKubeconfig(data []byte) (*Kubeconfig, error) {
 // Address is the API server's host and port.
 func (k *Kubeconfig) Address() string { return net.JoinHostPort(k.Host, k.Port) }
 
-// Authority returns the first CA certificate in base64, as a PEM file has it.
-func (k *Kubeconfig) Authority() string {
-	block, _ := pem.Decode(k.cluster.CertificateAuthorityData)
+// AuthorityOf returns a kubeconfig's first CA certificate in base64, as a PEM file has it, or "".
+func AuthorityOf(content []byte) string {
+	config, err := ParseKubeconfig(content)
+	if err != nil {
+		return ""
+	}
+	block, _ := pem.Decode(config.cluster.CertificateAuthorityData)
 	if block == nil {
 		return ""
 	}
 	return base64.StdEncoding.EncodeToString(block.Bytes)
+}
+
+// AuthorityIn is AuthorityOf for a file, which may be absent.
+func AuthorityIn(path string) string {
+	content, _ := os.ReadFile(path)
+	return AuthorityOf(content)
 }
 
 // Via returns a kubeconfig that dials another address, and still checks the

@@ -161,3 +161,11 @@ func InOrder(objects []Object) []Object {
 	rank := map[string]int{Namespace: -2, Definition: -1}
 	return slices.SortedStableFunc(slices.Values(objects), func(a, b Object) int { return rank[a.Kind] - rank[b.Kind] })
 }
+
+// Contents returns what the objects hold.
+func Contents(objects []Object) (contents []any) {
+	for _, object := range objects {
+		contents = append(contents, object.Content)
+	}
+	return contents
+}

@@ -2,7 +2,6 @@
 package status
 
 import (
-	"kud/orchestrator/internal/cluster/health"
 	"kud/orchestrator/internal/kubernetes/certs"
 	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/state"
@@ -31,9 +30,16 @@ type Cluster struct {
 	Steps   []state.Entry `json:"steps"`
 	Health  string        `json:"health"`
 	Reason  string        `json:"reason,omitempty"`
-	Nodes   []health.Node `json:"nodes"`
+	Nodes   []Node        `json:"nodes"`
 	// Pending lists the components that do not run with the settings that kubespray has written for them.
 	Pending []component.Difference `json:"pending,omitempty"`
 	// Certificates are those of the control plane and of etcd, the first to end first.
 	Certificates []certs.Certificate `json:"certificates,omitempty"`
+}
+
+// Node is a node as `kud status` shows it. Its JSON form is a released interface.
+type Node struct {
+	Name    string `json:"name"`
+	Ready   bool   `json:"ready"`
+	Version string `json:"version"`
 }

@@ -1,0 +1,60 @@
+package command
+
+import (
+	"context"
+
+	"kud/orchestrator/internal/plan"
+)
+
+// Plan plans an apply from files alone. Bad input is among the plan's findings.
+func Plan(ctx context.Context, request Request) (*plan.Plan, error) {
+	t, err := openToRun(ctx, request, plan.Apply, readOnly)
+	defer t.close()
+	if err != nil {
+		return refused(t, err)
+	}
+	return decide(ctx, t).plan, nil
+}
+
+// Check plans an apply with what the nodes show. It changes nothing, on them or under KUD_ROOT.
+func Check(ctx context.Context, request Request) (*plan.Plan, error) {
+	t, err := openToRun(ctx, request, plan.Apply, readOnly)
+	defer t.close()
+	if err != nil {
+		return refused(t, err)
+	}
+	t.Thorough = true
+	if !t.hasHosts() && !t.IsExternal() {
+		return decide(ctx, t).plan, nil
+	}
+	if err := t.logIn(); err != nil {
+		return nil, err
+	}
+	if err := newBinder(t, t.Plan()).workOf(plan.Step{Name: plan.Preflight}).Run(ctx, request.output()); !t.hasLooked() {
+		return nil, err
+	}
+	return decide(ctx, t).plan, nil
+}
+
+func refused(t *target, err error) (*plan.Plan, error) {
+	if isRefusal(err) {
+		return plan.Refused(t.Config.Name, t.Findings), nil
+	}
+	return nil, err
+}
+
+// decide makes a plan from what is known so far, and says which of its steps will run.
+func decide(ctx context.Context, t *target) *binder {
+	b := newBinder(t, t.Plan())
+	// A first plan has nothing to compare with, and need not read a checkout.
+	compares := t.hasLooked() || (t.readOnly && len(t.store.Journal().Steps) > 0)
+	if compares = compares && (t.Goal == plan.Apply || t.Goal == plan.Adopt); compares {
+		b.takeFingerprints(ctx)
+	}
+	b.plan.CheckSelection(t.request.Selection)
+	b.plan.Decide(t.store.Journal(), b.resumer.Fingerprints, b.resumer.Selection)
+	if compares || t.readOnly {
+		b.plan.ChoosePlaybook(t.store.Journal().Applied, b.given.Applied, b.resumer.Selection)
+	}
+	return b
+}

@@ -1,0 +1,33 @@
+// Package healthcheck is the step that verifies nodes, components, pods, the pod network and service DNS.
+package healthcheck
+
+import (
+	"cmp"
+	"context"
+
+	"kud/orchestrator/internal/cluster"
+	"kud/orchestrator/internal/cluster/health"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/state/fingerprint"
+)
+
+// Step is all that it needs.
+type Step struct {
+	API   cluster.Connector
+	Check health.Check
+}
+
+// Work returns the step's.
+func (s Step) Work() engine.Work {
+	return engine.Work{
+		Fingerprint: func(context.Context) string { return fingerprint.Of(s.Check.Members, s.Check.Image, s.Check.Proofs()) },
+		Run: cluster.Connected(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) error {
+			return s.Check.On(client, out.Notef).Run(ctx)
+		}),
+		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) (string, error) {
+			glance, err := s.Check.On(client, out.Notef).Glance(ctx)
+			return cmp.Or(glance.Fault, glance.Unknown), err
+		}),
+	}
+}

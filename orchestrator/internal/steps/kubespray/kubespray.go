@@ -1,0 +1,224 @@
+// Package kubespray runs the playbook that installs, changes or upgrades a cluster.
+package kubespray
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path"
+	"slices"
+
+	"kud/orchestrator/internal/cluster"
+	"kud/orchestrator/internal/cluster/health"
+	"kud/orchestrator/internal/driver/kube"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/state"
+)
+
+// Step is all that it needs.
+type Step struct {
+	Plan      *plan.Plan
+	Kubespray cluster.Kubespray
+	Hosts     cluster.Hosts
+	Nodes     cluster.Runner
+	API       cluster.Connector
+	Store     *cluster.Store
+	Objects   *cluster.Objects
+	// Given is what kubespray is given in this run.
+	Given *Given
+	// Health tells when an upgrade has ended.
+	Health health.Check
+}
+
+// Work returns the step's.
+func (s Step) Work() engine.Work {
+	return engine.Work{
+		Run: s.run, Fingerprint: s.Given.Fingerprint, Keep: s.keep, Partial: len(s.Plan.Change.Waiting) > 0,
+		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, _ *engine.Output) (string, error) {
+			return s.Objects.Missing(ctx, client, plan.Kubespray)
+		}),
+	}
+}
+
+// keep completes a record that is older than the journal. The step's input is unchanged, so the nodes have this run's mirror.
+func (s Step) keep() error {
+	s.Store.Amend(func(journal *state.Journal) { journal.Applied = cmp.Or(journal.Applied, &s.Given.Applied) })
+	if s.Store.Record().Mirror == nil && s.Plan.Mirror != nil {
+		s.Store.MarkUnshared()
+	}
+	return s.Store.Update(func(record *state.Record) { record.Installed, record.Mirror = true, s.Plan.Mirror })
+}
+
+func (s Step) run(ctx context.Context, out *engine.Output) error {
+	change := s.Plan.Change
+	if change.Playbook != "" {
+		if err := s.change(ctx, out); err != nil {
+			return err
+		}
+	}
+	s.Store.Amend(func(journal *state.Journal) {
+		switch last, now := journal.Applied, s.Given.Applied; {
+		case len(change.Waiting) == 0:
+			now.RestartPending = last != nil && last.RestartPending
+			journal.Applied = &now
+		case last != nil:
+			*last = last.Advance(now, change.Hosts())
+		}
+	})
+	if len(change.Waiting) > 0 {
+		out.Warnf("--limit leaves %s for a later run", finding.List(change.Waiting))
+	}
+	return s.Store.Update(func(record *state.Record) { record.Installed = true })
+}
+
+func (s Step) change(ctx context.Context, out *engine.Output) error {
+	change := s.Plan.Change
+	marker, err := newMarker(ctx, s, out)
+	if err != nil {
+		return err
+	}
+	// A broken API server must not stop the run that would repair it.
+	var client *kube.Client
+	if change.Established() && len(s.Hosts.Observed.Nodes) > 0 && (marker != nil || change.Playbook != kubespray.Scale) {
+		client, _ = s.API.Connect(ctx, 0, out)
+	}
+	if marker != nil && client != nil {
+		if err := marker.claim(ctx, client, out); err != nil {
+			return err
+		}
+	}
+	if err := s.begin(ctx, client, out); err != nil {
+		return err
+	}
+	if err := s.dropOldMirror(ctx, out); err != nil {
+		return err
+	}
+	restore, follow := guardUserKubeconfig(), cluster.FollowWithUserCopy(s.Store.Folder)
+	if err := errors.Join(s.runPlaybook(ctx, out), restore(), follow()); err != nil {
+		return err
+	}
+	// An earlier connection has the credentials from before this run.
+	s.API.Disconnect()
+	if marker != nil {
+		err = cluster.Connected(s.API, marker.settle)(ctx, out)
+	}
+	if err == nil && change.Upgrade != nil {
+		err = cluster.Connected(s.API, s.upgrade().end)(ctx, out)
+	}
+	return err
+}
+
+func (s Step) upgrade() upgrade {
+	return upgrade{plan: s.Plan, kubespray: s.Kubespray, hosts: s.Hosts, nodes: s.Nodes, store: s.Store, health: s.Health}
+}
+
+// begin notes that running hosts are about to change, here and for other machines. client is nil when the API server is silent.
+func (s Step) begin(ctx context.Context, client *kube.Client, out *engine.Output) error {
+	change := s.Plan.Change
+	if !change.Established() {
+		s.Store.Amend(func(journal *state.Journal) { journal.Applied = nil })
+		return nil
+	}
+	if err := s.Store.Update(func(record *state.Record) { record.Mirror = s.Plan.Mirror }); err != nil || change.Playbook == kubespray.Scale {
+		return err
+	}
+	err := s.Store.Note(func(journal *state.Journal) {
+		if applied := journal.Applied; applied != nil {
+			applied.Begin(change.Hosts(), !s.Plan.Confirms(plan.Kubespray))
+			applied.RestartPending = applied.RestartPending || s.Plan.Confirms(plan.ControlPlane)
+		}
+	})
+	switch {
+	case err != nil:
+	case change.Upgrade != nil:
+		err = cluster.Connected(s.API, s.upgrade().begin)(ctx, out)
+	case client != nil:
+		_ = s.Store.Share(ctx, client) // the end of the run tries again
+		s.Store.MarkUnshared()
+	}
+	return err
+}
+
+// dropOldMirror goes before kubespray: what is left of an earlier mirror would get the pulls that are meant for others.
+func (s Step) dropOldMirror(ctx context.Context, out *engine.Output) error {
+	if len(s.Plan.MirrorFolders) == 0 && !s.Plan.Change.MovesRegistries() {
+		return nil
+	}
+	_, err := s.Nodes.Script(ctx, cluster.Script{
+		Title: "Note where containerd is told of the mirror", Files: []string{"registries.sh", "mirror.sh"},
+		Hosts: s.Plan.Change.Hosts(), Arguments: s.Plan.MirrorFolders,
+	}, out)
+	return err
+}
+
+func (s Step) runPlaybook(ctx context.Context, out *engine.Output) error {
+	change, stager := s.Plan.Change, stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes}
+	pulls, err := stager.stage(ctx, out)
+	if err != nil {
+		return err
+	}
+	batches, withMitogen := change.Batches, s.Kubespray.Mitogen(ctx, out)
+	playbook := func(name string, limit []string) cluster.Playbook {
+		playbook := withMitogen(s.Kubespray.Playbook(name, limit))
+		if change.Upgrade != nil && change.Serial() > 0 {
+			playbook.Vars["serial"] = change.Serial()
+		}
+		if len(change.Batches) > 0 {
+			// A run with --limit reads the other hosts' facts from the cache.
+			return playbook.WithEnv("ANSIBLE_CACHE_PLUGIN=jsonfile")
+		}
+		return playbook
+	}
+	if len(batches) == 0 {
+		batches = [][]string{nil}
+	} else {
+		facts := playbook(kubespray.GatherFacts, nil)
+		if pulls != nil {
+			facts.SkipTags = append(facts.SkipTags, "bootstrap_os") // staging has shown that they need none for this
+		}
+		if _, err := s.Nodes.Run(ctx, facts, out); err != nil {
+			return err
+		}
+	}
+	for _, limit := range batches {
+		if pulls == nil {
+			_, err = s.Nodes.Run(ctx, playbook(change.Playbook, limit), out)
+		} else {
+			err = stager.run(ctx, playbook(change.Playbook, limit), pulls, out)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// NoteObjects waits for the first connection after kubespray, and takes its workloads for the live check.
+func (s Step) NoteObjects(ctx context.Context, client *kube.Client, _ *engine.Output) error {
+	if last := s.Store.Journal().Entry(plan.Kubespray); last.Status != state.Passed || last.Objects != nil || s.Given.checkout == nil {
+		return nil
+	}
+	return s.Objects.Note(ctx, client, plan.Kubespray, func(object string) bool {
+		return slices.Contains([]string{"deployments/kube-system", "daemonsets/kube-system"}, path.Dir(object)) &&
+			s.Given.checkout.Mentions(path.Base(object)) && !s.Objects.BelongsToAnother(object, plan.Kubespray)
+	})
+}
+
+// guardUserKubeconfig is for a machine that is itself a control-plane node: kubespray copies its admin.conf over root's ~/.kube/config.
+func guardUserKubeconfig() (restore func() error) {
+	path := cluster.UserKubeconfig()
+	before, _ := os.ReadFile(path) // without one, there is nothing to lose
+	return func() error {
+		after, _ := os.ReadFile(path)
+		admin, _ := os.ReadFile("/etc/kubernetes/admin.conf")
+		if len(before) == 0 || len(admin) == 0 || !bytes.Equal(after, admin) || bytes.Equal(after, before) {
+			return nil
+		}
+		return state.Replace(path, before, 0o600)
+	}
+}
