@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 )
 
 func useCheckout(t *testing.T) {
@@ -40,7 +40,7 @@ func inventoryOf(machines [][]string) string {
 func readYAML(t *testing.T, path string, into any) {
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
-	require.NoError(t, yaml.UnmarshalWithOptions(content, into, yaml.AllowDuplicateMapKey()))
+	require.NoError(t, yaml.Load(content, into, yaml.WithUniqueKeys(false)))
 }
 
 func TestKubespraysSampleInventoryPasses(t *testing.T) {

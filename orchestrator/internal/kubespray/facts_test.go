@@ -3,6 +3,7 @@ package kubespray
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 
 	"kud/orchestrator/internal/finding"
 )
@@ -82,7 +83,8 @@ func readFacts(t *testing.T, dir string) Facts {
 				return nil
 			}
 			var document any
-			require.NoError(t, yaml.UnmarshalWithOptions(content, &document, yaml.AllowDuplicateMapKey()), path)
+			require.NoError(t, yaml.Load(content, &document, yaml.WithUniqueKeys(false)), path)
+			document = withTextKeys(document)
 			r.walk("", document)
 			variables, _ := document.(map[string]any)
 			for name, value := range variables {
@@ -109,6 +111,23 @@ func readFacts(t *testing.T, dir string) Facts {
 		return declared
 	})
 	return r.Facts
+}
+
+// withTextKeys is for the maps that have numbers as keys.
+func withTextKeys(node any) any {
+	switch node := node.(type) {
+	case map[any]any:
+		converted := map[string]any{}
+		for key, child := range node {
+			converted[fmt.Sprint(key)] = withTextKeys(child)
+		}
+		return converted
+	case map[string]any:
+		for key, child := range node {
+			node[key] = withTextKeys(child)
+		}
+	}
+	return node
 }
 
 // addDefault gives up on a variable that two roles disagree about.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/finding"
@@ -43,7 +43,7 @@ func (e entry) isIn(release kubespray.Release) bool {
 func readLedger(t *testing.T) (l ledger) {
 	content, err := os.ReadFile("testdata/assertions.yaml")
 	require.NoError(t, err)
-	require.NoError(t, yaml.UnmarshalWithOptions(content, &l, yaml.Strict()))
+	require.NoError(t, yaml.Load(content, &l, yaml.WithKnownFields()))
 	return l
 }
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v4"
 
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
@@ -53,7 +53,7 @@ func assertionsIn(t *testing.T, dir string) assertions {
 				found.add(file, []string{string(content)})
 			default:
 				var document any
-				require.NoError(t, yaml.UnmarshalWithOptions(content, &document, yaml.AllowDuplicateMapKey()), file)
+				require.NoError(t, yaml.Load(content, &document, yaml.WithUniqueKeys(false)), file)
 				found.addTasks(file, document, nil)
 			}
 			return nil
