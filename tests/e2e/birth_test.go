@@ -5,7 +5,6 @@ package e2e
 import (
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -65,10 +64,15 @@ func TestRightFromBirth(t *testing.T) {
 	j.kud(2, "apply", "-f", describe("")).requireSaid("etcd has its data in /var/lib/etcddisk/etcd, and would start again on /var/lib/etcd")
 
 	j.write(j.path("group_vars", "k8s_cluster.yml"), "{}\n")
-	r, _ = j.follow(func(r *run, e event) {
-		if e.Kind == "note" && strings.Contains(e.Message, "restarted kube-apiserver") {
-			require.NoError(t, r.Process.Signal(syscall.SIGSTOP))
-			defer func() { _ = r.Process.Signal(syscall.SIGCONT) }()
+	// node1 answers the look after the first restart only once its kube-proxy has lost the gate again.
+	var held bool
+	r, _ = j.follow(func(_ *run, e event) {
+		if e.Kind == "note" && e.Message == "restarting kube-proxy" {
+			held = true
+			j.on(t, "node1", "kill -STOP $(pidof sshd sshd-session)")
+		} else if e.Kind == "play" && held {
+			held = false
+			defer j.on(t, "node1", "kill -CONT $(pidof sshd sshd-session)")
 			j.startProxyWithout(t, "MemoryQoS")
 		}
 	}, "-f", describe(volume+"kubernetes: {featureGates: {MemoryQoS: true}}"))
