@@ -1,5 +1,4 @@
-// Package engine runs a list of steps, and pays the clean-up that they owe
-// however the run ends.
+// Package engine runs a list of steps, and their clean-up however the run ends.
 package engine
 
 import (
@@ -92,7 +91,7 @@ func (e *Engine) run(ctx context.Context, step Step) error {
 	out := &Output{step: step.Name, events: e.Events}
 
 	log, path, err := e.OpenLog(step.Log)
-	// A full disk is no reason to leave a clean-up unpaid.
+	// A full disk is no reason to leave a clean-up out.
 	if err == nil || step.Undoes != "" {
 		out.log, out.logErr = log, err
 		out.logf("=== %s started at %s", step.Name, begun.UTC().Format(time.RFC3339))

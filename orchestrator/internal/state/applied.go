@@ -13,7 +13,7 @@ type Applied struct {
 	Servers []string `json:"servers"`
 	// Variables holds a short hash for each of Hosts, apart by commas, or one for all.
 	Variables map[string]string `json:"variables"`
-	// Unfinished is set from the start of a run that changes living hosts until one passes.
+	// Unfinished is set from the start of a run that changes running hosts until one passes.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Interrupted names the hosts of that run. Without any, it had all.
 	Interrupted []string `json:"interrupted,omitempty"`

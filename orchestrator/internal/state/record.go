@@ -36,7 +36,7 @@ type Record struct {
 	// InstallerDefaults is set for a cluster born on installer.sh's command line.
 	InstallerDefaults bool   `json:"installerDefaults"`
 	Kubespray         string `json:"kubespray"`
-	// BuiltWith holds the kubespray variables that a living cluster keeps.
+	// BuiltWith holds the kubespray variables that a running cluster keeps.
 	BuiltWith map[string]string `json:"builtWith"`
 	// Proxied is set when the nodes were given a proxy. Its URL may hold a password.
 	Proxied bool `json:"proxied"`

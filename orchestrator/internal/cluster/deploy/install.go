@@ -64,13 +64,13 @@ func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) err
 func (p *Package) namespace() string { return cmp.Or(p.Namespace, "default") }
 
 func (in *installation) run(ctx context.Context, playbook Playbook) error {
-	if foreign, err := in.foreignRelease(); err != nil {
+	if unmanaged, err := in.unmanagedRelease(); err != nil {
 		return err
-	} else if foreign != "" && in.NeededBy != "" {
-		in.Out.Notef("the release %s is not kud's, so it is left as it is, and serves %s", foreign, in.NeededBy)
+	} else if unmanaged != "" && in.NeededBy != "" {
+		in.Out.Notef("the release %s is not kud's, so it is left as it is, and serves %s", unmanaged, in.NeededBy)
 		return nil
-	} else if foreign != "" && !in.TakeOver {
-		return fmt.Errorf("the release %s is there already, and is not kud's\nLeave the addon out. To have kud replace its version and values, give --skip-check addon-release", foreign)
+	} else if unmanaged != "" && !in.TakeOver {
+		return fmt.Errorf("the release %s is there already, and is not kud's\nLeave the addon out. To have kud replace its version and values, give --skip-check addon-release", unmanaged)
 	}
 	if err := in.prepare(ctx); err != nil {
 		return err
@@ -104,8 +104,8 @@ func (in *installation) run(ctx context.Context, playbook Playbook) error {
 	return in.awaitSigns(ctx)
 }
 
-// foreignRelease names one of the addon's releases that someone else installed.
-func (in *installation) foreignRelease() (string, error) {
+// unmanagedRelease names one of the addon's releases that someone else installed.
+func (in *installation) unmanagedRelease() (string, error) {
 	for _, p := range in.parts {
 		if p.chart == nil || in.owned.Has(release(in.namespace(), p.Release)) {
 			continue

@@ -22,10 +22,10 @@ func Exempt(ctx context.Context, client *kube.Client, install func() error, exem
 	if err != nil {
 		return err
 	}
-	// What follows is owed after a signal too.
-	owed := context.WithoutCancel(ctx)
+	// What follows must happen after a signal too.
+	cleanUp := context.WithoutCancel(ctx)
 	release, err := hold(ctx, client, known)
-	defer func() { err = errors.Join(err, release(owed)) }()
+	defer func() { err = errors.Join(err, release(cleanUp)) }()
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func Exempt(ctx context.Context, client *kube.Client, install func() error, exem
 	for {
 		select {
 		case err := <-installed:
-			return errors.Join(err, kube.Await(owed, takesEffect, func(ctx context.Context) error { return labelNew(ctx, client, known, exempted) }))
+			return errors.Join(err, kube.Await(cleanUp, takesEffect, func(ctx context.Context) error { return labelNew(ctx, client, known, exempted) }))
 		case <-time.After(time.Second):
 			// As they appear, in case kud is killed. The last round reports errors.
 			_ = labelNew(ctx, client, known, exempted)

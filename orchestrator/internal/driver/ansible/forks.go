@@ -15,5 +15,5 @@ func Forks(hosts, cores int, memoryBytes uint64) int {
 	return max(least, min(hosts, perCore*cores, int(memoryBytes/2/bytesEach)))
 }
 
-// Memory returns the controller's memory in bytes.
+// Memory returns this machine's memory in bytes.
 func Memory() uint64 { return memory.TotalMemory() }

@@ -32,7 +32,7 @@ func (v *Variables) follow(value any) map[string]string {
 	return outside
 }
 
-// followText hashes the environment variables and the controller's files that a value stands for.
+// followText hashes the environment variables and the control node's files that a value stands for.
 func (v *Variables) followText(text string, isFile bool, outside map[string]string) {
 	for _, match := range besideInventory.FindAllStringSubmatch(text, -1) {
 		if !writtenByARun.MatchString(match[1]) {
