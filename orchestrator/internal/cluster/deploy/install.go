@@ -134,11 +134,11 @@ func (in *installation) prepare(ctx context.Context) error {
 	if len(in.NodeLabels) == 0 {
 		return nil
 	}
-	machines, err := in.Client.Machines(ctx)
+	machines, err := in.Client.Nodes().List(ctx)
 	for _, machine := range machines {
 		for role, has := range map[inventory.Role]bool{inventory.ControlPlane: machine.ControlPlane, inventory.Worker: machine.Worker} {
 			if labels := in.NodeLabels[string(role)]; has && len(labels) > 0 && err == nil {
-				err = in.Client.LabelNode(ctx, machine.Name, labels)
+				err = in.Client.Nodes().Label(ctx, machine.Name, labels)
 			}
 		}
 	}

@@ -40,7 +40,7 @@ func (c *Check) Glance(ctx context.Context) (Glance, error) {
 		return g, nil
 	}
 	// A cluster that kubeadm did not build has other components, or hides them.
-	domain, err := c.Client.KubeadmDomain(ctx)
+	domain, err := c.Client.Kubeadm().Domain(ctx)
 	if err == nil && domain != "" {
 		members, _ := registered(nodes.Items, c.Members, c.Renamed)
 		err = c.glanceAtComponents(ctx, &g, members)

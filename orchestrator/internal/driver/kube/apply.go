@@ -107,13 +107,16 @@ func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[st
 	return err
 }
 
-// LabelNode adds labels to a node.
-func (c *Client) LabelNode(ctx context.Context, name string, labels map[string]string) error {
-	_, err := c.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, labelPatch(labels), metav1.PatchOptions{FieldManager: FieldManager})
-	return err
-}
-
 func labelPatch(labels map[string]string) []byte {
 	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"labels": labels}}) // text always has a JSON form
 	return patch
+}
+
+// Serves reports whether the cluster has the API of an object's kind.
+func (c *Client) Serves(ref manifest.Ref) (bool, error) {
+	_, _, err := c.resource(ref)
+	if meta.IsNoMatchError(err) {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
@@ -22,8 +23,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/klog/v2"
-
-	"github.com/go-logr/logr"
 
 	"kud/orchestrator/internal/driver/process"
 )
@@ -120,4 +119,13 @@ func Await(ctx context.Context, limit time.Duration, try func(context.Context) e
 		case <-time.After(pause):
 		}
 	}
+}
+
+// Version returns the API server's version, such as 1.34.3.
+func (c *Client) Version() (string, error) {
+	info, err := c.Discovery().ServerVersion()
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimPrefix(info.GitVersion, "v"), nil
 }

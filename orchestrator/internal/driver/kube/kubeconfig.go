@@ -5,12 +5,14 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"os"
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+	clientapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // Kubeconfig is the content of an admin.conf.
@@ -98,4 +100,28 @@ func (k *Kubeconfig) MergeInto(other []byte, name string) ([]byte, error) {
 	merged.Contexts[name].Cluster, merged.Contexts[name].AuthInfo = name, name
 	merged.CurrentContext = cmp.Or(merged.CurrentContext, name)
 	return clientcmd.Write(*merged)
+}
+
+// CurrentContext returns a kubeconfig's current context as a file that needs no other, and its server's URL.
+func CurrentContext(path string) (content []byte, server *url.URL, err error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, nil, err
+	}
+	config, err := clientcmd.LoadFromFile(path)
+	for _, step := range []func(*clientapi.Config) error{clientcmd.ResolveLocalPaths, clientapi.MinifyConfig, clientapi.FlattenConfig} {
+		if err == nil {
+			err = step(config)
+		}
+	}
+	if err == nil {
+		err = clientcmd.Validate(*config)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if server, err = url.Parse(config.Clusters[config.Contexts[config.CurrentContext].Cluster].Server); err != nil {
+		return nil, nil, err
+	}
+	content, err = clientcmd.Write(*config)
+	return content, server, err
 }

@@ -25,10 +25,9 @@ type NodeMarking struct {
 
 // UpdateMarks annotates a node with the marks that decide returns as owned, and removes the stale ones. It leaves one
 // whose value someone has changed since, and returns those that it has removed. A node that is not there has none.
-func (c *Client) UpdateMarks(ctx context.Context, name string, decide func(NodeMarking) (owned, stale marks.Marks)) (removed []string, err error) {
-	nodes := c.CoreV1().Nodes()
+func (n Nodes) UpdateMarks(ctx context.Context, name string, decide func(NodeMarking) (owned, stale marks.Marks)) (removed []string, err error) {
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
+		node, err := n.api.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -53,7 +52,7 @@ func (c *Client) UpdateMarks(ctx context.Context, name string, decide func(NodeM
 			return nil
 		}
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, marks.Annotation, string(text))
-		_, err = nodes.Update(ctx, node, metav1.UpdateOptions{FieldManager: FieldManager})
+		_, err = n.api.Update(ctx, node, metav1.UpdateOptions{FieldManager: FieldManager})
 		return err
 	})
 	if apierrors.IsNotFound(err) {

@@ -102,7 +102,7 @@ func (s Step) compare(ctx context.Context, client *kube.Client, given map[string
 			if len(wanted) == 0 {
 				continue
 			} else if name == kubelet {
-				page, _ := client.KubeletMetrics(ctx, given[host].Node) // an empty page counts as silence
+				page, _ := client.Nodes().KubeletMetrics(ctx, given[host].Node) // an empty page counts as silence
 				running = gate.FromMetrics(page)
 			}
 			if unmet := wanted.Unmet(running); len(running) == 0 {

@@ -63,7 +63,7 @@ func (m *marker) update(ctx context.Context, client *kube.Client, out *engine.Ou
 		if !isNode {
 			continue
 		}
-		removed, err := client.UpdateMarks(ctx, wanted.Node, func(node kube.NodeMarking) (owned, stale marks.Marks) {
+		removed, err := client.Nodes().UpdateMarks(ctx, wanted.Node, func(node kube.NodeMarking) (owned, stale marks.Marks) {
 			if node.Owned == nil {
 				return decide(host, m.recover(host, node.Present, out), wanted.Normal())
 			}

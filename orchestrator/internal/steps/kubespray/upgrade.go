@@ -42,7 +42,7 @@ func (u upgrade) begin(ctx context.Context, client *kube.Client, out *engine.Out
 	}
 	u.store.MarkUnshared()
 	// kubespray takes a cordoned node for the user's choice, and would neither drain nor free it.
-	if freed, err := client.UncordonBut(ctx, u.store.Record().Upgrade.Cordoned); err != nil {
+	if freed, err := client.Nodes().UncordonBut(ctx, u.store.Record().Upgrade.Cordoned); err != nil {
 		return err
 	} else if len(freed) > 0 {
 		out.Notef("uncordoned %s, which the interrupted upgrade had left so", strings.Join(freed, ", "))
@@ -58,7 +58,7 @@ func (u upgrade) begin(ctx context.Context, client *kube.Client, out *engine.Out
 	if u.plan.Change.MovesImages() {
 		repository = u.plan.ImageRepository
 	}
-	return client.PrepareUpgrade(ctx, repository, map[string]map[string]string{
+	return client.Kubeadm().PrepareUpgrade(ctx, repository, map[string]map[string]string{
 		"apiServer":         {"feature-gates": gates(component.APIServer), "runtime-config": strings.Join(first.RuntimeConfig, ",")},
 		"controllerManager": {"feature-gates": gates(component.ControllerManager)},
 		"scheduler":         {"feature-gates": gates(component.Scheduler)},

@@ -66,7 +66,7 @@ func (s Step) run(ctx context.Context, client *kube.Client, out *engine.Output) 
 		marks = nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(marks)) {
-		if err := client.MarkNode(ctx, name, marks[name]); err != nil {
+		if err := client.Nodes().Mark(ctx, name, marks[name]); err != nil {
 			return fmt.Errorf("the annotations and labels of the node %s: %w", name, err)
 		}
 	}
@@ -104,7 +104,7 @@ func (s Step) verify(ctx context.Context, client *kube.Client, out *engine.Outpu
 		if s.NodesRenamed {
 			break
 		}
-		if marked, err := client.NodeIsMarked(ctx, name, marks); err != nil || !marked {
+		if marked, err := client.Nodes().IsMarked(ctx, name, marks); err != nil || !marked {
 			return "the node " + name + " has other labels or annotations than Terraform says", err
 		}
 	}

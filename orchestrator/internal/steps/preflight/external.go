@@ -30,7 +30,7 @@ func (e External) Work() engine.Work { return engine.Work{Run: cluster.Connected
 
 func (e External) run(ctx context.Context, client *kube.Client, out *engine.Output) error {
 	version, err := client.Version()
-	machines, listErr := client.Machines(ctx)
+	machines, listErr := client.Nodes().List(ctx)
 	_, policyErr := kata.OpenWebhook(ctx, client)
 	if err := cmp.Or(err, listErr); err != nil {
 		return err

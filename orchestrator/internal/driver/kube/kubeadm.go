@@ -8,26 +8,15 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	typedcore "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/yaml"
 )
 
-// UncordonBut lets pods onto every node but the named.
-func (c *Client) UncordonBut(ctx context.Context, kept []string) (freed []string, err error) {
-	nodes, err := c.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=true"})
-	if err != nil {
-		return nil, err
-	}
-	for _, node := range nodes.Items {
-		if !slices.Contains(kept, node.Name) {
-			if _, err := c.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":null}}`), metav1.PatchOptions{}); err != nil {
-				return freed, err
-			}
-			freed = append(freed, node.Name)
-		}
-	}
-	return freed, nil
-}
+// Kubeadm works on the configuration that kubeadm keeps in the cluster.
+type Kubeadm struct{ configMaps typedcore.ConfigMapInterface }
+
+// Kubeadm returns the cluster's.
+func (c *Client) Kubeadm() Kubeadm { return Kubeadm{c.CoreV1().ConfigMaps("kube-system")} }
 
 // Where kubeadm keeps its configuration.
 const (
@@ -37,16 +26,15 @@ const (
 
 // PrepareUpgrade changes the configuration that `kubeadm upgrade` starts the new control plane with. An empty
 // repository keeps that of the images. Flags are given by section, such as apiServer, and an empty value removes one.
-func (c *Client) PrepareUpgrade(ctx context.Context, repository string, flags map[string]map[string]string) error {
-	configMaps := c.CoreV1().ConfigMaps("kube-system")
-	stored, err := configMaps.Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
+func (k Kubeadm) PrepareUpgrade(ctx context.Context, repository string, flags map[string]map[string]string) error {
+	stored, err := k.configMaps.Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
 	if stored.Data[kubeadmKey], err = forUpgrade(stored.Data[kubeadmKey], repository, flags); err != nil {
 		return fmt.Errorf("the ConfigMap kubeadm-config: %w", err)
 	}
-	_, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
+	_, err = k.configMaps.Update(ctx, stored, metav1.UpdateOptions{})
 	return err
 }
 
@@ -83,9 +71,9 @@ func forUpgrade(configuration, repository string, flags map[string]map[string]st
 	return string(content), err
 }
 
-// KubeadmDomain returns the DNS domain in kubeadm's configuration, or "" for a cluster that kubeadm did not build.
-func (c *Client) KubeadmDomain(ctx context.Context) (string, error) {
-	stored, err := c.CoreV1().ConfigMaps("kube-system").Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
+// Domain returns the DNS domain in kubeadm's configuration, or "" for a cluster that kubeadm did not build.
+func (k Kubeadm) Domain(ctx context.Context) (string, error) {
+	stored, err := k.configMaps.Get(ctx, kubeadmConfigMap, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return "", nil
 	} else if err != nil {

@@ -17,12 +17,6 @@ import (
 // Proxy is kube-proxy's DaemonSet.
 var Proxy = manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: "kube-system", Name: component.Proxy}
 
-// KubeletMetrics returns a kubelet's page of metrics.
-func (c *Client) KubeletMetrics(ctx context.Context, node string) (string, error) {
-	page, err := c.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy").Suffix("metrics").DoRaw(ctx)
-	return string(page), err
-}
-
 // ConfigureProxy gives kube-proxy its settings and its image, replaces its pods one by one, and waits for the last.
 // It leaves the rest alone: kubeadm would also undo the address of the API server that kubespray gives kube-proxy.
 func (c *Client) ConfigureProxy(ctx context.Context, config, image string, limit time.Duration) error {
