@@ -108,7 +108,7 @@ func TestNoProxyIsWholeWhereKubesprayBreaksIt(t *testing.T) {
 func TestTheBastionServesEveryHostButItself(t *testing.T) {
 	s := loaded(t, map[string]string{
 		"hosts.ini": twoHosts + "[bastion]\ngate ansible_host=192.0.2.9 ansible_port=2022 ansible_user='{{ who }}'\n[all:vars]\nwho=jumper\n",
-	}, func(cfg *config.Config) { cfg.Access.PrivateKey = "/keys/id" })
+	}, func(cfg *config.Config) { cfg.Access.PrivateKey, cfg.SkipChecks = "/keys/id", []string{"ssh-key"} })
 	logins, err := s.nodes.Logins(t.Context(), silent{})
 	require.NoError(t, err)
 

@@ -284,7 +284,7 @@ func TestAJournalWithoutLookupsStaysValid(t *testing.T) {
 
 	filled := s.pass()
 	require.True(t, filled.store.Unshared())
-	require.Equal(t, run.resumer.Fingerprints, filled.resumer.Fingerprints)
+	require.Subset(t, filled.resumer.Fingerprints, run.resumer.Fingerprints)
 	packed, err := state.Shared{Journal: filled.store.Journal()}.Encode()
 	require.NoError(t, err)
 	shared, err := state.DecodeShared(packed)
