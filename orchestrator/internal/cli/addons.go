@@ -8,6 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"kud/orchestrator/internal/cli/settings"
 	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/ui"
 )
@@ -22,7 +23,7 @@ func (c console) addonsCommand() *cobra.Command {
 		cmd = c.clusterCommand(use, short, func(_ context.Context, request command.Request, asJSON bool) error {
 			request.Events = c.asides()
 			return run(request, cmd.Flags().Arg(0), asJSON)
-		}, showOnly([]string{"file", "addons-dir", "output"}), needing(needsNothing))
+		}, showOnly([]string{"file", "addons-dir", "output"}), settings.Needing(settings.NeedsNothing))
 		cmd.Use, cmd.Args = use, cobra.ExactArgs(args)
 		parent.AddCommand(cmd)
 	}
@@ -33,19 +34,22 @@ func (c console) addonsCommand() *cobra.Command {
 		}
 		return printResult(c, addons, asJSON, ui.Addons)
 	})
-	add("show NAME", "Print an addon's descriptor, and what it brings along", 1, func(request command.Request, name string, asJSON bool) error {
-		addons, err := command.Catalogue(request, name)
-		if err != nil {
+	add("show NAME", "Print an addon's descriptor, and what it brings along", 1,
+		func(request command.Request, name string, asJSON bool) error {
+			addons, err := command.Catalogue(request, name)
+			if err != nil {
+				return err
+			}
+			return printResult(c, addons[0], asJSON, ui.Addon)
+		})
+	add("new NAME", "Make an addon in your folder; with a built-in's name, a copy of it", 1,
+		func(request command.Request, name string, _ bool) error {
+			dir, err := command.NewAddon(request, name)
+			if err == nil {
+				c.say(fmt.Sprintf("Wrote %s. Edit it, then apply with: --addons-dir %s --addons %s --tests", dir,
+					shellescape.Quote(filepath.Dir(dir)), name))
+			}
 			return err
-		}
-		return printResult(c, addons[0], asJSON, ui.Addon)
-	})
-	add("new NAME", "Make an addon in your folder; with a built-in's name, a copy of it", 1, func(request command.Request, name string, _ bool) error {
-		dir, err := command.NewAddon(request, name)
-		if err == nil {
-			c.say(fmt.Sprintf("Wrote %s. Edit it, then apply with: --addons-dir %s --addons %s --tests", dir, shellescape.Quote(filepath.Dir(dir)), name))
-		}
-		return err
-	})
+		})
 	return parent
 }

@@ -13,6 +13,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
+	"kud/orchestrator/internal/cli/settings"
 	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
@@ -123,4 +126,57 @@ func watchSignals(parent context.Context) (context.Context, func()) {
 		signal.Stop(pipes)
 		cancel(nil)
 	}
+}
+
+const about = `kud takes machines to a Kubernetes cluster that is proven to work: it runs
+kubespray, installs Kata Containers and addons, and tests the result.
+
+It also takes the command line of KUD's installer.sh:
+  kud --install_pkg
+  kud --cluster NAME [--plugins ADDON...]`
+
+// Commands returns the tree of commands, to be described and not run.
+func Commands() *cobra.Command {
+	root := console{}.rootCommand()
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
+func (c console) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use: "kud", Short: "Take machines to a Kubernetes cluster that is proven to work", Long: about,
+		Version: version(), SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(
+		c.initCommand(), c.schemaCommand(), c.planCommand(), c.checkCommand(), c.applyCommand(), c.testCommand(),
+		c.statusCommand(), c.logsCommand(), c.kubeconfigCommand(), c.supportBundleCommand(),
+		c.adoptCommand(), c.backupCommand(), c.restoreCommand(), c.certsCommand(), c.resetCommand(),
+		c.addonsCommand(), c.poolCommand(), c.bundleCommand(), c.jobCommand(), c.versionCommand(),
+	)
+	return root
+}
+
+func (c console) runCommand(ctx context.Context, args []string) int {
+	// Whatever fails before a command starts its work is a fault in the command line.
+	started := false
+	root := c.rootCommand()
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	settings.RejectRepeats(root)
+	root.SetArgs(args)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return exitOK
+	}
+	if !started {
+		c.complain(strings.TrimSpace(err.Error()) + "\nSee `kud --help`.")
+		return exitBadInput
+	}
+	c.printError(err)
+	if _, refused := errors.AsType[finding.Refusal](err); refused {
+		return exitBadInput
+	}
+	return exitFailed
 }

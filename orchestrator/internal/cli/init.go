@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/cli/settings"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/finding"
@@ -30,28 +31,29 @@ func (c console) schemaCommand() *cobra.Command {
 
 func (c console) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "init [-i INVENTORY | --terraform SOURCE]", Short: "Write a cluster.yaml, with the settings of the flags and the environment", Args: cobra.NoArgs,
+		Use: "init [-i INVENTORY | --terraform SOURCE]", Short: "Write a cluster.yaml, with the settings of the flags and the environment",
+		Args: cobra.NoArgs,
 	}
-	opts := newOptions(pflag.NewFlagSet("init", pflag.ContinueOnError))
-	opts.addClusterFlags()
+	opts := settings.New(pflag.NewFlagSet("init", pflag.ContinueOnError))
+	opts.AddClusterFlags()
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	path := flags.StringP("file", "f", clusterfile.Name, "`file` to write")
 	force := flags.Bool("force", false, "replace that file if it exists")
 	for _, s := range config.Rows() {
 		if s.Flag != "" {
-			flags.AddFlag(opts.flags.Lookup(s.Flag))
+			flags.AddFlag(opts.Flags.Lookup(s.Flag))
 		}
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if info, err := os.Stat(*path); err == nil && info.IsDir() {
 			*path = filepath.Join(*path, clusterfile.Name)
 		}
-		content, found := opts.draft(absolute(*path))
+		content, found := opts.Draft(settings.Absolute(*path))
 		if err := found.Err(); err != nil {
 			return err
 		}
-		if err := writeDraft(absolute(*path), content, *force); err != nil {
+		if err := writeDraft(settings.Absolute(*path), content, *force); err != nil {
 			return err
 		}
 		for _, finding := range found {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/cli/settings"
 	"kud/orchestrator/internal/command"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/driver/ansible"
@@ -57,12 +58,12 @@ func (c console) runInstaller(ctx context.Context, args []string) int {
 
 func (c console) say(line string) { _, _ = fmt.Fprintln(c.stdout, line) }
 
-func installerOptions() *options {
-	opts := newOptions(pflag.NewFlagSet("installer", pflag.ContinueOnError))
-	opts.addSelectionFlags()
-	opts.addReportFlags()
-	opts.flags.SetOutput(io.Discard)
-	opts.config.Installer = true
+func installerOptions() *settings.Options {
+	opts := settings.New(pflag.NewFlagSet("installer", pflag.ContinueOnError))
+	opts.AddSelectionFlags()
+	opts.AddReportFlags()
+	opts.Flags.SetOutput(io.Discard)
+	opts.Config.Installer = true
 	return opts
 }
 
@@ -84,7 +85,7 @@ func (c console) installer(ctx context.Context, args []string) error {
 	}
 }
 
-func (c console) installPackages(ctx context.Context, opts *options) error {
+func (c console) installPackages(ctx context.Context, opts *settings.Options) error {
 	request, err := c.request(ctx, opts, ui.Progress(c.screen))
 	if err == nil {
 		err = command.InstallToolchain(ctx, request)
@@ -95,16 +96,16 @@ func (c console) installPackages(ctx context.Context, opts *options) error {
 	return err
 }
 
-func (c console) installCluster(ctx context.Context, opts *options, name string, rest []string) error {
+func (c console) installCluster(ctx context.Context, opts *settings.Options, name string, rest []string) error {
 	if err := config.CheckName(name); err != nil {
 		return err
 	}
-	folder := state.Folder(filepath.Join(root(true), name))
+	folder := state.Folder(filepath.Join(settings.Root(true), name))
 	c.say(string(folder))
 	if !folder.Exists() {
 		return usageError(fmt.Sprintf("cluster_path %s doesn't exit", folder))
 	}
-	plugins, err := c.parsePlugins(opts.flags, rest)
+	plugins, err := c.parsePlugins(opts.Flags, rest)
 	if err != nil {
 		return err
 	}

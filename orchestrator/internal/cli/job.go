@@ -11,17 +11,16 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/load"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/cli/settings"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/config/terraform"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/job"
-	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/load"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -31,7 +30,8 @@ has no privilege, and resumes after an eviction. Flags after -- go to kud apply.
 
 func (c console) jobCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "job (-f FILE | -i INVENTORY) --image IMAGE [flags] [-- FLAGS OF APPLY]", Short: "Print a Kubernetes Job that installs a cluster", Long: aboutJob,
+		Use:   "job (-f FILE | -i INVENTORY) --image IMAGE [flags] [-- FLAGS OF APPLY]",
+		Short: "Print a Kubernetes Job that installs a cluster", Long: aboutJob,
 		Example: "  kud job -f edge-1/cluster.yaml --image registry.example.com/kud:1 -- --tests | kubectl apply --server-side -f -",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
@@ -45,7 +45,7 @@ func (c console) jobCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&file, "file", "f", "", "the cluster's `file`, as from kud init")
-	addInventoryFlag(flags, &request.Config)
+	settings.AddInventoryFlag(flags, &request.Config)
 	flags.StringVar(&request.Config.Name, "name", "", "`name` of the cluster (default: as for kud apply)")
 	flags.StringVar(&request.Image, "image", "", "`image` built from kud's Dockerfile")
 	flags.StringVar(&request.Secret, "secret", "kud", "`name` of your Secret with the SSH key; NAME-env holds the pod's variables")
@@ -54,9 +54,9 @@ func (c console) jobCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request.Flags = args
 		for i, path := range request.Include {
-			request.Include[i] = absolute(path)
+			request.Include[i] = settings.Absolute(path)
 		}
-		found := readForJob(cmd.Context(), absolute(file), &request.Config)
+		found := readForJob(cmd.Context(), settings.Absolute(file), &request.Config)
 		c.checkFlagsOfApply(args, &found)
 		if err := found.Err(); err != nil {
 			return err
@@ -82,10 +82,11 @@ func readForJob(ctx context.Context, file string, cfg *config.Config) (found fin
 		return found
 	}
 	if len(cfg.EarlierInventories) > 0 {
-		found.Refuse("inventory", "kud job packs one inventory, and -i is given more than once", "Merge them into one, with its group_vars.")
+		found.Refuse("inventory", "kud job packs one inventory, and -i is given more than once",
+			"Merge them into one, with its group_vars.")
 		return found
 	}
-	cfg.Inventory, cfg.Sources = absolute(cfg.Inventory), map[string]string{}
+	cfg.Inventory, cfg.Sources = settings.Absolute(cfg.Inventory), map[string]string{}
 	if cfg.Name != "" {
 		cfg.Sources["name"] = config.FromFlag
 	}
@@ -120,7 +121,7 @@ func readForJob(ctx context.Context, file string, cfg *config.Config) (found fin
 
 // checkFlagsOfApply finds here what would otherwise fail in the pod.
 func (c console) checkFlagsOfApply(args []string, found *finding.Findings) {
-	flags := c.clusterCommand("apply", "", c.goal(plan.Apply), (*options).addSelectionFlags, (*options).addReportFlags).Flags()
+	flags := c.applyCommand().Flags()
 	flags.SetOutput(io.Discard)
 	if err := flags.Parse(args); err != nil {
 		found.Refuse("job", "after --: "+err.Error(), "See `kud apply --help`.")
@@ -128,27 +129,33 @@ func (c console) checkFlagsOfApply(args []string, found *finding.Findings) {
 		found.Refuse("job", fmt.Sprintf("after --: %q is no flag", flags.Arg(0)), "See `kud apply --help`.")
 	}
 	if slices.ContainsFunc(args, func(arg string) bool { return redact.URL(arg) != arg }) {
-		found.Refuse("job", "after --: a URL has a password or a token, which all who can read the Job would see", "Write it as ${VAR} in cluster.yaml.")
+		found.Refuse("job", "after --: a URL has a password or a token, which all who can read the Job would see",
+			"Write it as ${VAR} in cluster.yaml.")
 	}
 	flags.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
 		case "file", "inventory", "terraform", "name", "all-in-one", "kubeconfig":
-			found.Refuse("job", "after --: --"+flag.Name+" names another cluster than the Job's", "Name the cluster before the --, or in its cluster.yaml.")
+			found.Refuse("job", "after --: --"+flag.Name+" names another cluster than the Job's",
+				"Name the cluster before the --, or in its cluster.yaml.")
 		case "skip-check":
 			names, _ := flags.GetStringSlice(flag.Name)
-			*found = append(*found, (&config.Config{SkipChecks: words(names)}).ValidateSkipChecks()...)
+			*found = append(*found, (&config.Config{SkipChecks: settings.Words(names)}).ValidateSkipChecks()...)
 		case "extra-vars", "manifests", "addons-dir", "kata-values":
-			found.Add(finding.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written", "Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
+			found.Add(finding.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written",
+				"Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
 		case "private-key", "become-password-file", "vault-password-file", "vault-id":
 			if !strings.Contains(flag.Value.String(), job.SecretMount+"/") {
-				found.Refuse("job", "after --: --"+flag.Name+" names a file that is not in the pod's Secret", "Add the file to your Secret, and give it as "+job.SecretMount+"/KEY.")
+				found.Refuse("job", "after --: --"+flag.Name+" names a file that is not in the pod's Secret",
+					"Add the file to your Secret, and give it as "+job.SecretMount+"/KEY.")
 			}
 		case "junit":
 			if !filepath.IsAbs(flag.Value.String()) {
-				found.Refuse("job", "after --: --junit names a file in a folder that the pod cannot write to", "Give one on its volume, such as /opt/kud/multi-cluster/junit.xml.")
+				found.Refuse("job", "after --: --junit names a file in a folder that the pod cannot write to",
+					"Give one on its volume, such as /opt/kud/multi-cluster/junit.xml.")
 			}
 		case "ask-become-pass", "ask-vault-pass":
-			found.Refuse("job", "after --: --"+flag.Name+" needs a terminal, and a pod has none", "Write the password as ${VAR} in cluster.yaml.")
+			found.Refuse("job", "after --: --"+flag.Name+" needs a terminal, and a pod has none",
+				"Write the password as ${VAR} in cluster.yaml.")
 		}
 	})
 }
@@ -156,11 +163,13 @@ func (c console) checkFlagsOfApply(args []string, found *finding.Findings) {
 func warnOfEnvironment(file config.File, found *finding.Findings) {
 	var names []string
 	for _, s := range config.Rows() {
-		if _, carried := file.References[s.Variable]; !carried && variable(s.Variable) != "" && !strings.HasPrefix(s.Key, "toolchain.") {
+		if _, carried := file.References[s.Variable]; !carried && settings.Variable(s.Variable) != "" &&
+			!strings.HasPrefix(s.Key, "toolchain.") {
 			names = append(names, s.Variable)
 		}
 	}
 	if len(names) > 0 {
-		found.Add(finding.Warning, "job", "the pod does not get this shell's "+strings.Join(names, ", "), "Put what it needs into cluster.yaml, or after --.")
+		found.Add(finding.Warning, "job", "the pod does not get this shell's "+strings.Join(names, ", "),
+			"Put what it needs into cluster.yaml, or after --.")
 	}
 }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kud/orchestrator/internal/cli/pooled"
+	"kud/orchestrator/internal/cli/settings"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/poolfile"
 	"kud/orchestrator/internal/event"
@@ -41,7 +44,7 @@ func (c console) poolCommand() *cobra.Command {
 		name := flags.String("name", "", "`name` of a pool that has been applied")
 		output := addOutputFlag(flags)
 		cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-			r := poolRun{console: c, file: absolute(*file), argument: flags.Arg(0)}
+			r := poolRun{console: c, file: settings.Absolute(*file), argument: flags.Arg(0)}
 			if r.asJSON, err = output(); err != nil {
 				return err
 			}
@@ -58,31 +61,34 @@ func (c console) poolCommand() *cobra.Command {
 
 	var watch, prune, wait, later bool
 	var interval, lifetime, timeout time.Duration
-	flags := add("apply", "Wipe the used clusters, build the missing ones, and replace the stale", cobra.NoArgs, func(r poolRun, ctx context.Context) error {
-		round := pool.Round{Apply: true, Prune: prune}
-		if watch {
-			round.Watch = max(interval, time.Second)
-		}
-		return r.apply(ctx, round)
-	})
+	flags := add("apply", "Wipe the used clusters, build the missing ones, and replace the stale", cobra.NoArgs,
+		func(r poolRun, ctx context.Context) error {
+			round := pool.Round{Apply: true, Prune: prune}
+			if watch {
+				round.Watch = max(interval, time.Second)
+			}
+			return r.apply(ctx, round)
+		})
 	flags.BoolVar(&watch, "watch", false, "go on until stopped")
 	flags.DurationVar(&interval, "interval", time.Minute, "with --watch, the time between readings of the file and of the clusters' health")
 	flags.BoolVar(&prune, "prune", false, "wipe the slots that are no longer in the file")
 
-	flags = add("claim [CLAIM]", "Take a cluster, and print its kubeconfig", cobra.MaximumNArgs(1), func(r poolRun, ctx context.Context) error {
-		if lifetime < 0 || timeout <= 0 {
-			return finding.Refuse("timeout", "--lifetime or --timeout is no length of time", "Give a positive time, such as 90m.")
-		}
-		if !wait {
-			return r.claim(ctx, lifetime, 0)
-		}
-		return r.claim(ctx, lifetime, timeout)
-	})
+	flags = add("claim [CLAIM]", "Take a cluster, and print its kubeconfig", cobra.MaximumNArgs(1),
+		func(r poolRun, ctx context.Context) error {
+			if lifetime < 0 || timeout <= 0 {
+				return finding.Refuse("timeout", "--lifetime or --timeout is no length of time", "Give a positive time, such as 90m.")
+			}
+			if !wait {
+				return r.claim(ctx, lifetime, 0)
+			}
+			return r.claim(ctx, lifetime, timeout)
+		})
 	flags.DurationVar(&lifetime, "lifetime", 0, "time until the claim expires (default: the pool's)")
 	flags.BoolVar(&wait, "wait", false, "wait for a cluster, and build one if no other command does")
 	flags.DurationVar(&timeout, "timeout", time.Hour, "time limit of --wait")
 
-	flags = add("release CLAIM", "End a claim, and wipe and rebuild its cluster", cobra.ExactArgs(1), func(r poolRun, ctx context.Context) error { return r.release(ctx, later) })
+	flags = add("release CLAIM", "End a claim, and wipe and rebuild its cluster", cobra.ExactArgs(1),
+		func(r poolRun, ctx context.Context) error { return r.release(ctx, later) })
 	flags.BoolVar(&later, "later", false, "leave the wipe to the next kud pool apply")
 	return parent
 }
@@ -92,13 +98,14 @@ func (r *poolRun) open(name string) (err error) {
 	if (r.file == "") == (name == "") {
 		return finding.Refuse("pool", "no pool is named, or two are", "Give either -f with its file, or --name.")
 	}
-	opts := newOptions(pflag.NewFlagSet("pool", pflag.ContinueOnError))
-	base, found := opts.fromFlagsAndEnvironment()
+	opts := settings.New(pflag.NewFlagSet("pool", pflag.ContinueOnError))
+	base, found := opts.FromFlagsAndEnvironment()
 	if err := found.Err(); err != nil {
 		return err
 	}
 	r.secrets.AddEnvironment(os.Environ())
-	r.base, r.Pool = base, pool.Pool{Root: base.Root, Name: name, Clusters: pooledClusters{base, r.secrets}, Events: r.asides()}
+	r.base, r.Pool = base, pool.Pool{Root: base.Root, Name: name, Clusters: pooled.Clusters{Base: base, Secrets: r.secrets},
+		Events: r.asides()}
 	if r.file != "" {
 		file, _ := poolfile.Load(r.file)
 		r.Name = file.Name
@@ -173,10 +180,12 @@ func (r poolRun) reconcile(ctx context.Context, round pool.Round) error {
 	}
 	err = r.Reconcile(ctx, plan, round)
 	if status, _ := r.Status(plan); status != nil && !errors.Is(err, pool.ErrBusy) {
-		r.Events.Emit(event.Event{Kind: event.Note, Message: fmt.Sprintf("Pool %s has %d free, and is to have %d", r.Name, status.Free, status.Size)})
+		r.Events.Emit(event.Event{Kind: event.Note,
+			Message: fmt.Sprintf("Pool %s has %d free, and is to have %d", r.Name, status.Free, status.Size)})
 		for _, slot := range status.Slots {
 			if slot.Removed {
-				r.Events.Emit(event.Event{Kind: event.Warning, Message: "the slot " + slot.Name + " is no longer in the file, and is not handed out. `kud pool apply --prune` wipes it"})
+				r.Events.Emit(event.Event{Kind: event.Warning,
+					Message: "the slot " + slot.Name + " is no longer in the file, and is not handed out. `kud pool apply --prune` wipes it"})
 			}
 		}
 	}
@@ -187,6 +196,61 @@ func (r poolRun) apply(ctx context.Context, round pool.Round) error {
 	err := r.showingProgress(r.screen).reconcile(ctx, round)
 	if errors.Is(err, pool.ErrBusy) {
 		return finding.Refuse("lock", err.Error(), "Wait for it to end, or stop it. With --watch, it reads the file again by itself.")
+	}
+	return err
+}
+
+func (r poolRun) claim(ctx context.Context, lifetime, patience time.Duration) error {
+	name, err := pool.ClaimName(r.argument)
+	if err := cmp.Or(err, r.requireName()); err != nil {
+		return err
+	}
+	var grant *pool.Grant
+	if patience == 0 {
+		if grant, err = r.Claim(ctx, name, lifetime); errors.Is(err, pool.ErrNoneFree) {
+			return fmt.Errorf("%w\nGive --wait, or run `kud pool apply`", err)
+		}
+	} else {
+		ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("gave up after %s", patience))
+		defer cancel()
+		// stdout is for the kubeconfig alone.
+		waiting := r.showingProgress(ui.NewScreen(r.stderr, r.stderr))
+		grant, err = waiting.ClaimWaiting(ctx, name, lifetime, waiting.plan)
+	}
+	if err != nil {
+		return err
+	}
+	return printResult(r.console, grant, r.asJSON, func(out io.Writer, grant *pool.Grant) error {
+		until := "it is released"
+		if !grant.Expires.IsZero() {
+			until = grant.Expires.Local().Format(time.DateTime)
+		}
+		_, _ = fmt.Fprintf(r.stderr, "The claim %s holds the cluster %s until %s. To end it: kud pool release --name %s %[1]s\n",
+			grant.Claim, grant.Cluster, until, r.Name)
+		_, err := io.WriteString(out, grant.Kubeconfig)
+		return err
+	})
+}
+
+func (r poolRun) release(ctx context.Context, later bool) error {
+	if err := r.requireName(); err != nil {
+		return err
+	}
+	slot, err := r.Release(r.argument)
+	if err != nil {
+		return err
+	}
+	r = r.showingProgress(r.screen)
+	r.Events.Emit(event.Event{Kind: event.Note,
+		Message: fmt.Sprintf("The claim %s on slot %s has ended. Its kubeconfig works until the slot is wiped.", r.argument, slot)})
+	if later {
+		return nil
+	}
+	if err = r.reconcile(ctx, pool.Round{}); errors.Is(err, pool.ErrBusy) {
+		r.Events.Emit(event.Event{Kind: event.Note, Message: "The command that is at work on the pool wipes it."})
+		return nil
+	} else if _, refused := errors.AsType[finding.Refusal](err); refused {
+		return errors.New("the slot is not wiped: " + err.Error()) // no refusal, since the claim has ended
 	}
 	return err
 }

@@ -37,7 +37,7 @@ func everyFlag() (lines []string) {
 			lines = append(lines, fmt.Sprintf(form, command, f.Name, f.Shorthand, f.Value.Type(), f.DefValue, f.NoOptDefVal))
 		})
 	}
-	describe("installer.sh", installerOptions().flags)
+	describe("installer.sh", installerOptions().Flags)
 	for commands := []*cobra.Command{Commands()}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
 		cmd := commands[0]
 		cmd.InitDefaultHelpFlag()

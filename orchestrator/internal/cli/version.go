@@ -35,7 +35,8 @@ type supported struct {
 }
 
 func (c console) versionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "version", Short: "Print kud's version, and those of kubespray, Kubernetes and Kata that it supports", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "version", Short: "Print kud's version, and those of kubespray, Kubernetes and Kata that it supports",
+		Args: cobra.NoArgs}
 	output := addOutputFlag(cmd.Flags())
 	cmd.RunE = func(*cobra.Command, []string) error {
 		asJSON, err := output()
@@ -55,7 +56,8 @@ func showVersions(out io.Writer, all versions) error {
 	text := fmt.Sprintf("kud %s %s\n", all.Version, all.Platform)
 	note := " (default)"
 	for _, release := range all.Kubespray {
-		text += fmt.Sprintf("kubespray %s%s\tKubernetes %s to %s\n", release.Version, note, release.OldestKubernetes, release.DefaultKubernetes)
+		text += fmt.Sprintf("kubespray %s%s\tKubernetes %s to %s\n", release.Version, note, release.OldestKubernetes,
+			release.DefaultKubernetes)
 		note = ""
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

@@ -17,7 +17,8 @@ func TestTheReferenceIsUpToDate(t *testing.T) {
 	for name, text := range pages {
 		committed, err := os.ReadFile(filepath.Join("../../../../docs/reference", name))
 		require.NoError(t, err)
-		require.Equal(t, text, strings.ReplaceAll(string(committed), "\r\n", "\n"), "docs/reference/%s is out of date: run `make reference`", name)
+		require.Equal(t, text, strings.ReplaceAll(string(committed), "\r\n", "\n"),
+			"docs/reference/%s is out of date: run `make reference`", name)
 	}
 }
 

@@ -32,7 +32,8 @@ func commandsPage() string {
 	describe = func(cmd *cobra.Command) {
 		path := cmd.CommandPath()
 		index += fmt.Sprintf("| [`%s`](#%s) | %s |\n", path, strings.ReplaceAll(path, " ", "-"), cell(cmd.Short))
-		sections += fmt.Sprintf("\n## %s\n\n```\n%s\n\n%s\n```\n", path, cmd.UseLine(), strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)+"\n\n"+cmd.Example))
+		sections += fmt.Sprintf("\n## %s\n\n```\n%s\n\n%s\n```\n", path, cmd.UseLine(),
+			strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short)+"\n\n"+cmd.Example))
 		if cmd.HasAvailableLocalFlags() {
 			sections += "\n| Flag | Default | Meaning |\n|---|---|---|\n"
 			cmd.Flags().VisitAll(func(flag *pflag.Flag) { sections += flagRow(flag) })

@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"slices"
@@ -11,7 +11,8 @@ import (
 // inventories is the value of -i, which keeps each that it is given.
 type inventories struct{ cfg *config.Config }
 
-func addInventoryFlag(flags *pflag.FlagSet, cfg *config.Config) {
+// AddInventoryFlag adds -i.
+func AddInventoryFlag(flags *pflag.FlagSet, cfg *config.Config) {
 	s := config.Settings[slices.IndexFunc(config.Settings, func(s config.Setting) bool { return s.Key == "inventory" })]
 	flags.VarP(inventories{cfg}, s.Flag, s.Short, s.Usage)
 }
@@ -20,8 +21,8 @@ func (i inventories) Set(path string) error {
 	if path == "" { // as from an unset variable
 		return nil
 	}
-	if last := i.cfg.Inventory; last != "" && absolute(last) != absolute(path) {
-		i.cfg.EarlierInventories = append(i.cfg.EarlierInventories, absolute(last))
+	if last := i.cfg.Inventory; last != "" && Absolute(last) != Absolute(path) {
+		i.cfg.EarlierInventories = append(i.cfg.EarlierInventories, Absolute(last))
 	}
 	i.cfg.Inventory = path
 	return nil

@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 // onceFlags choose what a command acts on, each with how its values compare. With other flags the last value wins,
 // which scripts rely on to override their defaults.
 var onceFlags = map[string]func(string) string{
-	"file": absolute, "terraform": absolute, "kubeconfig": absolute, "name": asGiven, "address": asGiven,
+	"file": Absolute, "terraform": Absolute, "kubeconfig": Absolute, "name": asGiven, "address": asGiven,
 }
 
 func asGiven(value string) string { return value }
@@ -28,8 +28,8 @@ func (o once) Set(value string) error {
 	return o.Value.Set(value)
 }
 
-// rejectRepeats guards the flags of a command and of all below it.
-func rejectRepeats(cmd *cobra.Command) {
+// RejectRepeats guards the flags of a command and of all below it.
+func RejectRepeats(cmd *cobra.Command) {
 	for name, canonical := range onceFlags {
 		// kud init's --file has a default, and is the file to write.
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.DefValue == "" {
@@ -37,6 +37,6 @@ func rejectRepeats(cmd *cobra.Command) {
 		}
 	}
 	for _, child := range cmd.Commands() {
-		rejectRepeats(child)
+		RejectRepeats(child)
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"fmt"
@@ -12,37 +12,37 @@ import (
 	"kud/orchestrator/internal/plan"
 )
 
-// options are the flags of a command, and the settings that they fill.
-type options struct {
-	flags *pflag.FlagSet
+// Options are the flags of a command, and the settings that they fill.
+type Options struct {
+	Flags *pflag.FlagSet
 	// unlisted parses the variables of the settings that have no flag.
 	unlisted *pflag.FlagSet
-	config   config.Config
+	Config   config.Config
 
 	file                string
 	askBecome, askVault bool
 
-	need      need
-	selection plan.Selection
-	junit     string
+	need      Need
+	Selection plan.Selection
+	JUnit     string
 }
 
 // clusterKeys are the settings and sections that name a cluster, which installer.sh does in its own way.
 var clusterKeys = []string{"inventory", "terraform", "name", "kubeconfig", "allInOne"}
 
-// newOptions adds the flags that installer.sh's command line shares with the commands.
+// New adds the flags that installer.sh's command line shares with the commands.
 // The keys here only order --help: a setting that none of them names comes last.
-func newOptions(flags *pflag.FlagSet) *options {
-	o := &options{flags: flags, unlisted: pflag.NewFlagSet("", pflag.ContinueOnError)}
+func New(flags *pflag.FlagSet) *Options {
+	o := &Options{Flags: flags, unlisted: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	flags.SortFlags = false
 	o.addSettings("runtime", "manifests", "addons", "addonsDir", "addonTimeout")
-	flags.StringArrayVarP(&o.config.ExtraVars, "extra-vars", "e", nil, "Ansible `variables`: NAME=VALUE, JSON or @FILE")
+	flags.StringArrayVarP(&o.Config.ExtraVars, "extra-vars", "e", nil, "Ansible `variables`: NAME=VALUE, JSON or @FILE")
 	o.addSettings("tests", "health", "skipChecks", "kata", "ssh.user", "ssh.key")
 	flags.BoolVarP(&o.askBecome, "ask-become-pass", "K", false, "ask for the sudo password")
 	o.addSettings("ssh")
 	flags.BoolVar(&o.askVault, "ask-vault-pass", false, "ask for the vault's password")
 	o.addSettings("vault", "kubespray")
-	flags.BoolVarP(&o.config.Yes, "yes", "y", false, "drain, restart, remove and wipe without asking [$KUD_YES]")
+	flags.BoolVarP(&o.Config.Yes, "yes", "y", false, "drain, restart, remove and wipe without asking [$KUD_YES]")
 	for _, s := range config.Rows() {
 		if section, _, _ := strings.Cut(s.Key, "."); !slices.Contains(clusterKeys, section) {
 			o.addSetting(s)
@@ -51,17 +51,17 @@ func newOptions(flags *pflag.FlagSet) *options {
 	return o
 }
 
-// addClusterFlags adds the flags that name a cluster.
-func (o *options) addClusterFlags() {
-	o.flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
-	addInventoryFlag(o.flags, &o.config)
+// AddClusterFlags adds the flags that name a cluster.
+func (o *Options) AddClusterFlags() {
+	o.Flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
+	AddInventoryFlag(o.Flags, &o.Config)
 	o.addSettings("terraform", "name", "kubeconfig", "allInOne.enabled")
-	o.flags.StringSliceVar(&o.config.Limit, "limit", nil, "change only these `hosts` and groups of a living cluster")
+	o.Flags.StringSliceVar(&o.Config.Limit, "limit", nil, "change only these `hosts` and groups of a living cluster")
 	o.addSettings(clusterKeys...)
 }
 
 // addSettings adds the flags of these keys and sections.
-func (o *options) addSettings(keys ...string) {
+func (o *Options) addSettings(keys ...string) {
 	rows := config.Rows()
 	for _, key := range keys {
 		for _, s := range rows {
@@ -73,15 +73,15 @@ func (o *options) addSettings(keys ...string) {
 }
 
 // flagOf returns the set that has a setting's flag, and its name there.
-func (o *options) flagOf(s config.Setting) (*pflag.FlagSet, string) {
+func (o *Options) flagOf(s config.Setting) (*pflag.FlagSet, string) {
 	if s.Flag == "" {
 		return o.unlisted, s.Key
 	}
-	return o.flags, s.Flag
+	return o.Flags, s.Flag
 }
 
 // addSetting binds a flag to a setting's field, unless that is done.
-func (o *options) addSetting(s config.Setting) {
+func (o *Options) addSetting(s config.Setting) {
 	flags, name := o.flagOf(s)
 	if flags.Lookup(name) != nil {
 		return
@@ -90,7 +90,7 @@ func (o *options) addSetting(s config.Setting) {
 	if s.Variable != "" {
 		usage += " [$" + s.Variable + "]"
 	}
-	switch field := s.Field(&o.config).(type) {
+	switch field := s.Field(&o.Config).(type) {
 	case *string:
 		flags.StringVarP(field, name, s.Short, defaultOf[string](s), usage)
 	case *bool:
@@ -117,4 +117,18 @@ func defaultOf[T any](s config.Setting) (value T) {
 		return value
 	}
 	return s.Default.(T)
+}
+
+// AddSelectionFlags adds the flags that choose the steps.
+func (o *Options) AddSelectionFlags() {
+	o.Flags.BoolVar(&o.Selection.Force, "force", false, "run every step, also those that are done")
+	o.Flags.BoolVar(&o.Config.Prune, "prune", false, "remove the hosts, addons and objects that are no longer listed")
+	o.Flags.IntVar(&o.Config.Serial, "serial", 0, "change this `number` of workers at a time")
+	o.Flags.StringVar(&o.Selection.From, "from", "", "run this `step` and all after it, done or not")
+	o.Flags.StringSliceVar(&o.Selection.Only, "only", nil, "run only these `steps`, done or not")
+}
+
+// AddReportFlags adds the flags for the tests' results.
+func (o *Options) AddReportFlags() {
+	o.Flags.StringVar(&o.JUnit, "junit", "", "`file` for the tests' results, as JUnit XML [$KUD_JUNIT]")
 }

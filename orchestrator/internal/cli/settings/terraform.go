@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"cmp"
@@ -11,20 +11,22 @@ import (
 	"kud/orchestrator/internal/state"
 )
 
-// need says what a command wants of Terraform, which may have to ask a remote backend.
-type need int
+// Need says what a command wants of Terraform, which may have to ask a remote backend.
+type Need int
 
+// The needs.
 const (
-	needsHosts need = iota
-	needsName
-	needsNothing
+	NeedsHosts Need = iota
+	NeedsName
+	NeedsNothing
 )
 
-func needing(n need) func(*options) { return func(o *options) { o.need = n } }
+// Needing sets what a command wants of Terraform.
+func Needing(n Need) func(*Options) { return func(o *Options) { o.need = n } }
 
-// readTerraform completes the settings from the source that they name, or else from that of the last apply.
-func (o *options) readTerraform(ctx context.Context, cfg *config.Config) (found finding.Findings) {
-	if cfg.File.Broken || o.need == needsNothing || (o.need == needsName && cfg.Name != "") {
+// ReadTerraform completes the settings from the source that they name, or else from that of the last apply.
+func (o *Options) ReadTerraform(ctx context.Context, cfg *config.Config) (found finding.Findings) {
+	if cfg.File.Broken || o.need == NeedsNothing || (o.need == NeedsName && cfg.Name != "") {
 		return nil
 	}
 	source := &cfg.Terraform.Source

@@ -1,12 +1,10 @@
-package cli
+package settings
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,13 +13,12 @@ import (
 
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
-	"kud/orchestrator/internal/finding"
 )
 
-func parsed(t *testing.T, args ...string) *options {
-	opts := newOptions(pflag.NewFlagSet("", pflag.ContinueOnError))
-	opts.addClusterFlags()
-	require.NoError(t, opts.flags.Parse(args))
+func parsed(t *testing.T, args ...string) *Options {
+	opts := New(pflag.NewFlagSet("", pflag.ContinueOnError))
+	opts.AddClusterFlags()
+	require.NoError(t, opts.Flags.Parse(args))
 	return opts
 }
 
@@ -37,10 +34,10 @@ func TestNoSettingLacksItsKey(t *testing.T) {
 		require.Contains(t, new(config.Config).Settings(), s.Key)
 		known = append(known, s.Flag, s.Variable)
 	}
-	parsed(t).flags.VisitAll(func(flag *pflag.Flag) { require.Contains(t, known, flag.Name) })
+	parsed(t).Flags.VisitAll(func(flag *pflag.Flag) { require.Contains(t, known, flag.Name) })
 
-	read := regexp.MustCompile(`(?:variable\("|Getenv\("(?:KUD_|KUBESPRAY_|KATA_|OVN_|CSAR_))\w+`)
-	require.NoError(t, filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+	read := regexp.MustCompile(`(?:Variable\("|Getenv\("(?:KUD_|KUBESPRAY_|KATA_|OVN_|CSAR_))\w+`)
+	require.NoError(t, filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
@@ -65,13 +62,13 @@ func TestEachKeyDoesWhatItsFlagAndVariableDo(t *testing.T) {
 		}
 	}
 	resolved := func(args ...string) config.Config {
-		cfg, found := parsed(t, args...).resolve()
+		cfg, found := parsed(t, args...).Resolve()
 		require.Empty(t, found)
 		return cfg
 	}
 	for _, s := range config.Rows() {
 		t.Run(s.Key, func(t *testing.T) {
-			values := sampleValues(parsed(t).flags.Lookup(s.Flag), s.Key)
+			values := sampleValues(parsed(t).Flags.Lookup(s.Flag), s.Key)
 			give := func(value string, byFlag bool) (args []string) {
 				if byFlag {
 					return []string{"--" + s.Flag + "=" + value}
@@ -89,7 +86,7 @@ func TestEachKeyDoesWhatItsFlagAndVariableDo(t *testing.T) {
 			}
 			args := give(values[0], s.Variable == "")
 			want := resolved(args...)
-			content, found := parsed(t, args...).draft(absolute("cluster.yaml"))
+			content, found := parsed(t, args...).Draft(Absolute("cluster.yaml"))
 			require.Empty(t, found)
 			require.NoError(t, os.WriteFile("cluster.yaml", content, 0o600))
 			give("", s.Variable == "")
@@ -133,44 +130,4 @@ func sampleValues(flag *pflag.Flag, key string) [2]string {
 	default:
 		return [2]string{"first", "second"}
 	}
-}
-
-func TestARowIsAllThatASettingNeeds(t *testing.T) {
-	t.Chdir(t.TempDir())
-	released := config.Settings
-	t.Cleanup(func() { config.Settings = released })
-	// Two fields that have no row stand in for new ones.
-	config.Settings = append(slices.Clone(released),
-		config.Setting{Key: "motd", Doc: "The greeting."},
-		config.Setting{Key: "motd.file", Flag: "motd", Variable: "KUD_MOTD", Form: config.Path, Checks: []string{"motd"},
-			Field: func(c *config.Config) any { return &c.Terraform.ClusterName }, Doc: "Its text.", Usage: "`file` of the greeting"},
-		config.Setting{Key: "health.tries", Variable: "KUD_TRIES", Default: 3, Field: func(c *config.Config) any { return &c.Serial }})
-	kud := func(args ...string) string {
-		var out bytes.Buffer
-		require.Zero(t, Run(t.Context(), append([]string{"kud"}, args...), &out, &out), &out)
-		return out.String()
-	}
-	resolved := func(file string, tries int, source string, args ...string) config.Config {
-		cfg, found := parsed(t, args...).resolve()
-		require.Empty(t, found)
-		require.Equal(t, []any{absolute(file), tries, source}, []any{cfg.Settings()["motd.file"], cfg.Serial, cfg.Sources["motd.file"]})
-		return cfg
-	}
-	require.Regexp(t, `--motd file +file of the greeting \[\$KUD_MOTD]`, kud("apply", "--help"))
-	require.Regexp(t, `"file": \{\s+"type": "string",\s+"description": "Its text."`, kud("schema"))
-	resolved("", 3, "")
-
-	t.Setenv("KUD_TRIES", "5")
-	kud("init", "--motd", "a")
-	t.Setenv("KUD_TRIES", "")
-	content, err := os.ReadFile("cluster.yaml")
-	require.NoError(t, err)
-	require.True(t, strings.HasSuffix(string(content), "motd:\n  # Its text.\n  file: a\n"), string(content))
-	found := finding.Findings{{Check: "motd"}}
-	resolved("a", 5, config.FromFile, "-f", "cluster.yaml").File.Place(found)
-	require.Equal(t, bytes.Count(content, []byte("\n")), found[0].Line)
-
-	t.Setenv("KUD_MOTD", "b")
-	resolved("b", 5, config.FromEnvironment, "-f", "cluster.yaml")
-	resolved("c", 5, config.FromFlag, "-f", "cluster.yaml", "--motd", "c")
 }

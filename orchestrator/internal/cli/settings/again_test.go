@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"strings"
@@ -18,10 +18,10 @@ func TestNextCommandRepeatsNoFinishedStep(t *testing.T) {
 		"--only addon --force":      "kud apply --only addon --force",
 		"-e password=hush":          "the same command again",
 	} {
-		opts := newOptions(pflag.NewFlagSet("", pflag.ContinueOnError))
-		opts.addClusterFlags()
-		opts.addSelectionFlags()
-		require.NoError(t, opts.flags.Parse(strings.Fields(given)))
-		require.Equal(t, next, again(strings.Fields("kud apply "+given), opts.flags)("addon/web"), given)
+		opts := New(pflag.NewFlagSet("", pflag.ContinueOnError))
+		opts.AddClusterFlags()
+		opts.AddSelectionFlags()
+		require.NoError(t, opts.Flags.Parse(strings.Fields(given)))
+		require.Equal(t, next, Again(strings.Fields("kud apply "+given), opts.Flags)("addon/web"), given)
 	}
 }

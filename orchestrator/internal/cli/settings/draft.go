@@ -1,4 +1,4 @@
-package cli
+package settings
 
 import (
 	"cmp"
@@ -6,17 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/load"
-
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/config/clusterfile"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/load"
 	"kud/orchestrator/internal/redact"
 )
 
-// draft returns a file that says what the flags and the environment do.
-func (o *options) draft(path string) ([]byte, finding.Findings) {
-	cfg, found := o.fromFlagsAndEnvironment()
+// Draft returns a file that says what the flags and the environment do.
+func (o *Options) Draft(path string) ([]byte, finding.Findings) {
+	cfg, found := o.FromFlagsAndEnvironment()
 	if len(cfg.EarlierInventories) > 0 {
 		found.Refuse("init", "cluster.yaml names one inventory, and -i is given more than once",
 			"Run kud init without -i, and give each -i beside -f when you use the file.")
@@ -36,7 +35,8 @@ func (o *options) draft(path string) ([]byte, finding.Findings) {
 		cfg.Name = cmp.Or(cfg.Name, "all-in-one")
 	}
 	if cfg.Terraform.Source != "" && (cfg.Terraform.Source == path || cfg.Inventory != "" || cfg.AllInOne) {
-		found.Refuse("init", "--terraform names the file to write, or stands beside --inventory or --all-in-one", "Give one source of hosts, and another file with -f.")
+		found.Refuse("init", "--terraform names the file to write, or stands beside --inventory or --all-in-one",
+			"Give one source of hosts, and another file with -f.")
 	}
 	namedByTerraform := cfg.Name == "" && cfg.Terraform.Source != ""
 	cfg.Name = cmp.Or(cfg.Name, config.DefaultName(cmp.Or(cfg.Inventory, path)))
@@ -75,7 +75,7 @@ func asWritten(key string, value any) any {
 	var once []string
 	for _, item := range list {
 		if file := strings.Index(item, "@") + 1; key == "vault.ids" {
-			item = item[:file] + absolute(item[file:])
+			item = item[:file] + Absolute(item[file:])
 		}
 		if !slices.Contains(once, item) {
 			once = append(once, item)
@@ -87,7 +87,7 @@ func asWritten(key string, value any) any {
 // carryProxy is for those who come from installer.sh, where these variables configure the nodes.
 func carryProxy(values map[string]any) {
 	for key, name := range map[string]string{"proxy.http": "http_proxy", "proxy.https": "https_proxy"} {
-		switch url := variable(name); {
+		switch url := Variable(name); {
 		case url == "":
 			continue
 		case strings.Contains(url, "@"):
@@ -95,7 +95,7 @@ func carryProxy(values map[string]any) {
 		default:
 			values[key] = url
 		}
-		if exceptions := words([]string{variable("no_proxy")}); len(exceptions) > 0 {
+		if exceptions := Words([]string{Variable("no_proxy")}); len(exceptions) > 0 {
 			values["proxy.noProxy"] = exceptions
 		}
 	}
