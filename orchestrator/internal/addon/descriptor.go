@@ -108,8 +108,10 @@ func (a *Addon) complete() (faults []string) {
 		part := &a.Install[i]
 		part.SHA256 = strings.TrimPrefix(strings.ToLower(part.SHA256), "sha256:")
 		if part.Chart != "" {
-			part.Release, part.Version, a.Namespace = cmp.Or(part.Release, a.Name), cmp.Or(part.Version, a.Version), cmp.Or(a.Namespace, a.Name)
-			fault(!dnsLabel.MatchString(part.Release), "%q is no name of a Helm release: use up to 53 small letters, digits and hyphens", part.Release)
+			part.Release, part.Version, a.Namespace = cmp.Or(part.Release, a.Name), cmp.Or(part.Version, a.Version), cmp.Or(a.Namespace,
+				a.Name)
+			fault(!dnsLabel.MatchString(part.Release), "%q is no name of a Helm release: use up to 53 small letters, digits and hyphens",
+				part.Release)
 			fault(slices.Contains(releases, part.Release), "two charts have the release %s: give each its own", part.Release)
 			releases = append(releases, part.Release)
 		}
@@ -123,13 +125,16 @@ func (a *Addon) complete() (faults []string) {
 	_, err := semver.NewConstraint(cmp.Or(a.Kubernetes, "*"))
 	fault(err != nil, "kubernetes: %q is no range, such as \">=1.32 <1.37\"", a.Kubernetes)
 	for _, role := range slices.Sorted(maps.Keys(a.NodeLabels)) {
-		fault(role != string(inventory.ControlPlane) && role != string(inventory.Worker), "nodeLabels: %q is neither control-plane nor worker", role)
+		fault(role != string(inventory.ControlPlane) && role != string(inventory.Worker),
+			"nodeLabels: %q is neither control-plane nor worker", role)
 	}
 	for _, host := range a.Hosts {
-		fault((host.Path == "") == (host.CPUs == 0) || strings.ContainsAny(host.Path, " \t\r\n"), "each of hosts needs either a path without spaces, or cpus")
+		fault((host.Path == "") == (host.CPUs == 0) || strings.ContainsAny(host.Path, " \t\r\n"),
+			"each of hosts needs either a path without spaces, or cpus")
 	}
 	for _, signal := range a.Ready {
-		fault(signal.APIVersion == "" || signal.Kind == "" || (signal.Field == "") != (signal.Equals == ""), "each of ready needs apiVersion and kind, and field goes with equals")
+		fault(signal.APIVersion == "" || signal.Kind == "" || (signal.Field == "") != (signal.Equals == ""),
+			"each of ready needs apiVersion and kind, and field goes with equals")
 	}
 	return faults
 }

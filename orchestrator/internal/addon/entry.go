@@ -16,7 +16,8 @@ import (
 
 // adopt lays an entry of cluster.yaml over the addon, and returns what does not fit.
 func (a *Addon) adopt(entry config.Addon, values map[string]config.Variable) (faults []string) {
-	a.Version, a.Namespace, a.Timeout = cmp.Or(entry.Version, a.Version), cmp.Or(entry.Namespace, a.Namespace), cmp.Or(entry.Timeout, a.Timeout)
+	a.Version, a.Namespace, a.Timeout = cmp.Or(entry.Version, a.Version), cmp.Or(entry.Namespace, a.Namespace), cmp.Or(entry.Timeout,
+		a.Timeout)
 	a.Requires, a.ValuesFile = slices.Concat(a.Requires, entry.Requires), entry.ValuesFile
 	if entry.Test != "" {
 		if a.Tests[0].Script = fileIn(filepath.Split(entry.Test)); a.Tests[0].Script == "" {
@@ -53,7 +54,8 @@ func (a *Addon) useSource(entry config.Addon) error {
 		a.Install = []Part{{}}
 		remote = []*Part{&a.Install[0]}
 	} else if len(remote) != 1 || (remote[0].Chart == "") != (entry.Chart == "") {
-		return fmt.Errorf("it has other sources than that one can replace. Choose another name, or edit a copy from `kud addons new %s`", a.Name)
+		return fmt.Errorf("it has other sources than that one can replace. Choose another name, or edit a copy from `kud addons new %s`",
+			a.Name)
 	}
 	part := remote[0]
 	part.Chart, part.Repo, part.Manifest, part.SHA256 = entry.Chart, entry.Repo, entry.Manifest, entry.SHA256

@@ -23,7 +23,8 @@ func (p Part) URL() string {
 		return ""
 	default:
 		repo, _, _ := strings.Cut(p.Repo, "?")
-		return strings.TrimRight(repo, "/") + "/" + unfitForName.ReplaceAllString(strings.TrimSuffix(p.Chart+"-"+p.Version, "-"), "_") + ".tgz"
+		return strings.TrimRight(repo, "/") + "/" + unfitForName.ReplaceAllString(strings.TrimSuffix(p.Chart+"-"+p.Version, "-"),
+			"_") + ".tgz"
 	}
 }
 

@@ -47,7 +47,8 @@ func (f Folders) Find(names []string, file config.File, found *finding.Findings)
 	for _, name := range names {
 		today := o.today(name)
 		if today != name {
-			found.Add(finding.Notice, checkName, fmt.Sprintf("the addon %q is now %s", name, today), "Write that name. Its pods and resources differ from KUD's.")
+			found.Add(finding.Notice, checkName, fmt.Sprintf("the addon %q is now %s", name, today),
+				"Write that name. Its pods and resources differ from KUD's.")
 		}
 		o.asked = append(o.asked, today)
 	}
@@ -67,7 +68,8 @@ func (o *ordering) today(name string) string {
 // visit adds an addon. chain holds those that wait for it.
 func (o *ordering) visit(name string, chain []string) {
 	if at := slices.Index(chain, name); at >= 0 {
-		o.found.Refuse(checkName, fmt.Sprintf("the addon %q requires itself: %s -> %s", name, strings.Join(chain[at:], " -> "), name), "Take one of them out of requires.")
+		o.found.Refuse(checkName, fmt.Sprintf("the addon %q requires itself: %s -> %s", name, strings.Join(chain[at:], " -> "), name),
+			"Take one of them out of requires.")
 		return
 	}
 	if o.seen[name] {
@@ -134,11 +136,13 @@ func (o *ordering) refuseName(name string, chain []string) {
 	message, hint := fmt.Sprintf("unknown addon %q", name), fmt.Sprintf("Choose from: %s. %s", strings.Join(o.Names(), ", "), own)
 	switch nearest := finding.Nearest(name, o.Names()); {
 	case slices.Contains(reserved, name):
-		message, hint = fmt.Sprintf("%q is a step of kud, not an addon", name), "Leave it out. Kata comes with containerd, and its webhook with ENABLE_KATA_WEBHOOK=true."
+		message, hint = fmt.Sprintf("%q is a step of kud, not an addon",
+			name), "Leave it out. Kata comes with containerd, and its webhook with ENABLE_KATA_WEBHOOK=true."
 	case retired[name] != "":
 		message, hint = fmt.Sprintf("the addon %q is no longer maintained upstream", name), retired[name]+" "+own
 	case config.SafeName(name) && state.Exists(within(o.User, name)):
-		hint = fmt.Sprintf("%s has neither %s nor configure-%s.yml. Spell the file's name exactly so.", within(o.User, name), DescriptorName, name)
+		hint = fmt.Sprintf("%s has neither %s nor configure-%s.yml. Spell the file's name exactly so.", within(o.User, name),
+			DescriptorName, name)
 	case nearest != "":
 		hint = "Did you mean " + nearest + "? " + hint
 	}

@@ -19,7 +19,8 @@ var skeleton embed.FS
 // Create makes an addon in the user's folder: a copy of the built-in one of that name, or else a small one that works.
 func (f Folders) Create(name string) (string, error) {
 	if !dnsLabel.MatchString(name) || slices.Contains(reserved, name) {
-		return "", finding.Refuse(checkName, fmt.Sprintf("%q cannot name an addon", name), "Use small letters, digits and hyphens, and no name of a step.")
+		return "", finding.Refuse(checkName, fmt.Sprintf("%q cannot name an addon", name),
+			"Use small letters, digits and hyphens, and no name of a step.")
 	}
 	dir := filepath.Join(f.User, name)
 	existing, found := f.locate(name)

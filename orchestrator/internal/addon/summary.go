@@ -31,7 +31,8 @@ func Summarize(order []Addon) Summary {
 	text, _ := os.ReadFile(a.File) // a playbook has none
 	summary := Summary{
 		Name: a.Name, Description: a.Description, Version: a.Version, Kubernetes: a.Kubernetes, BuiltIn: a.BuiltIn,
-		Requires: append([]string{}, a.Requires...), Sources: []string{}, Images: append([]string{}, a.Images...), Tested: a.Tests[0].Script != "", Text: string(text),
+		Requires: append([]string{}, a.Requires...), Sources: []string{}, Images: append([]string{}, a.Images...),
+		Tested: a.Tests[0].Script != "", Text: string(text),
 	}
 	for _, earlier := range order {
 		summary.Order = append(summary.Order, earlier.Name)

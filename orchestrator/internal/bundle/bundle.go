@@ -93,7 +93,8 @@ func blobPath(digest v1.Hash) string { return blobsFolder + digest.Hex }
 func Open(ctx context.Context, dir string) (_ *Bundle, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, finding.Refuse("bundle", fmt.Sprintf("there is no bundle: %v", err), "Give the folder that `kud bundle create` made. Unpack an archive of it first.")
+		return nil, finding.Refuse("bundle", fmt.Sprintf("there is no bundle: %v", err),
+			"Give the folder that `kud bundle create` made. Unpack an archive of it first.")
 	}
 	b := &Bundle{root: root, files: map[string]File{}, manifests: map[v1.Hash]types.MediaType{}}
 	var found finding.Findings

@@ -57,7 +57,8 @@ func publish(t *testing.T) (repository string, digest v1.Hash) {
 		require.NoError(t, err)
 		image, err = mutate.ConfigFile(image, withPlatform(t, image, architecture))
 		require.NoError(t, err)
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architecture}}})
+		index = mutate.AppendManifests(index,
+			mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architecture}}})
 	}
 	repository = listen(t, newRegistry()) + "/team/app"
 	require.NoError(t, remote.WriteIndex(reference(t, repository+":1"), index))
@@ -126,7 +127,11 @@ func TestDamageIsRefused(t *testing.T) {
 		`"/tool" leaves`:                     withPath("/tool"),
 		"is a link":                          func() error { _ = os.Remove(tool); return os.Symlink("../../../tool", tool) },
 		"no plain file":                      func() error { _ = os.Remove(tool); return syscall.Mkfifo(tool, 0o600) },
-		"path escapes":                       func() error { _ = os.RemoveAll(filepath.Dir(tool)); return os.Symlink("../..", filepath.Dir(tool)) },
+		"path escapes": func() error {
+			_ = os.RemoveAll(filepath.Dir(tool))
+			return os.Symlink("../..",
+				filepath.Dir(tool))
+		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			outside := t.TempDir()
@@ -148,7 +153,8 @@ func TestALaterRunFetchesOnlyWhatIsMissingAndDropsTheRest(t *testing.T) {
 	fetch := func(names ...string) {
 		create(t, dir, func(w *Writer) {
 			for _, name := range names {
-				require.NoError(t, w.Download(t.Context(), Download{URL: "http://" + site + "/" + name, Checksum: fmt.Sprintf("sha512:%x", sha512.Sum512([]byte("a file")))}))
+				require.NoError(t, w.Download(t.Context(),
+					Download{URL: "http://" + site + "/" + name, Checksum: fmt.Sprintf("sha512:%x", sha512.Sum512([]byte("a file")))}))
 			}
 		})
 	}

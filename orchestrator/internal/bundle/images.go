@@ -138,7 +138,8 @@ func narrow(content []byte, architectures []string) ([]byte, error) {
 	if err := json.Unmarshal(content, &index); err != nil {
 		return nil, err
 	}
-	index.Manifests = slices.DeleteFunc(index.Manifests, func(manifest v1.Descriptor) bool { return !slices.Contains(architectures, linuxArchitecture(manifest)) })
+	index.Manifests = slices.DeleteFunc(index.Manifests,
+		func(manifest v1.Descriptor) bool { return !slices.Contains(architectures, linuxArchitecture(manifest)) })
 	return json.Marshal(index)
 }
 

@@ -94,7 +94,8 @@ func (b *Bundle) UploadFiles(ctx context.Context, mirror config.Mirror, access A
 		}
 		request.ContentLength = size
 		// Go would follow a redirect, as to a login page, with a GET, and report success.
-		body, err := exchange(&http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		body, err := exchange(&http.Client{Transport: transport,
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 			request, access.Username, access.Password)
 		if err != nil {
 			return err

@@ -53,7 +53,8 @@ func (b *Bundle) answer(w http.ResponseWriter, r *http.Request) (found bool) {
 	switch kind {
 	case "tags":
 		w.Header().Set("Content-Type", "application/json")
-		return len(tags) > 0 && json.NewEncoder(w).Encode(map[string]any{"name": repository, "tags": slices.Sorted(slices.Values(tags))}) == nil
+		return len(tags) > 0 &&
+			json.NewEncoder(w).Encode(map[string]any{"name": repository, "tags": slices.Sorted(slices.Values(tags))}) == nil
 	case "manifests":
 		mediaType = string(b.manifests[digest])
 	}

@@ -44,7 +44,8 @@ type Writer struct {
 // Create opens a folder that is new, empty or a bundle. Until Finish, a finished bundle keeps its list.
 func Create(dir string, note func(string)) (*Writer, error) {
 	refuse := func(fault error) error {
-		return finding.Refuse("bundle", fmt.Sprintf("cannot make a bundle in %s: %v", dir, fault), "Give a new folder, or that of an earlier bundle.")
+		return finding.Refuse("bundle", fmt.Sprintf("cannot make a bundle in %s: %v", dir, fault),
+			"Give a new folder, or that of an earlier bundle.")
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, refuse(err)
@@ -53,7 +54,8 @@ func Create(dir string, note func(string)) (*Writer, error) {
 	if err != nil {
 		return nil, refuse(err)
 	}
-	w := &Writer{root: root, lock: flock.New(dir, flock.SetFlag(os.O_RDONLY)), note: note, files: map[string]File{}, images: map[string]Image{}}
+	w := &Writer{root: root, lock: flock.New(dir, flock.SetFlag(os.O_RDONLY)), note: note, files: map[string]File{},
+		images: map[string]Image{}}
 	if err := w.claim(); err != nil {
 		_, _ = w.lock.Unlock(), root.Close()
 		return nil, refuse(err)
@@ -76,11 +78,13 @@ func (w *Writer) claim() error {
 	switch unread := json.Unmarshal(content, &old); {
 	case old.Format > format:
 		return fmt.Errorf("it has format %d, which needs a later kud", old.Format)
-	case unsealed != nil && (unread != nil || old.Format != format) && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != "lost+found" }):
+	case unsealed != nil && (unread != nil || old.Format != format) &&
+		slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() != "lost+found" }):
 		return errors.New("it holds other files")
 	}
 	if unsealed != nil || old.Format != format {
-		err = cmp.Or(w.root.RemoveAll(listName), w.root.WriteFile(listName, fmt.Appendf(nil, `{"format": %d}`, format), 0o644), w.root.RemoveAll(sealName))
+		err = cmp.Or(w.root.RemoveAll(listName), w.root.WriteFile(listName, fmt.Appendf(nil, `{"format": %d}`, format), 0o644),
+			w.root.RemoveAll(sealName))
 	}
 	return cmp.Or(err, w.root.RemoveAll(partialFolder), w.root.Mkdir(partialFolder, 0o755))
 }

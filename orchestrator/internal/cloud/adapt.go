@@ -31,7 +31,8 @@ func (s Setup) Adapt(object manifest.Object, live Live) {
 	case "rbac.authorization.k8s.io/RoleBinding", "rbac.authorization.k8s.io/ClusterRoleBinding":
 		// Manifests that are written for kustomize leave this to it.
 		for _, subject := range items(object.Content, "subjects") {
-			if subject["kind"] == "ServiceAccount" && subject["namespace"] == nil && (object.Kind != "RoleBinding" || object.Namespace == s.Namespace) {
+			if subject["kind"] == "ServiceAccount" && subject["namespace"] == nil &&
+				(object.Kind != "RoleBinding" || object.Namespace == s.Namespace) {
 				subject["namespace"] = s.Namespace
 			}
 		}
@@ -72,7 +73,8 @@ func bootstrap(workload manifest.Object, apiPort int) {
 	selector := within(pod, "nodeSelector")
 	if workload.Kind == "Deployment" {
 		affinity, _ := pod["affinity"].(map[string]any)
-		if single := spec["replicas"] == nil || fmt.Sprint(spec["replicas"]) == "1"; single && len(selector) == 0 && affinity["nodeAffinity"] == nil {
+		if single := spec["replicas"] == nil || fmt.Sprint(spec["replicas"]) == "1"; single && len(selector) == 0 &&
+			affinity["nodeAffinity"] == nil {
 			selector[controlPlane] = ""
 		}
 	}
@@ -81,7 +83,8 @@ func bootstrap(workload manifest.Object, apiPort int) {
 	}
 	for _, container := range slices.Concat(items(pod, "initContainers"), items(pod, "containers")) {
 		if !slices.ContainsFunc(items(container, "env"), func(v map[string]any) bool { return v["name"] == "KUBERNETES_SERVICE_HOST" }) {
-			add(container, "env", map[string]any{"name": "KUBERNETES_SERVICE_HOST", "valueFrom": map[string]any{"fieldRef": map[string]any{"fieldPath": "status.hostIP"}}})
+			add(container, "env", map[string]any{"name": "KUBERNETES_SERVICE_HOST",
+				"valueFrom": map[string]any{"fieldRef": map[string]any{"fieldPath": "status.hostIP"}}})
 			add(container, "env", map[string]any{"name": "KUBERNETES_SERVICE_PORT", "value": strconv.Itoa(apiPort)})
 		}
 	}

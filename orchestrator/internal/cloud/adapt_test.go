@@ -24,7 +24,8 @@ func TestAControllerIsFreedFromWhatWaitsForIt(t *testing.T) {
 	const bare = "{template: {spec: {tolerations: [{key: own}], containers: [{name: c}]}}}"
 	freed := adapted(t, true, "Deployment", bare)
 	for _, part := range []string{
-		`"hostNetwork":true`, `"dnsPolicy":"Default"`, `{"key":"own"}`, Taint, `"nodeSelector":{"` + controlPlane, `"status.hostIP"`, `"value":"8443"`, `"maxSurge":0`,
+		`"hostNetwork":true`, `"dnsPolicy":"Default"`, `{"key":"own"}`, Taint, `"nodeSelector":{"` + controlPlane, `"status.hostIP"`,
+		`"value":"8443"`, `"maxSurge":0`,
 	} {
 		require.Contains(t, freed, part)
 		require.Equal(t, part == `{"key":"own"}`, strings.Contains(adapted(t, false, "Deployment", bare), part), part)

@@ -80,7 +80,8 @@ func (p *Provider) Components() []*Component {
 
 // checkName minds Terraform's name only where a controller is to run: its output may name any provider.
 func (l *loader) checkName(known []string) bool {
-	choose := fmt.Sprintf("Set cloud.name to one of %s. With %s you give the controller and the CSI driver.", strings.Join(known, ", "), custom)
+	choose := fmt.Sprintf("Set cloud.name to one of %s. With %s you give the controller and the CSI driver.", strings.Join(known, ", "),
+		custom)
 	switch given := l.cfg.Cloud; {
 	case slices.Contains(known, l.Name):
 		return true
@@ -98,7 +99,8 @@ func (l *loader) checkName(known []string) bool {
 }
 
 func (l *loader) refuse(key, message, hint string) {
-	*l.found = append(*l.found, l.cfg.CloudFinding(key, finding.Finding{Check: "cloud", Severity: finding.Error, Final: true, Message: message, Hint: hint}))
+	*l.found = append(*l.found,
+		l.cfg.CloudFinding(key, finding.Finding{Check: "cloud", Severity: finding.Error, Final: true, Message: message, Hint: hint}))
 }
 
 // lack takes the line 0 for what the file does not mention.

@@ -142,7 +142,8 @@ func TestTheFileBeatsTheEnvironmentAndTerraform(t *testing.T) {
 	cfg.Cloud.Credentials = []config.Credential{{Name: "HCLOUD_TOKEN", File: file(t, "own\n")}, {Name: "HCLOUD_NETWORK", Value: "net"}}
 	cfg.Cloud.Secrets = []config.SecretKey{{Credential: config.Credential{Name: "hcloud", Value: "robot"}, Key: "robot-user"}}
 	provider, _ = load(t, cfg, words("HCLOUD_TOKEN=env"))
-	require.Equal(t, []Secret{{"hcloud", "kube-system", map[string]string{"token": "own", "network": "net", "robot-user": "robot"}}}, provider.Secrets)
+	require.Equal(t, []Secret{{"hcloud", "kube-system", map[string]string{"token": "own", "network": "net", "robot-user": "robot"}}},
+		provider.Secrets)
 }
 
 func TestTerraformsProviderMattersOnlyWithAController(t *testing.T) {
@@ -198,7 +199,8 @@ func TestVersionsAndMirrors(t *testing.T) {
 
 	mirrored := controller("aws", 34, config.Addon{Chart: "oci://mirror/aws", Version: "v1.34.99"}).Install[0]
 	require.Equal(t, controller("aws", 34, config.Addon{}).Install[0].Version, mirrored.Version)
-	require.Equal(t, "oci://mirror/aws aws-cloud-controller-manager map[tag:v1.34.99]", fmt.Sprint(mirrored.Chart, " ", mirrored.Release, " ", mirrored.Values["image"]))
+	require.Equal(t, "oci://mirror/aws aws-cloud-controller-manager map[tag:v1.34.99]",
+		fmt.Sprint(mirrored.Chart, " ", mirrored.Release, " ", mirrored.Values["image"]))
 
 	require.NotEmpty(t, controller("digitalocean", 34, config.Addon{}).Install[0].SHA256)
 	newer := controller("digitalocean", 34, config.Addon{Version: "v0.2.0"}).Install[0]

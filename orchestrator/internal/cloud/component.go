@@ -49,13 +49,16 @@ func (l *loader) component(name string, described description, given config.Clou
 		l.refuse(key, "a cloud controller without a CSI driver leaves the cluster with no storage: Kubernetes has no built-in drivers for clouds any more",
 			"Give cloud.csi a chart or a manifest. If storage is your own, say so with cloud.storage: own.")
 	case own && given.Source() == "":
-		l.refuse(key, fmt.Sprintf("the cloud %s has no controller until you give one", l.Name), "Give cloud.controller a chart or a manifest.")
+		l.refuse(key, fmt.Sprintf("the cloud %s has no controller until you give one", l.Name),
+			"Give cloud.controller a chart or a manifest.")
 	case !own && given.Namespace != "":
-		l.refuse(key+".namespace", fmt.Sprintf("the %s of %s cannot move to another namespace", key, l.Name), "Remove the key, or give all of it with cloud.name: "+custom+".")
+		l.refuse(key+".namespace", fmt.Sprintf("the %s of %s cannot move to another namespace", key, l.Name),
+			"Remove the key, or give all of it with cloud.name: "+custom+".")
 	case !own && given.Provisioner != "":
 		l.refuse(key+".provisioner", fmt.Sprintf("the driver of %s comes with its StorageClass", l.Name), "Remove the key.")
 	case !driverName.MatchString(given.Provisioner):
-		l.refuse(key+".provisioner", fmt.Sprintf("%q is no name of a driver", given.Provisioner), "Write the name of its CSIDriver object, such as csi.example.com.")
+		l.refuse(key+".provisioner", fmt.Sprintf("%q is no name of a driver", given.Provisioner),
+			"Write the name of its CSIDriver object, such as csi.example.com.")
 	case !versionText.MatchString(given.Version):
 		l.refuse(key+".version", fmt.Sprintf("%q is no version", given.Version), "Pin one, such as v1.2.3.")
 	default:
@@ -66,7 +69,8 @@ func (l *loader) component(name string, described description, given config.Clou
 	return c
 }
 
-// Version returns the one for a minor version of Kubernetes, where 0 is the newest. Where kud knows none, it is the nearest, and does not fit.
+// Version returns the one for a minor version of Kubernetes, where 0 is the newest. Where kud knows none, it is the nearest, and does
+// not fit.
 func (c *Component) Version(minor uint64) (version string, fits bool) {
 	minors := slices.Sorted(maps.Keys(c.described.Versions))
 	if c.Given.Version != "" || len(minors) == 0 {
@@ -104,7 +108,8 @@ func (c *Component) For(minor uint64) (setup Setup, err error) {
 	if c.Given.Provisioner != "" {
 		d.Objects = append(d.Objects, defaultClass(c.Given.Provisioner))
 	}
-	if (len(c.Given.Values) > 0 || c.Given.ValuesFile != "") && (c.Given.Manifest != "" || (c.Given.Chart == "" && d.Install[0].Chart == "")) {
+	if (len(c.Given.Values) > 0 || c.Given.ValuesFile != "") &&
+		(c.Given.Manifest != "" || (c.Given.Chart == "" && d.Install[0].Chart == "")) {
 		return setup, errors.New("it is a manifest, which takes no values: change its objects with patchFile")
 	}
 	var faults []string

@@ -32,7 +32,8 @@ func (s Secret) Object() manifest.Object {
 	}
 	return manifest.Object{
 		Ref: manifest.Ref{APIVersion: "v1", Kind: "Secret", Namespace: s.Namespace, Name: s.Name}, Place: "the cloud's credentials",
-		Content: map[string]any{"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": s.Name, "namespace": s.Namespace}, "data": data},
+		Content: map[string]any{"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": s.Name, "namespace": s.Namespace},
+			"data": data},
 	}
 }
 
@@ -58,13 +59,15 @@ func (l *loader) makeSecrets() {
 		value, err := valueOf(given.Credential)
 		switch {
 		case !secretPlace.MatchString(place):
-			l.refuse(key, fmt.Sprintf("%q is no namespace, name and key of a Secret", place), "Use small letters, digits and hyphens. A key may also have capitals, dots and underscores.")
+			l.refuse(key, fmt.Sprintf("%q is no namespace, name and key of a Secret", place),
+				"Use small letters, digits and hyphens. A key may also have capitals, dots and underscores.")
 		case lines[place] > 0:
 			l.refuse(key, fmt.Sprintf("%s is given twice, first in line %d", place, lines[place]), "Keep one of them.")
 		case err != nil:
 			l.lack(given.Line, fmt.Sprintf("the key %s of the Secret %s: %v", given.Key, given.Name, err), "Correct the file, or its path.")
 		case strings.TrimSpace(value) == "":
-			l.lack(given.Line, fmt.Sprintf("the key %s of the Secret %s is empty", given.Key, given.Name), "Give it a value, or export the variable that it names.")
+			l.lack(given.Line, fmt.Sprintf("the key %s of the Secret %s is empty", given.Key, given.Name),
+				"Give it a value, or export the variable that it names.")
 		}
 		lines[place], l.secret(namespace, given.Name)[given.Key], l.Hidden = given.Line, value, append(l.Hidden, value)
 	}

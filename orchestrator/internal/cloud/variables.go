@@ -45,7 +45,8 @@ func (l *loader) readVariables() {
 	}
 	var ways []string
 	for _, set := range l.Either {
-		ways = append(ways, strings.Join(slices.DeleteFunc(slices.Clone(set), func(name string) bool { return l.all[name] != "" || unusable[name] }), " and "))
+		ways = append(ways, strings.Join(slices.DeleteFunc(slices.Clone(set),
+			func(name string) bool { return l.all[name] != "" || unusable[name] }), " and "))
 	}
 	if len(ways) > 0 && !slices.Contains(ways, "") {
 		missing = append(missing, "either "+strings.Join(ways, ", or "))

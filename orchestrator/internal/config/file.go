@@ -88,7 +88,8 @@ func (f File) Place(findings []finding.Finding) {
 	for i, finding := range findings {
 		if file, line := f.inTerraform(finding, hosts[finding.Host]); file != "" && finding.File == "" {
 			findings[i].File, findings[i].Line = file, line
-		} else if line := f.lineOf(finding, hosts[finding.Host]); file == "" && line > 0 && finding.Line == 0 && (finding.File == "" || finding.Check != "addon") {
+		} else if line := f.lineOf(finding, hosts[finding.Host]); file == "" && line > 0 && finding.Line == 0 &&
+			(finding.File == "" || finding.Check != "addon") {
 			findings[i].File, findings[i].Line = f.Path, line
 			findings[i].Message = strings.TrimPrefix(finding.Message, f.Path+": ")
 		}

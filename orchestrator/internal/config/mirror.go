@@ -29,7 +29,8 @@ var (
 // Validate reports an address of the wrong form, without quoting it: it may hold a password.
 func (m Mirror) Validate() (found finding.Findings) {
 	if m.Files != "" && !filesForm.MatchString(m.Files) {
-		found.Refuse("mirror-files", "the mirror of files is no plain http or https URL", "Write it without a login or a query, such as http://mirror.example.com:8080/kud.")
+		found.Refuse("mirror-files", "the mirror of files is no plain http or https URL",
+			"Write it without a login or a query, such as http://mirror.example.com:8080/kud.")
 	}
 	if m.Registry != "" && !registryForm.MatchString(m.Registry) {
 		found.Refuse("mirror-registry", "the mirror's registry is no HOST:PORT or full host name",

@@ -8,7 +8,8 @@ import (
 
 func TestNearest(t *testing.T) {
 	known := []string{"name", "runtime", "runtimeClass", "kata"}
-	for word, nearest := range map[string]string{"naem": "name", "RuntimeClass": "runtimeClass", "runtimes": "runtime", "cloud": "", "": ""} {
+	for word, nearest := range map[string]string{"naem": "name", "RuntimeClass": "runtimeClass", "runtimes": "runtime", "cloud": "",
+		"": ""} {
 		require.Equal(t, nearest, Nearest(word, known), word)
 	}
 }

@@ -90,7 +90,8 @@ func (f *files) read(name string, named bool) error {
 		return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 	}
 	if !named && (slices.Contains(f.withheld, name) || privateKey.Match(bytes.TrimLeft(content, bom.Mark+" \t\r\n"))) {
-		f.found.Add(finding.Warning, checkName, name+" is a credential, and is not packed", "If the pod needs it beside your Secret's keys, give it with --include.")
+		f.found.Add(finding.Warning, checkName, name+" is a credential, and is not packed",
+			"If the pod needs it beside your Secret's keys, give it with --include.")
 		return nil
 	}
 	return f.put(name, file{Content: content, Executable: info.Mode()&0o100 != 0})

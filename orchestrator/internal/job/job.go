@@ -80,10 +80,12 @@ func Render(request Request) (string, finding.Findings) {
 		}
 	}
 	if cfg.Cloud.External {
-		found.Add(finding.Warning, checkName, "the pod needs the cloud's credentials", "Unless cluster.yaml has them, put their variables into the Secret "+request.Secret+"-env.")
+		found.Add(finding.Warning, checkName, "the pod needs the cloud's credentials",
+			"Unless cluster.yaml has them, put their variables into the Secret "+request.Secret+"-env.")
 	}
 	if version := cfg.Toolchain.KubesprayVersion; version != "" {
-		found.Add(finding.Warning, checkName, "the pod cannot fetch kubespray "+version, "Build the image with --build-arg KUBESPRAY_VERSION="+version+".")
+		found.Add(finding.Warning, checkName, "the pod cannot fetch kubespray "+version,
+			"Build the image with --build-arg KUBESPRAY_VERSION="+version+".")
 	}
 	var text strings.Builder
 	if err := objects.Execute(&text, map[string]any{
@@ -108,11 +110,13 @@ func (r Request) validate() (found finding.Findings) {
 		found = append(found, refusal...)
 	}
 	if !image.MatchString(r.Image) || strings.Contains(r.Image, "://") {
-		found.Refuse(checkName, fmt.Sprintf("--image %q is no image", r.Image), "Build one from kud's Dockerfile, push it, and give it as REGISTRY/NAME:TAG.")
+		found.Refuse(checkName, fmt.Sprintf("--image %q is no image", r.Image),
+			"Build one from kud's Dockerfile, push it, and give it as REGISTRY/NAME:TAG.")
 	}
 	for _, given := range [][2]string{{"--secret", r.Secret}, {"--claim", cmp.Or(r.Claim, "own")}} {
 		if !subdomain.MatchString(given[1]) || len(given[1]) > 249 {
-			found.Refuse(checkName, fmt.Sprintf("%s %q is no name of an object", given[0], given[1]), "Use lower-case letters, digits, hyphens and dots.")
+			found.Refuse(checkName, fmt.Sprintf("%s %q is no name of an object", given[0], given[1]),
+				"Use lower-case letters, digits, hyphens and dots.")
 		}
 	}
 	switch {

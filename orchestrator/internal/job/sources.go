@@ -19,7 +19,8 @@ func pack(cfg config.Config, include []string, found *finding.Findings) *files {
 	if cfg.Inventory != "" {
 		beside = filepath.Dir(cfg.Inventory)
 	}
-	f := &files{top: filepath.Dir(named), withheld: append(credentialFiles(cfg), filepath.Join(beside, "credentials")), content: map[string]file{}, found: found}
+	f := &files{top: filepath.Dir(named), withheld: append(credentialFiles(cfg), filepath.Join(beside, "credentials")),
+		content: map[string]file{}, found: found}
 	if found.Err() != nil {
 		return f
 	}
@@ -31,7 +32,8 @@ func pack(cfg config.Config, include []string, found *finding.Findings) *files {
 		} else if s.Path != named {
 			*found = append(*found, finding.Finding{
 				Check: checkName, Severity: finding.Warning, File: cfg.File.Path, Line: cfg.File.Lines[s.Key],
-				Message: s.Path + " is not packed, since its path is absolute", Hint: "Write it relative to this file, unless the image has it.",
+				Message: s.Path + " is not packed, since its path is absolute",
+				Hint:    "Write it relative to this file, unless the image has it.",
 			})
 		}
 	}
@@ -46,7 +48,8 @@ func pack(cfg config.Config, include []string, found *finding.Findings) *files {
 		}
 	}
 	if own := filepath.Join(beside, "credentials"); state.Exists(own) {
-		found.Add(finding.Warning, checkName, own+" is not packed", "kubespray makes new ones on the volume. To keep these, copy the folder into the cluster's folder there.")
+		found.Add(finding.Warning, checkName, own+" is not packed",
+			"kubespray makes new ones on the volume. To keep these, copy the folder into the cluster's folder there.")
 	}
 	for _, path := range include {
 		f.reach(filepath.Dir(path))
@@ -56,15 +59,18 @@ func pack(cfg config.Config, include []string, found *finding.Findings) *files {
 }
 
 func refuseWhatStaysHere(cfg config.Config, found *finding.Findings) {
-	if info, err := os.Stat(cfg.Terraform.Source); cfg.Terraform.Source == config.StandardInput || (err == nil && !info.Mode().IsRegular()) {
-		refuseKey(cfg, "terraform", "the pod has no Terraform, and no standard input", "Write `terraform output -json` to a file, and name that.", found)
+	if info, err := os.Stat(cfg.Terraform.Source); cfg.Terraform.Source == config.StandardInput ||
+		(err == nil && !info.Mode().IsRegular()) {
+		refuseKey(cfg, "terraform", "the pod has no Terraform, and no standard input",
+			"Write `terraform output -json` to a file, and name that.", found)
 	}
 	if _, relative := cfg.File.Relative[cfg.File.BaseDir]; cfg.File.BaseDir != "" && !relative {
 		refuseKey(cfg, "baseDir", "baseDir is absolute, and the pod has no such folder", "Write it relative to this file.", found)
 	}
 	tools := cfg.Toolchain
 	for _, tool := range [][2]string{
-		{"kubespray.dir", tools.KubesprayDir}, {"kubespray.repo", tools.KubesprayRepo}, {"toolchain.ansibleDir", tools.AnsibleDir}, {"toolchain.python", tools.Python},
+		{"kubespray.dir", tools.KubesprayDir}, {"kubespray.repo", tools.KubesprayRepo}, {"toolchain.ansibleDir", tools.AnsibleDir},
+		{"toolchain.python", tools.Python},
 	} {
 		if _, relative := cfg.File.Relative[tool[1]]; relative {
 			refuseKey(cfg, tool[0], tool[0]+" is not packed: the image has the toolchain", "Remove it, or give a path in the image.", found)

@@ -34,7 +34,8 @@ type Grant struct {
 // ClaimName checks a claim's name, and makes one up for none.
 func ClaimName(name string) (string, error) {
 	if name = cmp.Or(name, "claim-"+strings.ToLower(cryptorand.Text()[:10])); !config.SafeName(name) {
-		return "", finding.Refuse("claim", fmt.Sprintf("%q is no name for a claim", name), "Use up to 63 letters, digits, dots, hyphens and underscores.")
+		return "", finding.Refuse("claim", fmt.Sprintf("%q is no name for a claim", name),
+			"Use up to 63 letters, digits, dots, hyphens and underscores.")
 	}
 	return name, nil
 }
@@ -89,7 +90,8 @@ func (p Pool) Claim(ctx context.Context, name string, lifetime time.Duration) (*
 
 // choose takes the oldest that is not stale. Claimants that have met take any, or they would all meet again at the next.
 func (s *State) choose(unhealthy map[string]error, crowded bool) string {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Slots)), func(name string) bool { return !s.Slots[name].isFree() || unhealthy[name] != nil })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Slots)),
+		func(name string) bool { return !s.Slots[name].isFree() || unhealthy[name] != nil })
 	if fresh := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.Slots[name].Stale }); len(fresh) > 0 {
 		names = fresh
 	}
@@ -123,7 +125,8 @@ func (s *State) whyNoneIsFree(unhealthy map[string]error) error {
 	for _, phase := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprint(counts[phase], " ", phase))
 	}
-	return fmt.Errorf("%w: %s%s", ErrNoneFree, cmp.Or(strings.Join(parts, ", "), "none was built"), strings.Join(faults[:min(len(faults), 3)], ""))
+	return fmt.Errorf("%w: %s%s", ErrNoneFree, cmp.Or(strings.Join(parts, ", "), "none was built"),
+		strings.Join(faults[:min(len(faults), 3)], ""))
 }
 
 // Release ends a claim, and returns its slot. The cluster is wiped by the next reconciliation.
@@ -139,7 +142,8 @@ func (p Pool) Release(claim string) (slot string, err error) {
 				return nil
 			}
 		}
-		return finding.Refuse("claim", fmt.Sprintf("the pool %s has no claim named %q", p.Name, claim), "`kud pool status` lists the claims. One that has expired needs no release.")
+		return finding.Refuse("claim", fmt.Sprintf("the pool %s has no claim named %q", p.Name, claim),
+			"`kud pool status` lists the claims. One that has expired needs no release.")
 	})
 	return slot, err
 }

@@ -40,7 +40,8 @@ func (p *Plan) CheckHosts(ctx context.Context, clusters Clusters) error {
 			if owner := owners[machine]; owner != "" && owner != wanted.Name {
 				faults.add(wanted.Name, finding.Findings{{
 					Check: checkName, Severity: finding.Error, Final: true, File: p.file.Path, Line: wanted.slot.Line,
-					Message: fmt.Sprintf("the host %s is in the slot %s too", machine, owner), Hint: "A host holds one cluster. Sites with the same addresses each need their bastion.",
+					Message: fmt.Sprintf("the host %s is in the slot %s too", machine, owner),
+					Hint:    "A host holds one cluster. Sites with the same addresses each need their bastion.",
 				}})
 			} else {
 				owners[machine] = wanted.Name

@@ -42,7 +42,8 @@ func (p Pool) work(ctx context.Context, plan *Plan, j job) error {
 	// The pool "a" with the slot "b-c", and "a-b" with "c", would share a folder too.
 	owner, _ := os.ReadFile(folder.Path("pool", "owner")) // there is none before the first build
 	if record.Kubespray != "" && string(owner) != p.Name {
-		return finding.Refuse("cluster-name", fmt.Sprintf("%s holds a cluster that this pool did not build", folder), "Give the slot another name.")
+		return finding.Refuse("cluster-name", fmt.Sprintf("%s holds a cluster that this pool did not build", folder),
+			"Give the slot another name.")
 	}
 	if j.phase == Building || j.withNewFile {
 		if err := p.writeCluster(plan, j.wanted); err != nil {
@@ -62,7 +63,8 @@ func (p Pool) work(ctx context.Context, plan *Plan, j job) error {
 			return err
 		}
 	}
-	return errors.Join(os.RemoveAll(folder.Artifacts()), os.RemoveAll(folder.Path("backups")), folder.SaveJournal(state.Journal{}), os.RemoveAll(folder.Record()))
+	return errors.Join(os.RemoveAll(folder.Artifacts()), os.RemoveAll(folder.Path("backups")), folder.SaveJournal(state.Journal{}),
+		os.RemoveAll(folder.Record()))
 }
 
 func (p Pool) writeCluster(plan *Plan, wanted *Wanted) error {

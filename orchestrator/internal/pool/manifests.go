@@ -98,7 +98,8 @@ func (r *renderer) manifestsOf(ofSpec []poolfile.Located, slot poolfile.Slot) (f
 			}
 			for _, name := range slices.Sorted(maps.Keys(read)) {
 				if first, twice := sources[name]; twice {
-					return nil, r.fault(path.Line, fmt.Sprintf("%s comes from both %s and %s", name, first, path.Text), "Rename one: manifests go by their file names.")
+					return nil, r.fault(path.Line, fmt.Sprintf("%s comes from both %s and %s", name, first, path.Text),
+						"Rename one: manifests go by their file names.")
 				}
 				all[name], sources[name] = read[name], path.Text
 			}
@@ -111,12 +112,14 @@ func (r *renderer) manifestsOf(ofSpec []poolfile.Located, slot poolfile.Slot) (f
 			return !matches
 		})
 		if len(matching) == 0 {
-			return nil, r.fault(patch.Glob.Line, fmt.Sprintf("the glob %q matches no manifest", patch.Glob.Text), fmt.Sprintf("It is matched against file names, without a folder: %.300s.", fmt.Sprint(names)))
+			return nil, r.fault(patch.Glob.Line, fmt.Sprintf("the glob %q matches no manifest", patch.Glob.Text),
+				fmt.Sprintf("It is matched against file names, without a folder: %.300s.", fmt.Sprint(names)))
 		}
 		for _, name := range matching {
 			patched, line, err := patchFile(all[name], patch.Operations)
 			if err != nil {
-				return nil, r.fault(line, fmt.Sprintf("the patch does not apply to %s: %v", name, err), "Correct its path, or narrow the glob. Of several objects in a file, a test chooses some.")
+				return nil, r.fault(line, fmt.Sprintf("the patch does not apply to %s: %v", name, err),
+					"Correct its path, or narrow the glob. Of several objects in a file, a test chooses some.")
 			}
 			all[name] = patched
 		}

@@ -66,13 +66,15 @@ func remembered[T any](compute func(string) (T, error)) func(string) (T, error) 
 }
 
 func (r *renderer) fault(line int, message, hint string) finding.Findings {
-	return finding.Findings{{Check: checkName, Severity: finding.Error, Final: true, File: r.Path, Line: line, Message: message, Hint: hint}}
+	return finding.Findings{{Check: checkName, Severity: finding.Error, Final: true, File: r.Path, Line: line, Message: message,
+		Hint: hint}}
 }
 
 // MakePlan reads a pool's file. base holds the settings of the environment. Errors are among the plan's findings.
 func MakePlan(path string, base config.Config) *Plan {
 	file, found := poolfile.Load(path)
-	plan := &Plan{Format: 1, Name: file.Name, Size: file.Size, Slots: []*Wanted{}, Findings: append(finding.Findings{}, found...), file: file, base: base}
+	plan := &Plan{Format: 1, Name: file.Name, Size: file.Size, Slots: []*Wanted{}, Findings: append(finding.Findings{}, found...),
+		file: file, base: base}
 	if len(found) > 0 {
 		return plan
 	}

@@ -61,7 +61,8 @@ customization:
 			got += fmt.Sprint(" ", object.Name, "=", object.Content["data"])
 		}
 		require.Equal(t, want, got)
-		require.Equal(t, []any{"ci-" + slot, s.dir + "/c", "1.30"}, []any{cfg.Name, cfg.File.Addons["own"].Chart, cfg.File.Addons["own"].Version})
+		require.Equal(t, []any{"ci-" + slot, s.dir + "/c", "1.30"},
+			[]any{cfg.Name, cfg.File.Addons["own"].Chart, cfg.File.Addons["own"].Version})
 		require.Equal(t, map[string]any{"__ansible_vault": "hush"}, vars["sealed"].Value)
 	}
 }

@@ -112,7 +112,8 @@ func (s *site) run(ctx context.Context, verb, file string, release string) error
 	if s.working--; s.fails[job] || ctx.Err() != nil {
 		return errors.New(job + " went wrong")
 	}
-	return errors.Join(err, folder.Save(state.Record{Kubespray: release}), state.Replace(folder.Kubeconfig(), fmt.Append(nil, job, time.Now()), 0o600))
+	return errors.Join(err, folder.Save(state.Record{Kubespray: release}),
+		state.Replace(folder.Kubeconfig(), fmt.Append(nil, job, time.Now()), 0o600))
 }
 
 func (s *site) Build(ctx context.Context, file string, _ event.Sink) error {

@@ -71,7 +71,8 @@ func (p Pool) Reconcile(ctx context.Context, plan *Plan, round Round) error {
 		err = cmp.Or(err, r.finish(ctx, <-r.results))
 	}
 	if err == nil && len(r.failed) > 0 {
-		return fmt.Errorf("set aside: %s\n`kud pool status` shows why, and `kud pool apply` tries again", finding.List(slices.Sorted(maps.Keys(r.failed))))
+		return fmt.Errorf("set aside: %s\n`kud pool status` shows why, and `kud pool apply` tries again",
+			finding.List(slices.Sorted(maps.Keys(r.failed))))
 	}
 	return err
 }
@@ -85,7 +86,8 @@ func (r *reconciler) begin(s *State) error {
 		!slices.ContainsFunc(r.plan.Slots, func(w *Wanted) bool {
 			return s.Slots[w.Name] != nil && isWithin(s.Slots[w.Name].Machines, w.machines)
 		}) {
-		return finding.Refuse(checkName, fmt.Sprintf("the name %s is taken by the pool of %s, which has other slots", r.Name, s.File), "Give "+path+" another name.")
+		return finding.Refuse(checkName, fmt.Sprintf("the name %s is taken by the pool of %s, which has other slots", r.Name, s.File),
+			"Give "+path+" another name.")
 	}
 	s.File = r.plan.file.Path
 	return nil
@@ -148,7 +150,8 @@ func (r *reconciler) startJobs(ctx context.Context) error {
 	}
 	for _, j := range s.jobs {
 		r.busy[j.slot] = true
-		r.Events.Emit(event.Event{Kind: event.SlotChanged, Slot: j.slot, Message: map[Phase]string{Building: "building", Used: "wiping"}[j.phase]})
+		r.Events.Emit(event.Event{Kind: event.SlotChanged, Slot: j.slot,
+			Message: map[Phase]string{Building: "building", Used: "wiping"}[j.phase]})
 		go func() { r.results <- result{j, r.work(ctx, plan, j)} }()
 	}
 	return nil

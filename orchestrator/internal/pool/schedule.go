@@ -37,7 +37,8 @@ func (s *scheduler) start(name string, wanted *Wanted, phase Phase) {
 	if phase == Building {
 		slot.Digest, slot.Machines, slot.Stale = wanted.digest, wanted.machines, false
 	}
-	s.jobs, s.busy[name] = append(s.jobs, job{name, phase, wanted, failedToWipe && wanted != nil && isWithin(slot.Machines, wanted.machines)}), true
+	s.jobs, s.busy[name] = append(s.jobs,
+		job{name, phase, wanted, failedToWipe && wanted != nil && isWithin(slot.Machines, wanted.machines)}), true
 }
 
 func isWithin(some, all []string) bool {
@@ -116,7 +117,8 @@ func (s *scheduler) fill() {
 			case slot.Stale:
 				s.start(wanted.Name, wanted, Used)
 			// A host that has moved here from another slot may still hold that one's cluster.
-			case !slices.ContainsFunc(wanted.machines, func(machine string) bool { return taken[machine] != "" && taken[machine] != wanted.Name }):
+			case !slices.ContainsFunc(wanted.machines,
+				func(machine string) bool { return taken[machine] != "" && taken[machine] != wanted.Name }):
 				s.start(wanted.Name, wanted, Building)
 				supply++
 			}

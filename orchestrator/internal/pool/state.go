@@ -106,7 +106,8 @@ func (p Pool) load() (*State, []byte, error) {
 		err = json.Unmarshal(content, loaded)
 	}
 	if loaded.Format > stateFormat {
-		return nil, nil, finding.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", p.path("pool.json"), loaded.Format, stateFormat), "Use the newer kud that wrote it.")
+		return nil, nil, finding.Refuse("state", fmt.Sprintf("%s has format %d, and this kud reads up to %d", p.path("pool.json"),
+			loaded.Format, stateFormat), "Use the newer kud that wrote it.")
 	}
 	if err == nil && (loaded.Format < 1 || loaded.Slots == nil) {
 		err = errors.New("it has no format number, or no slots")
@@ -134,7 +135,8 @@ func (p Pool) update(change func(*State) error) error {
 		err = lock.Lock()
 	}
 	if err != nil {
-		return finding.Refuse("cluster-folder", fmt.Sprintf("cannot write to the pool's folder: %v", err), "Set KUD_ROOT to a folder that you can write to.")
+		return finding.Refuse("cluster-folder", fmt.Sprintf("cannot write to the pool's folder: %v", err),
+			"Set KUD_ROOT to a folder that you can write to.")
 	}
 	defer func() { _ = lock.Unlock() }()
 	loaded, before, err := p.load()
@@ -158,7 +160,8 @@ func (p Pool) RecordedFile() (string, error) {
 		return "", err
 	}
 	if loaded.File == "" {
-		return "", finding.Refuse(checkName, fmt.Sprintf("%s holds no pool named %s", p.Root, p.Name), "Check the name and KUD_ROOT, or run `kud pool apply -f FILE`.")
+		return "", finding.Refuse(checkName, fmt.Sprintf("%s holds no pool named %s", p.Root, p.Name),
+			"Check the name and KUD_ROOT, or run `kud pool apply -f FILE`.")
 	}
 	return loaded.File, nil
 }

@@ -51,7 +51,8 @@ func (p Pool) Status(plan *Plan) (*Status, error) {
 	status := &Status{Format: 1, Name: p.Name, Size: plan.Size, Slots: []SlotStatus{}}
 	for _, name := range slices.Sorted(maps.Keys(state.Slots)) {
 		slot := state.Slots[name]
-		status.Slots = append(status.Slots, SlotStatus{name, p.clusterName(name), slot.shown(), slot.Since, slot.Stale, slot.Removed, slot.Claim, slot.Failure})
+		status.Slots = append(status.Slots,
+			SlotStatus{name, p.clusterName(name), slot.shown(), slot.Since, slot.Stale, slot.Removed, slot.Claim, slot.Failure})
 		if slot.isFree() {
 			status.Free++
 		}

@@ -35,7 +35,8 @@ func (p Pool) countWaiting() (count int) {
 }
 
 // ClaimWaiting claims as soon as it can. While no other command is at work on the pool, it builds what it needs.
-func (p Pool) ClaimWaiting(ctx context.Context, name string, lifetime time.Duration, makePlan func(context.Context) (*Plan, error)) (*Grant, error) {
+func (p Pool) ClaimWaiting(ctx context.Context, name string, lifetime time.Duration,
+	makePlan func(context.Context) (*Plan, error)) (*Grant, error) {
 	grant, lack := p.Claim(ctx, name, lifetime)
 	if !errors.Is(lack, ErrNoneFree) {
 		return grant, lack

@@ -67,7 +67,8 @@ func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
 	}
 	c := config.Cloud{
 		Name: doc.Name, External: doc.External, OwnStorage: doc.Storage == "own", Lines: map[string]int{},
-		Controller: r.cloudComponent("cloud.controller", doc.Controller.cloudComponent), CSI: r.cloudComponent("cloud.csi", doc.CSI.cloudComponent),
+		Controller: r.cloudComponent("cloud.controller", doc.Controller.cloudComponent),
+		CSI:        r.cloudComponent("cloud.csi", doc.CSI.cloudComponent),
 	}
 	c.Controller.AsIs, c.CSI.Provisioner = doc.Controller.AsIs, doc.CSI.Provisioner
 	for i, given := range doc.Credentials {
@@ -75,7 +76,8 @@ func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
 	}
 	for i, given := range doc.Secrets {
 		c.Secrets = append(c.Secrets, config.SecretKey{
-			Credential: r.credential(strictyaml.Indexed("cloud.secrets", i), given.Name, given.valueOrFile), Namespace: given.Namespace, Key: given.Key,
+			Credential: r.credential(strictyaml.Indexed("cloud.secrets", i), given.Name, given.valueOrFile), Namespace: given.Namespace,
+			Key: given.Key,
 		})
 	}
 	for key, line := range r.Lines {
@@ -84,7 +86,8 @@ func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
 		}
 	}
 	if c.Name == "external" {
-		r.RefuseKey("cloud.name", "cannot be external: it says where the cluster runs, and cloud.external whether a cloud controller manager runs",
+		r.RefuseKey("cloud.name",
+			"cannot be external: it says where the cluster runs, and cloud.external whether a cloud controller manager runs",
 			"Write both, as in cloud: {name: hetzner, external: true}. For a controller of your own, the name is custom.")
 	}
 	if c.OwnStorage && r.Lines["cloud.csi"] > 0 {
@@ -110,7 +113,8 @@ func (r *reader) credential(key, name string, given valueOrFile) config.Credenti
 func (r *reader) cloudComponent(key string, c cloudComponent) config.CloudComponent {
 	r.RefuseTogether(key+".chart", key+".manifest")
 	entry := config.Addon{
-		Chart: trimmed(c.Chart), Repo: trimmed(c.Repo), Manifest: r.chart(trimmed(c.Manifest)), SHA256: c.SHA256, Version: c.Version, Namespace: c.Namespace,
+		Chart: trimmed(c.Chart), Repo: trimmed(c.Repo), Manifest: r.chart(trimmed(c.Manifest)), SHA256: c.SHA256, Version: c.Version,
+		Namespace: c.Namespace,
 		PlainHTTP: c.PlainHTTP, Username: c.Username, Password: trimmed(c.Password), ValuesFile: string(c.ValuesFile), Timeout: c.Timeout,
 	}
 	if entry.Repo == "" {

@@ -73,7 +73,8 @@ func (d Draft) Content() []byte {
 func description(f strictyaml.Field) string { return f.Tag.Get("jsonschema_description") }
 
 func (d Draft) has(key string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(d.Values)), func(set string) bool { return set == key || strings.HasPrefix(set, key+".") })
+	return slices.ContainsFunc(slices.Collect(maps.Keys(d.Values)),
+		func(set string) bool { return set == key || strings.HasPrefix(set, key+".") })
 }
 
 func (d Draft) write(out *bytes.Buffer, f strictyaml.Field, key string) {

@@ -55,7 +55,8 @@ func (r *reader) volume(key, host string, d disk) config.Volume {
 	case d.Device != "" && !strings.HasPrefix(d.Device, "/dev/"):
 		r.RefuseKey(key+".device", "is no path under /dev", "Write one such as /dev/disk/by-id/NAME. A cloud's volume id goes under id.")
 	case d.ID != "" && !volumeID.MatchString(d.ID):
-		r.RefuseKey(key+".id", "is no id of a volume", "Write it as the cloud shows it, such as vol-0123456789abcdef0. A path goes under device.")
+		r.RefuseKey(key+".id", "is no id of a volume",
+			"Write it as the cloud shows it, such as vol-0123456789abcdef0. A path goes under device.")
 	}
 	return config.Volume{Host: host, Device: d.Device, ID: d.ID, File: r.Path, Line: r.Lines[key]}
 }

@@ -25,7 +25,8 @@ func (r *reader) gates(node *yaml.Node, parent string) gates {
 	all := gates{}
 	for _, e := range r.Entries(node) {
 		if !gateName.MatchString(e.Key) {
-			r.Refuse(e.Line, fmt.Sprintf("%s in %s is no name of a feature gate", strictyaml.DescribeKey(e.Key), parent), "Write NAME: true or NAME: false.")
+			r.Refuse(e.Line, fmt.Sprintf("%s in %s is no name of a feature gate", strictyaml.DescribeKey(e.Key), parent),
+				"Write NAME: true or NAME: false.")
 			continue
 		}
 		var on bool
@@ -38,7 +39,8 @@ func (r *reader) gates(node *yaml.Node, parent string) gates {
 func (r *reader) listGates(doc kubernetes) (listed []config.Gate) {
 	sections := map[string]gates{
 		"": doc.FeatureGates, config.APIServer: doc.APIServer.FeatureGates, config.ControllerManager: doc.ControllerManager.FeatureGates,
-		config.Scheduler: doc.Scheduler.FeatureGates, config.Kubelet: doc.Kubelet.FeatureGates, config.KubeProxy: doc.KubeProxy.FeatureGates,
+		config.Scheduler: doc.Scheduler.FeatureGates, config.Kubelet: doc.Kubelet.FeatureGates,
+		config.KubeProxy: doc.KubeProxy.FeatureGates,
 	}
 	for _, component := range slices.Sorted(maps.Keys(sections)) {
 		for _, name := range slices.Sorted(maps.Keys(sections[component])) {

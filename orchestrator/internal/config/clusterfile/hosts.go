@@ -15,7 +15,8 @@ import (
 var groupsOfRoles = map[string]string{"control-plane": "kube_control_plane", "etcd": "etcd", "worker": "kube_node"}
 
 // ownGroups are filled by kud or by Ansible.
-var ownGroups = []string{"all", "ungrouped", "bastion", "k8s_cluster", "kube_control_plane", "kube-master", "etcd", "kube_node", "kube-node"}
+var ownGroups = []string{"all", "ungrouped", "bastion", "k8s_cluster", "kube_control_plane", "kube-master", "etcd", "kube_node",
+	"kube-node"}
 
 // hostName leaves out the brackets and colons in which Ansible sees ranges and ports.
 var hostName = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
@@ -61,7 +62,8 @@ func (r *reader) hosts(listed []host) []config.Host {
 		switch first := lines[h.Name]; {
 		case h.Name == "":
 		case !IsFreeName(h.Name):
-			r.RefuseKey(key+".name", "is no name for a host", "Use letters, digits, hyphens and dots, and no group's name. List each host: a range needs an inventory.")
+			r.RefuseKey(key+".name", "is no name for a host",
+				"Use letters, digits, hyphens and dots, and no group's name. List each host: a range needs an inventory.")
 		case first > 0:
 			r.RefuseKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", h.Name, first), "List a host once, with all its roles.")
 		default:
@@ -87,7 +89,8 @@ func (r *reader) groups(key string, h host) []string {
 	}
 	for _, group := range h.Groups {
 		if !IsFreeName(group) {
-			r.RefuseKey(key+".groups", "holds one of kud's own groups, or no group's name", "Give roles for kubespray's groups, and names of letters, digits and underscores here.")
+			r.RefuseKey(key+".groups", "holds one of kud's own groups, or no group's name",
+				"Give roles for kubespray's groups, and names of letters, digits and underscores here.")
 		}
 	}
 	groups = slices.Compact(slices.Sorted(slices.Values(append(groups, h.Groups...))))

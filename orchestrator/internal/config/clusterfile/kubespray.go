@@ -33,7 +33,8 @@ func (r *reader) kubesprayVariables(doc *document) variables {
 func (r *reader) deriveAPI(vars variables, api api) {
 	for i, name := range api.SANs {
 		if !isAddress(strings.TrimPrefix(name, "*.")) {
-			r.RefuseKey(strictyaml.Indexed("api.sans", i), "holds something that is no IP address or host name", "List each on its own, without a port.")
+			r.RefuseKey(strictyaml.Indexed("api.sans", i), "holds something that is no IP address or host name",
+				"List each on its own, without a port.")
 		}
 	}
 	if len(api.SANs) > 0 {
@@ -76,7 +77,8 @@ func (r *reader) deriveProxy(vars variables, proxy proxy) {
 	// no_proxy itself would replace the cluster's own addresses.
 	r.deriveText(vars, "proxy.noProxy", "additional_no_proxy", strings.Join(proxy.NoProxy, ","))
 	if proxy.CAFile != "" && !strings.HasPrefix(proxy.CAFile, "/") {
-		r.RefuseKey("proxy.caFile", "is no absolute path", "kubespray reads the certificate on the nodes: put it there, and give that path.")
+		r.RefuseKey("proxy.caFile", "is no absolute path",
+			"kubespray reads the certificate on the nodes: put it there, and give that path.")
 	}
 	r.deriveText(vars, "proxy.caFile", "https_proxy_cert_file", proxy.CAFile)
 }

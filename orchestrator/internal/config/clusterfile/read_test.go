@@ -53,21 +53,24 @@ func TestFormatV1Opens(t *testing.T) {
 	cfg.File, cfg.Sources = config.File{}, nil
 	require.Equal(t, config.Config{
 		Name: "edge-1", NodeAddress: "192.0.2.10", Runtime: "containerd",
-		Addons: []string{"nfd", "web"}, AddonsDir: "/site/addons", AddonValues: map[string]map[string]any{"web": {"replicaCount": json.Number("2")}},
+		Addons: []string{"nfd", "web"}, AddonsDir: "/site/addons",
+		AddonValues:  map[string]map[string]any{"web": {"replicaCount": json.Number("2")}},
 		OVNInterface: "eth1", CSARDir: "/site/csar",
 		Toolchain: config.Toolchain{
 			CacheDir: "/site/cache", KubesprayVersion: "v2.31.0", KubesprayDir: "/site/kubespray",
 			KubesprayRepo: "https://git.example.com/kubespray.git", AnsibleDir: "/opt/ansible", Python: "python3.12",
 		},
 		Access: config.Access{
-			User: "ubuntu", PrivateKey: "/site/keys/all", BecomePassword: "hush-hush", VaultPassword: "hush-hush", VaultIDs: []string{"prod@/site/keys/prod"},
+			User: "ubuntu", PrivateKey: "/site/keys/all", BecomePassword: "hush-hush", VaultPassword: "hush-hush",
+			VaultIDs: []string{"prod@/site/keys/prod"},
 		},
 		Kata: config.Kata{
 			Enabled: new(true), Chart: "oci://registry.example.com/kata-deploy", Version: "4.30", PlainHTTP: true,
 			Shims: []string{"qemu", "clh"}, ValuesFile: "/site/kata.yaml", Timeout: 20 * time.Minute,
 		},
-		Webhook:       config.Webhook{Permanent: true, RuntimeClass: "kata-clh"},
-		Tests:         config.Tests{Enabled: true, Skip: []string{"kata"}, Timeout: 90 * time.Second, Image: "registry.example.com/busybox:1.37.0"},
+		Webhook: config.Webhook{Permanent: true, RuntimeClass: "kata-clh"},
+		Tests: config.Tests{Enabled: true, Skip: []string{"kata"}, Timeout: 90 * time.Second,
+			Image: "registry.example.com/busybox:1.37.0"},
 		HealthTimeout: 2 * time.Minute, SkipChecks: []string{"host-keys"}, Debug: true,
 	}, cfg)
 
@@ -98,7 +101,8 @@ func TestTheWayAFileIsSavedChangesNothing(t *testing.T) {
 	require.NoError(t, err)
 	for name, saved := range map[string]string{
 		"BOM": "\ufeff" + plain, "CR LF": strings.ReplaceAll(plain, "\n", "\r\n"), "UTF-16": utf16, "a closing ---": plain + "---\n",
-		"yes": strings.ReplaceAll(plain, " enabled: true", " enabled: Yes"), "quotes": strings.ReplaceAll(plain, "port: 2222", `port: "2222"`),
+		"yes":    strings.ReplaceAll(plain, " enabled: true", " enabled: Yes"),
+		"quotes": strings.ReplaceAll(plain, "port: 2222", `port: "2222"`),
 	} {
 		require.Equal(t, good(t, plain), good(t, saved), name)
 	}
@@ -111,11 +115,13 @@ func TestVariablesArriveAsWritten(t *testing.T) {
 	t.Setenv("BRACE", "{ x }}")
 	t.Setenv("NESTED", "${NUMBER}")
 	for written, want := range map[string]string{
-		`"1.30"`: `"1.30"`, `1.5`: `1.5`, `2.0`: `2.0`, `12345678901234567890`: `12345678901234567890`, `"no"`: `"no"`, `False`: `false`, `~`: `null`,
+		`"1.30"`: `"1.30"`, `1.5`: `1.5`, `2.0`: `2.0`, `12345678901234567890`: `12345678901234567890`, `"no"`: `"no"`, `False`: `false`,
+		`~`:          `null`,
 		`2026-01-02`: `"2026-01-02"`, `12:30`: `"12:30"`, `"“a”"`: `"“a”"`, `it’s`: `"it’s"`, `!!str 0644`: `"0644"`,
 		`{Zeta: 1, a.B: [x], 80: y}`: `{"Zeta":1,"a.B":["x"],"80":"y"}`,
-		`"{{ other }}"`:              `"{{ other }}"`, `!unsafe "{{ x }}"`: `{"__ansible_unsafe":"{{ x }}"}`, `!vault abc`: `{"__ansible_vault":"abc"}`,
-		`${YAML}`: `"a: [b]\n# c"`, `${NUMBER}`: `"1.30"`, `${NESTED}`: `"${NUMBER}"`, `$${UNSET} $HOME $$`: `"${UNSET} $HOME $$"`,
+		`"{{ other }}"`:              `"{{ other }}"`, `!unsafe "{{ x }}"`: `{"__ansible_unsafe":"{{ x }}"}`,
+		`!vault abc`: `{"__ansible_vault":"abc"}`,
+		`${YAML}`:    `"a: [b]\n# c"`, `${NUMBER}`: `"1.30"`, `${NESTED}`: `"${NUMBER}"`, `$${UNSET} $HOME $$`: `"${UNSET} $HOME $$"`,
 		`${JINJA}`: `{"__ansible_unsafe":"{{ 7 * 7 }}"}`, `"{${BRACE}"`: `{"__ansible_unsafe":"{{ x }}"}`,
 		`[&a {x: 1, y: 1}, &b {x: 2, z: 2}, {<<: [*a, *b], y: 3}]`: `[{"x":1,"y":1},{"x":2,"z":2},{"y":3,"x":1,"z":2}]`,
 	} {

@@ -72,7 +72,8 @@ func TestADraftReadsBackAsItWasGiven(t *testing.T) {
 			text += pieces[random.IntN(len(pieces))]
 		}
 		text = strings.TrimSpace(text)
-		draft := Draft{Path: "/site/cluster.yaml", Values: map[string]any{"name": text, "tests.skip": []string{text}, "addonsDir": "/site/" + text + "x/y"}}
+		draft := Draft{Path: "/site/cluster.yaml",
+			Values: map[string]any{"name": text, "tests.skip": []string{text}, "addonsDir": "/site/" + text + "x/y"}}
 		cfg := good(t, string(draft.Content()))
 		require.Equal(t, []string{text, text, "/site/" + text + "x/y"}, []string{cfg.Name, cfg.Tests.Skip[0], cfg.AddonsDir})
 	}

@@ -83,7 +83,8 @@ func (r *reader) claim(key string, cfg *config.Config) bool {
 
 func (r *reader) repository(repo string) string {
 	if parsed, err := url.Parse(repo); strings.HasPrefix(repo, "http") && (err != nil || parsed.User != nil) {
-		r.RefuseKey("kubespray.repo", "holds a login, which git would show in the process list", "Leave it to a credential helper of git, or to ~/.netrc.")
+		r.RefuseKey("kubespray.repo", "holds a login, which git would show in the process list",
+			"Leave it to a credential helper of git, or to ~/.netrc.")
 		return ""
 	}
 	return r.resolveIf(!strings.Contains(repo, ":"), repo)

@@ -23,7 +23,8 @@ func (r *reader) variables(node *yaml.Node, parent string) variables {
 	for _, e := range entries {
 		// A chart's values take any key. The addon's own check is for a playbook's.
 		if !ansible.IsVariableName(e.Key) && !strings.HasSuffix(parent, ".values") {
-			r.Refuse(e.Line, fmt.Sprintf("%s in %s is no name of an Ansible variable", strictyaml.DescribeKey(e.Key), strictyaml.Label(parent)),
+			r.Refuse(e.Line,
+				fmt.Sprintf("%s in %s is no name of an Ansible variable", strictyaml.DescribeKey(e.Key), strictyaml.Label(parent)),
 				"Write NAME: VALUE, with letters, digits and underscores in the name.")
 			continue
 		}
@@ -114,7 +115,8 @@ func (r *reader) freeText(node *yaml.Node, at place) (value, shown any) {
 	switch {
 	case open:
 		return value, text
-	case at.secret && !template && text != "" && strictyaml.Reference.FindString(node.Value) != node.Value, strings.Contains(node.Value, "PRIVATE KEY"):
+	case at.secret && !template && text != "" &&
+		strictyaml.Reference.FindString(node.Value) != node.Value, strings.Contains(node.Value, "PRIVATE KEY"):
 		r.Hide(text)
 		return value, Mask
 	default:

@@ -42,8 +42,9 @@ type pdfVolume struct {
 
 // groupsOfPDFRoles has KUD's spellings, so that its group_vars apply. kud makes kubespray's groups their parents.
 var groupsOfPDFRoles = map[string][]string{
-	"kube-master": {"kube-master", "k8s-cluster"}, "kube_control_plane": {"kube-master", "k8s-cluster"}, "control-plane": {"kube-master", "k8s-cluster"},
-	"kube-node": {"kube-node", "k8s-cluster"}, "kube_node": {"kube-node", "k8s-cluster"}, "worker": {"kube-node", "k8s-cluster"},
+	"kube-master": {"kube-master", "k8s-cluster"}, "kube_control_plane": {"kube-master", "k8s-cluster"},
+	"control-plane": {"kube-master", "k8s-cluster"},
+	"kube-node":     {"kube-node", "k8s-cluster"}, "kube_node": {"kube-node", "k8s-cluster"}, "worker": {"kube-node", "k8s-cluster"},
 	"etcd": {"etcd"},
 }
 
@@ -101,7 +102,8 @@ func (r *reader) pdfHost(key string, node pdfNode, seen map[string]int) config.H
 	r.require(key+".name", machineName.MatchString(node.Name) && !isTruth && clusterfile.IsFreeName(node.Name),
 		"is no name for a node", "Start with a letter, use lower-case letters, digits and hyphens, and no group's name.")
 	address, _ := netip.ParseAddr(node.IP)
-	r.require(key+".ip", address.Is4() && address.IsGlobalUnicast(), "is no IPv4 address for a node", "Write one such as 192.168.61.11, with no prefix length.")
+	r.require(key+".ip", address.Is4() && address.IsGlobalUnicast(), "is no IPv4 address for a node",
+		"Write one such as 192.168.61.11, with no prefix length.")
 	r.require(key+".memory", positive.MatchString(node.Memory), "is no number of MiB", "Write a whole number with no unit, such as 4096.")
 	r.require(key+".cpus", positive.MatchString(node.CPUs), "is no number of CPUs", "Write a whole number, such as 2.")
 	r.require(key+".roles", len(node.Roles) > 0, "is empty", "Give kube-master, etcd or kube-node.")
@@ -111,9 +113,11 @@ func (r *reader) pdfHost(key string, node pdfNode, seen map[string]int) config.H
 	onNode := map[string]int{}
 	for i, volume := range node.Volumes {
 		item := strictyaml.Indexed(key+".volumes", i)
-		r.require(item+".name", volumeName.MatchString(volume.Name), "is no name for a volume", "Use up to 12 lower-case letters, digits and hyphens, such as sdb.")
+		r.require(item+".name", volumeName.MatchString(volume.Name), "is no name for a volume",
+			"Use up to 12 lower-case letters, digits and hyphens, such as sdb.")
 		r.require(item+".size", positive.MatchString(volume.Size), "is no number of GiB", "Write a whole number with no unit, such as 50.")
-		r.require(item+".mount", mountPoint.MatchString(volume.Mount), "is no folder to mount a volume at", "Write an absolute path without spaces, such as /var/lib/containerd.")
+		r.require(item+".mount", mountPoint.MatchString(volume.Mount), "is no folder to mount a volume at",
+			"Write an absolute path without spaces, such as /var/lib/containerd.")
 		r.requireUnique(item+".name", volume.Name, onNode)
 		r.requireUnique(item+".mount", strings.TrimSuffix(volume.Mount, "/"), onNode)
 	}
@@ -121,7 +125,8 @@ func (r *reader) pdfHost(key string, node pdfNode, seen map[string]int) config.H
 	// Without ip, kubespray would take the address of Vagrant's own interface, which VirtualBox gives to every node.
 	ip := config.Variable{Value: node.IP, Shown: node.IP, Key: "ip", File: r.Path, Line: r.Lines[key+".ip"]}
 	return config.Host{
-		Name: node.Name, Groups: r.pdfGroups(key+".roles", node.Roles), Vars: map[string]config.Variable{"ansible_host": ip, "ip": ip}, File: r.Path, Line: r.Lines[key],
+		Name: node.Name, Groups: r.pdfGroups(key+".roles", node.Roles), Vars: map[string]config.Variable{"ansible_host": ip, "ip": ip},
+		File: r.Path, Line: r.Lines[key],
 	}
 }
 
@@ -145,10 +150,12 @@ func (r *reader) pdfWarnings(nodes []pdfNode, hosts []config.Host) (found findin
 	network := netip.PrefixFrom(netip.MustParseAddr(nodes[0].IP), 24).Masked()
 	for i, node := range nodes {
 		warn := func(key, message, hint string) {
-			found = append(found, finding.Finding{Severity: finding.Warning, File: r.Path, Line: r.Lines[strictyaml.Join(strictyaml.Indexed("node", i), key)], Message: node.Name + " " + message, Hint: hint})
+			found = append(found, finding.Finding{Severity: finding.Warning, File: r.Path,
+				Line: r.Lines[strictyaml.Join(strictyaml.Indexed("node", i), key)], Message: node.Name + " " + message, Hint: hint})
 		}
 		if address := netip.MustParseAddr(node.IP); !network.Contains(address) {
-			warn("ip", fmt.Sprintf("is outside %s, so Vagrant puts it on another network than %s", network, nodes[0].Name), "Keep all nodes in one /24.")
+			warn("ip", fmt.Sprintf("is outside %s, so Vagrant puts it on another network than %s", network, nodes[0].Name),
+				"Keep all nodes in one /24.")
 		} else if last := address.As4()[3]; last <= 1 || last == 255 {
 			warn("ip", "has an address that Vagrant's network keeps for itself", "End it in 2 to 254.")
 		}

@@ -43,7 +43,8 @@ func TestPDFGivesGroupsAndAddresses(t *testing.T) {
 }
 
 func TestAnsiblesInventoriesAreNoPDF(t *testing.T) {
-	for _, content := range []string{"", "[all]\nn1\n", "---\nall:\n  hosts:\n    n1:\n      list:\n- a\n", `{"all": {}}`, "#!/bin/sh\necho {}\n"} {
+	for _, content := range []string{"", "[all]\nn1\n", "---\nall:\n  hosts:\n    n1:\n      list:\n- a\n", `{"all": {}}`,
+		"#!/bin/sh\necho {}\n"} {
 		hosts, found := loadPDF(t, "hosts", content)
 		require.Empty(t, hosts)
 		require.Empty(t, found)

@@ -112,7 +112,8 @@ func (p *patcher) apply(o operation) error {
 		return p.add(path, p.Flatten(value))
 	default:
 		value, err := p.take(path, false)
-		if err == nil && !reflect.DeepEqual(strictyaml.Plain(value, false, strictyaml.HoldsSecret, strictyaml.AsWritten), strictyaml.Plain(&o.Value, false, strictyaml.HoldsSecret, strictyaml.AsWritten)) {
+		if err == nil && !reflect.DeepEqual(strictyaml.Plain(value, false, strictyaml.HoldsSecret, strictyaml.AsWritten),
+			strictyaml.Plain(&o.Value, false, strictyaml.HoldsSecret, strictyaml.AsWritten)) {
 			return errors.New("the value differs")
 		}
 		return err

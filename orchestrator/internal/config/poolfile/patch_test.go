@@ -17,7 +17,8 @@ func TestPatchesAgreeWithTheLibraryForJSON(t *testing.T) {
 	random, applied := rand.New(rand.NewPCG(6, 902)), 0
 	pick := func(all ...string) string { return all[random.IntN(len(all))] }
 	somewhere := func() strictyaml.Pointer {
-		return strictyaml.Pointer(pick("/a", "/b", "/l", "/l", "/m~1~0") + pick("", "", "/0", "/1", "/2", "/-", "/a") + pick("", "", "", "/a"))
+		return strictyaml.Pointer(pick("/a", "/b", "/l", "/l", "/m~1~0") + pick("", "", "/0", "/1", "/2", "/-", "/a") + pick("", "", "",
+			"/a"))
 	}
 	tree := func(text string) *yaml.Node { return newReader("").Parse([]byte(`{"it": ` + text + "}")).Content[1] }
 	options := jsonpatch.NewApplyOptions()

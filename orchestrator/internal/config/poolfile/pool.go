@@ -81,7 +81,8 @@ func Load(path string) (*Pool, finding.Findings) {
 	}
 	root := r.Parse(content)
 	if kind := strictyaml.Child(root, "kind"); kind != nil && kind.Value == "Cluster" {
-		r.Refuse(kind.Line, "this file describes a cluster, not a pool", "Give it to `kud apply`, or make it the template of a ClusterPool.")
+		r.Refuse(kind.Line, "this file describes a cluster, not a pool",
+			"Give it to `kud apply`, or make it the template of a ClusterPool.")
 	} else if root != nil {
 		var doc poolDocument
 		r.Section(root, "", reflect.ValueOf(&doc).Elem())
@@ -113,7 +114,8 @@ func (r *reader) fillPool(doc *poolDocument, pool *Pool) {
 		r.RefuseKey("slots", fmt.Sprintf("lists more than %d", maxSlots), "Split the pool.")
 		return
 	case pool.Size > len(doc.Slots) && len(r.Found) == 0:
-		r.RefuseKey("size", fmt.Sprintf("is %d, and there are %d slots", pool.Size, len(doc.Slots)), "A slot holds one cluster: add slots, or lower it.")
+		r.RefuseKey("size", fmt.Sprintf("is %d, and there are %d slots", pool.Size, len(doc.Slots)),
+			"A slot holds one cluster: add slots, or lower it.")
 	}
 	if pool.MaxLifetime > 0 && pool.Lifetime > pool.MaxLifetime {
 		r.RefuseKey("claimLifetime.default", "is longer than the maximum", "Change one of them.")
@@ -131,7 +133,8 @@ func (r *reader) fillPool(doc *poolDocument, pool *Pool) {
 			r.RefuseKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", s.Name, first), "Give each slot its own.")
 		}
 		lines[strings.ToLower(s.Name)] = r.Lines[key]
-		pool.Slots = append(pool.Slots, Slot{Name: s.Name, Line: r.Lines[key], Customization: r.customization(s.Customization, key+".customization"), hosts: s})
+		pool.Slots = append(pool.Slots,
+			Slot{Name: s.Name, Line: r.Lines[key], Customization: r.customization(s.Customization, key+".customization"), hosts: s})
 	}
 }
 

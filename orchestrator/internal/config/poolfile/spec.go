@@ -60,7 +60,8 @@ func (p *Pool) Spec(s Slot, cfg *config.Config) (Spec, finding.Findings) {
 	if r.WithinLimits(root, 1, &strictyaml.Size{}) {
 		clusterfile.Complete(r.Reader, root, cfg)
 	}
-	if source := cfg.Terraform.Source; len(r.Found) == 0 && (source == config.StandardInput || (source+cfg.Inventory == "" && len(cfg.File.Hosts) == 0 && !cfg.AllInOne)) {
+	if source := cfg.Terraform.Source; len(r.Found) == 0 &&
+		(source == config.StandardInput || (source+cfg.Inventory == "" && len(cfg.File.Hosts) == 0 && !cfg.AllInOne)) {
 		r.Refuse(s.Line, "it names no hosts that can be read again", "Give it hosts, an inventory, or a file or folder of Terraform's.")
 	}
 	return Spec{root, r.Dir}, r.Found
@@ -69,7 +70,8 @@ func (p *Pool) Spec(s Slot, cfg *config.Config) (Spec, finding.Findings) {
 // Shown returns it as a plan may show it: with ${VAR} as it is written, and without secrets.
 func (s Spec) Shown() any {
 	return strictyaml.Plain(s.root, false, strictyaml.HoldsSecret, func(node *yaml.Node, secret bool) string {
-		if node.Tag == "!vault" || strings.Contains(node.Value, "PRIVATE KEY") || (secret && strictyaml.Reference.FindString(node.Value) != node.Value) {
+		if node.Tag == "!vault" || strings.Contains(node.Value, "PRIVATE KEY") ||
+			(secret && strictyaml.Reference.FindString(node.Value) != node.Value) {
 			return clusterfile.Mask
 		}
 		return redact.Text(node.Value)

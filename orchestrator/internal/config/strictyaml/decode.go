@@ -87,7 +87,8 @@ func (r *Reader) Decode(e Entry, key string, choices []string, into reflect.Valu
 		into.Set(reflect.ValueOf(*r.Flatten(node)))
 	case into.Type() == reflect.TypeFor[Pointer]():
 		if into.SetString(node.Value); node.Kind != yaml.ScalarNode || IsNull(node) || (node.Value != "" && node.Value[0] != '/') {
-			r.Refuse(e.Line, Label(key)+" is no JSON pointer", "Put a / before each key, as in /kubernetes/version. Within a key, write / as ~1.")
+			r.Refuse(e.Line, Label(key)+" is no JSON pointer",
+				"Put a / before each key, as in /kubernetes/version. Within a key, write / as ~1.")
 		}
 	case into.Type() == r.Shorthand && node.Kind == yaml.ScalarNode:
 		r.Decode(e, key+".name", nil, into.FieldByName("Name"))
@@ -208,7 +209,8 @@ func (r *Reader) Text(e Entry, key string, hidden bool) (string, bool) {
 	}
 	// A variable from a file with CR LF line ends carries the CR.
 	if text = strings.TrimSpace(text); ok && (text == "" || strings.ContainsAny(text, "\r\n") || strings.Contains(text, "PRIVATE KEY")) {
-		r.Refuse(e.Line, name+" is empty, or more than one line", "Give it one line of text. For a key or a certificate, that is the path of its file.")
+		r.Refuse(e.Line, name+" is empty, or more than one line",
+			"Give it one line of text. For a key or a certificate, that is the path of its file.")
 		return "", false
 	}
 	return text, ok

@@ -20,7 +20,8 @@ func Explain[T any](path string, content []byte) finding.Findings {
 		r.explain(Entry{Line: root.Line, Value: root}, "", reflect.TypeFor[T]())
 	}
 	for i, f := range r.Found {
-		if slices.ContainsFunc([]string{"inventory", "kud init", "group_vars", "one cluster"}, func(s string) bool { return strings.Contains(f.Hint, s) }) {
+		if slices.ContainsFunc([]string{"inventory", "kud init", "group_vars", "one cluster"},
+			func(s string) bool { return strings.Contains(f.Hint, s) }) {
 			r.Found[i].Hint = ""
 		}
 	}

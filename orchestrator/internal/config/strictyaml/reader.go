@@ -73,7 +73,8 @@ func ReadFile(path string) ([]byte, error) {
 
 // Refuse reports an error at a line.
 func (r *Reader) Refuse(line int, message, hint string) {
-	problem := finding.Finding{Check: CheckName, Severity: finding.Error, Final: true, File: r.Path, Line: line, Message: message, Hint: hint}
+	problem := finding.Finding{Check: CheckName, Severity: finding.Error, Final: true, File: r.Path, Line: line, Message: message,
+		Hint: hint}
 	if !r.reported[problem] && !r.GaveUp() {
 		r.reported[problem] = true
 		r.Found = append(r.Found, problem)

@@ -38,7 +38,8 @@ func (r *Reader) Parse(content []byte) *yaml.Node {
 // ParseAny returns the file's one document, or nil.
 func (r *Reader) ParseAny(content []byte) *yaml.Node {
 	if len(content) > MaxBytes {
-		r.Refuse(0, fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20), "Move hosts to an inventory, and large variables to group_vars.")
+		r.Refuse(0, fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20),
+			"Move hosts to an inventory, and large variables to group_vars.")
 		return nil
 	}
 	var root *yaml.Node
@@ -54,7 +55,8 @@ func (r *Reader) ParseAny(content []byte) *yaml.Node {
 			continue
 		}
 		if root != nil {
-			r.Refuse(doc.Line, "a second YAML document starts here", "A file describes one cluster: remove the --- line, or split the file.")
+			r.Refuse(doc.Line, "a second YAML document starts here",
+				"A file describes one cluster: remove the --- line, or split the file.")
 			return nil
 		}
 		root = doc.Content[0]
@@ -79,7 +81,8 @@ func (r *Reader) WithinLimits(node *yaml.Node, depth int, total *Size) bool {
 		return false
 	}
 	if total.values > maxValues || total.bytes > maxExpandedBytes {
-		r.Refuse(line, fmt.Sprintf("with its aliases written out, the file has more than %d values or %d MiB", maxValues, maxExpandedBytes>>20),
+		r.Refuse(line, fmt.Sprintf("with its aliases written out, the file has more than %d values or %d MiB", maxValues,
+			maxExpandedBytes>>20),
 			"Put what many hosts share into group_vars.")
 		return false
 	}
@@ -92,7 +95,8 @@ func (r *Reader) WithinLimits(node *yaml.Node, depth int, total *Size) bool {
 }
 
 func (r *Reader) refuseDepth(line int) {
-	r.Refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth), "Flatten them, and let no alias stand inside its own anchor.")
+	r.Refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
+		"Flatten them, and let no alias stand inside its own anchor.")
 }
 
 var (

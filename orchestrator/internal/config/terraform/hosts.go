@@ -41,7 +41,8 @@ func (r *reader) readHosts(controlPlane, staticWorkers value) {
 	hosts := r.controlPlane(controlPlane)
 	groups := staticWorkers.members()
 	for _, name := range groups.names() {
-		hosts = append(hosts, r.group(groups.get(name).fields(groupFields...), "kube_node", "terraform_"+nonWord.ReplaceAllString(name, "_"))...)
+		hosts = append(hosts,
+			r.group(groups.get(name).fields(groupFields...), "kube_node", "terraform_"+nonWord.ReplaceAllString(name, "_"))...)
 	}
 	shareBastionKeys(hosts)
 
@@ -49,7 +50,8 @@ func (r *reader) readHosts(controlPlane, staticWorkers value) {
 	places := map[string]string{}
 	for _, h := range hosts {
 		if first, twice := places[h.Name]; twice {
-			h.at.refuse(fmt.Sprintf("is the host %s, as %s is", h.Name, first), "List each host once. For a control plane that runs pods too, set untaint.")
+			h.at.refuse(fmt.Sprintf("is the host %s, as %s is", h.Name, first),
+				"List each host once. For a control plane that runs pods too, set untaint.")
 		}
 		places[h.Name] = h.at.path
 		r.cfg.File.Hosts, r.cfg.Terraform.Machines[h.Name] = append(r.cfg.File.Hosts, h.Host), h.Machine
@@ -139,7 +141,8 @@ func pair(list value, hosts int, counted string, lostHosts bool) []value {
 		if len(items) > hosts && lostHosts {
 			severity = finding.Error
 		}
-		list.r.report(severity, list, fmt.Sprintf("has a length of %d, and %s of %d", len(items), counted, hosts), `The lists pair by index. Write "" where a host has none.`)
+		list.r.report(severity, list, fmt.Sprintf("has a length of %d, and %s of %d", len(items), counted, hosts),
+			`The lists pair by index. Write "" where a host has none.`)
 	}
 	for len(items) < hosts {
 		items = append(items, value{r: list.r})
@@ -161,7 +164,8 @@ func (h *host) name(given value) {
 	case h.Name != "":
 		h.at = given
 		if !hostName.MatchString(h.Name) || slices.Contains(ansibleNames, h.Name) {
-			given.refuse("is no name for a host", "Use letters, digits, hyphens and dots, and none of "+strings.Join(ansibleNames, ", ")+".")
+			given.refuse("is no name for a host",
+				"Use letters, digits, hyphens and dots, and none of "+strings.Join(ansibleNames, ", ")+".")
 		}
 	case isIP(address):
 		h.Name, h.Unnamed = strings.TrimRight("node-"+nonWord.ReplaceAllString(address, "-"), "-"), true

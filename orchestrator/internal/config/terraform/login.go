@@ -19,7 +19,8 @@ var agentVariable = regexp.MustCompile(`^env:(\w+)$`)
 // login sets a group's connection variables, and returns what they cannot say.
 func (r *reader) login(fields object, vars map[string]config.Variable) config.Machine {
 	access := r.cfg.Access
-	user, key := cmp.Or(access.User, fields.get("ssh_user").text(), "root"), cmp.Or(access.PrivateKey, fields.get("ssh_private_key_file").file())
+	user, key := cmp.Or(access.User, fields.get("ssh_user").text(), "root"), cmp.Or(access.PrivateKey,
+		fields.get("ssh_private_key_file").file())
 	vars["ansible_user"] = r.variable(fields.get("ssh_user"), user)
 	if key != "" {
 		vars["ansible_ssh_private_key_file"] = r.variable(fields.get("ssh_private_key_file"), key)
@@ -31,8 +32,9 @@ func (r *reader) login(fields object, vars map[string]config.Variable) config.Ma
 
 	machine := config.Machine{Certificate: fields.get("ssh_cert_file").file(), AgentSocket: fields.get("ssh_agent_socket").agentSocket()}
 	bastion := config.Bastion{
-		Address: fields.get("bastion").address(), Port: fields.get("bastion_port").port(), HostKey: fields.get("bastion_host_key").hostKey(),
-		User: cmp.Or(fields.get("bastion_user").text(), user), Key: cmp.Or(fields.get("bastion_private_key_file").file(), key),
+		Address: fields.get("bastion").address(), Port: fields.get("bastion_port").port(),
+		HostKey: fields.get("bastion_host_key").hostKey(),
+		User:    cmp.Or(fields.get("bastion_user").text(), user), Key: cmp.Or(fields.get("bastion_private_key_file").file(), key),
 	}
 	if bastion.Address != "" && r.cfg.File.Bastion == nil {
 		machine.Bastion = &bastion

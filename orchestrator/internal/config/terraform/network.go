@@ -101,7 +101,8 @@ func (r *reader) readProxy(o output) (fields map[string]string, secret bool) {
 				variable.Shown = parsed.Scheme + "://***@" + parsed.Host
 			}
 			password, _ := parsed.User.Password()
-			r.cfg.File.Secrets = append(r.cfg.File.Secrets, slices.DeleteFunc([]string{text, password}, func(s string) bool { return s == "" })...)
+			r.cfg.File.Secrets = append(r.cfg.File.Secrets,
+				slices.DeleteFunc([]string{text, password}, func(s string) bool { return s == "" })...)
 		}
 		r.offer(proxyVariables[name], variable)
 	}

@@ -76,7 +76,8 @@ func (v value) amounts(separator string, names []string) map[string]string {
 		if name, text = strings.TrimSpace(name), strings.TrimSpace(text); slices.Contains(names, name) && amount.MatchString(text) {
 			amounts[name] = text
 		} else if name+text != "" {
-			v.refuse("has an item that is no NAME"+separator+"AMOUNT", "Put commas between the items, and write amounts such as 200m or 1Gi. The names are "+strings.Join(names, ", ")+".")
+			v.refuse("has an item that is no NAME"+separator+"AMOUNT",
+				"Put commas between the items, and write amounts such as 200m or 1Gi. The names are "+strings.Join(names, ", ")+".")
 			return nil
 		}
 	}

@@ -73,7 +73,8 @@ func (r *reader) document(content []byte) (value, bool) {
 	root := value{r: r, raw: raw, offset: len(content) - len(bytes.TrimLeft(content, " \t\r\n"))}
 	switch syntax, isSyntax := errors.AsType[*json.SyntaxError](err); {
 	case root.offset == len(content):
-		whole.refuse("it is empty, so the output "+hostsOutput+" is missing", "If it comes from `terraform output -json`, see what that command said.")
+		whole.refuse("it is empty, so the output "+hostsOutput+" is missing",
+			"If it comes from `terraform output -json`, see what that command said.")
 	case isSyntax:
 		// Not the decoder's message, which quotes the text.
 		fault := "it is no valid JSON"

@@ -48,7 +48,8 @@ func Load(ctx context.Context, cfg *config.Config) finding.Findings {
 		if known, ok := errors.AsType[advised](err); ok {
 			hint = known.hint
 		}
-		return finding.Findings{{Check: checkName, Severity: finding.Error, Final: true, File: from.name, Message: "cannot read it: " + err.Error(), Hint: hint}}
+		return finding.Findings{{Check: checkName, Severity: finding.Error, Final: true, File: from.name,
+			Message: "cannot read it: " + err.Error(), Hint: hint}}
 	}
 	return parse(from, content, cfg)
 }
@@ -105,15 +106,18 @@ func askProgram(ctx context.Context, dir string) ([]byte, error) {
 		cmd.Dir = dir
 		output, err := process.Output(ctx, cmd)
 		if err != nil {
-			return nil, advised{fmt.Errorf("`%s output -json`: %w", program, err), fmt.Sprintf("Make that command work in the folder. It may need `%s init`, or the backend's credentials.", program)}
+			return nil, advised{fmt.Errorf("`%s output -json`: %w", program, err),
+				fmt.Sprintf("Make that command work in the folder. It may need `%s init`, or the backend's credentials.", program)}
 		}
 		return []byte(output), nil
 	}
-	return nil, advised{errors.New("it is a folder, and neither terraform nor tofu is on PATH"), "Install one of them, or give a state file or a file of `terraform output -json`."}
+	return nil, advised{errors.New("it is a folder, and neither terraform nor tofu is on PATH"),
+		"Install one of them, or give a state file or a file of `terraform output -json`."}
 }
 
 func isOpenTofus(dir string) bool {
 	lock, _ := os.ReadFile(filepath.Join(dir, ".terraform.lock.hcl")) // a folder without providers has none
 	files, _ := os.ReadDir(dir)                                       // the program reports a folder that it cannot read
-	return bytes.Contains(lock, []byte("tofu init")) || slices.ContainsFunc(files, func(file os.DirEntry) bool { return filepath.Ext(file.Name()) == ".tofu" })
+	return bytes.Contains(lock, []byte("tofu init")) ||
+		slices.ContainsFunc(files, func(file os.DirEntry) bool { return filepath.Ext(file.Name()) == ".tofu" })
 }

@@ -69,7 +69,8 @@ func TestEveryFormReadsTheSame(t *testing.T) {
 }
 
 func TestOutputsMayHaveTheNamesOfAStatesMembers(t *testing.T) {
-	cfg := mustRead(t, outputWith("", `, "version": {"value": 4}, "outputs": {"value": 1}, "format_version": {"value": "1"}, "encrypted_data": {"value": ""}, "proxy": {"value": "mine"}`))
+	cfg := mustRead(t, outputWith("",
+		`, "version": {"value": 4}, "outputs": {"value": 1}, "format_version": {"value": "1"}, "encrypted_data": {"value": ""}, "proxy": {"value": "mine"}`))
 	require.Len(t, cfg.File.Hosts, 1)
 	require.Empty(t, cfg.File.Variables)
 }
@@ -107,10 +108,12 @@ func TestRefusals(t *testing.T) {
 		"image_minimum_gc_age must be a time":                   outputWith(`, "kubelet": {"image_minimum_gc_age": "2d"}`, ""),
 		":3: kubeone_static_workers.a.public_address[0] is the": outputWith("", workers(`"public_address": ["192.0.2.1"]`)),
 		"has no other address":                                  outputWith("", workers(`"public_address": [""]`)),
-		"endpoint is no HOST":                                   outputWith("", `, "kubeone_api": {"value": {"endpoint": "https://hush:6443"}}`),
-		"proxy.http is no URL":                                  outputWith("", `, "proxy": {"value": {"http": "http://me:hush/#@proxy"}}`),
-		"names no control-plane host":                           outputWith("", `, "kud_etcd_volumes": {"value": {"other": "vol-1"}}`),
-		"lacks replicas":                                        outputWith("", `, "kubeone_workers": {"value": {"a": {"providerSpec": {"cloudProviderSpec": {"token": "hush"}}}}}`),
+		"endpoint is no HOST": outputWith("",
+			`, "kubeone_api": {"value": {"endpoint": "https://hush:6443"}}`),
+		"proxy.http is no URL":        outputWith("", `, "proxy": {"value": {"http": "http://me:hush/#@proxy"}}`),
+		"names no control-plane host": outputWith("", `, "kud_etcd_volumes": {"value": {"other": "vol-1"}}`),
+		"lacks replicas": outputWith("",
+			`, "kubeone_workers": {"value": {"a": {"providerSpec": {"cloudProviderSpec": {"token": "hush"}}}}}`),
 	} {
 		cfg, found := read(content)
 		require.ErrorContains(t, found.Err(), want)
@@ -121,12 +124,14 @@ func TestRefusals(t *testing.T) {
 
 func TestHostsWithoutNamesKeepTheirsWhenAnotherGoes(t *testing.T) {
 	names := func(addresses string) (names []string) {
-		for _, host := range mustRead(t, outputWith("", `, "kubeone_static_workers": {"value": {"a": {"private_address": [`+addresses+`]}, "none": {}}}`)).File.Hosts {
+		for _, host := range mustRead(t,
+			outputWith("", `, "kubeone_static_workers": {"value": {"a": {"private_address": [`+addresses+`]}, "none": {}}}`)).File.Hosts {
 			names = append(names, host.Name)
 		}
 		return names
 	}
-	require.Equal(t, []string{"node-192-0-2-1", "node-10-0-0-1", "w.example.com", "node-2001-db8--1"}, names(`"10.0.0.1", "W.example.com", "2001:db8::1"`))
+	require.Equal(t, []string{"node-192-0-2-1", "node-10-0-0-1", "w.example.com", "node-2001-db8--1"},
+		names(`"10.0.0.1", "W.example.com", "2001:db8::1"`))
 	require.Equal(t, []string{"node-192-0-2-1", "node-2001-db8--1"}, names(`"2001:db8::1"`))
 }
 
@@ -149,12 +154,14 @@ func TestAGroupsFields(t *testing.T) {
 	}, config.Values(host.Vars))
 	require.Equal(t, config.Machine{
 		HostKey: "ssh-ed25519 " + sampleKey, Certificate: "/id-cert.pub", AgentSocket: "/run/agent",
-		Bastion: &config.Bastion{Address: "jump", Port: 22, User: "{{ me }}", Key: "/infra/keys/id"}, Annotations: map[string]string{"c": "d"}, RemovedLabels: []string{"b"},
+		Bastion:     &config.Bastion{Address: "jump", Port: 22, User: "{{ me }}", Key: "/infra/keys/id"},
+		Annotations: map[string]string{"c": "d"}, RemovedLabels: []string{"b"},
 	}, cfg.Terraform.Machines["cp"])
 }
 
 func TestAShortListOfKeysIsPointedOut(t *testing.T) {
-	cfg, found := read(outputWith("", `, "kubeone_static_workers": {"value": {"a": {"public_address": ["", "w2"], "private_address": ["w1", ""], "ssh_hosts_keys": ["`+sampleKey+`"]}}}`))
+	cfg, found := read(outputWith("",
+		`, "kubeone_static_workers": {"value": {"a": {"public_address": ["", "w2"], "private_address": ["w1", ""], "ssh_hosts_keys": ["`+sampleKey+`"]}}}`))
 	require.NoError(t, found.Err())
 	require.Contains(t, fmt.Sprint(found), "ssh_hosts_keys has a length of 1, and public_address of 2")
 	require.NotEmpty(t, cfg.Terraform.Machines["w1"].HostKey)

@@ -37,7 +37,8 @@ func (r *reader) readWorkers(output value) {
 		if fields.get("replicas").unset() || !spec.get("cloudProviderSpec").is("{") {
 			at.refuse("lacks replicas or providerSpec.cloudProviderSpec", "Give it both.")
 		}
-		set := config.WorkerSet{Name: name, Replicas: fields.get("replicas").number(math.MaxInt32), ProviderSpec: map[string]any{}, Place: r.name}
+		set := config.WorkerSet{Name: name, Replicas: fields.get("replicas").number(math.MaxInt32), ProviderSpec: map[string]any{},
+			Place: r.name}
 		if line := at.line(); line > 0 {
 			set.Place = fmt.Sprintf("%s:%d", r.name, line)
 		}

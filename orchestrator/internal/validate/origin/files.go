@@ -39,7 +39,8 @@ func (files variableFiles) read(path string) block {
 	children, _ := os.ReadDir(path) // what cannot be read has no lines to give
 	for _, child := range children {
 		name := child.Name()
-		if !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "~") && slices.Contains(ansible.VariableExtensions, filepath.Ext(name)) {
+		if !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "~") &&
+			slices.Contains(ansible.VariableExtensions, filepath.Ext(name)) {
 			maps.Copy(vars, files.read(filepath.Join(path, name)))
 		}
 	}

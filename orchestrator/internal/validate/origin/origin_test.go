@@ -26,42 +26,54 @@ func TestPlace(t *testing.T) {
 		extra   []string
 		want    string
 	}{
-		"a host":                        {files{"hosts": hosts}, finding.Finding{Host: "web02"}, nil, "hosts:3"},
-		"a host in a range":             {files{"hosts": "[rack]\nweb[03:09]\nweb[01:02]:2222\n"}, finding.Finding{Host: "web02"}, nil, "hosts:3"},
-		"a group":                       {files{"hosts": hosts}, finding.Finding{Variable: "groups.site"}, nil, "hosts:6"},
-		"a group that kud declares":     {files{"hosts": "\n" + bare}, finding.Finding{Variable: "groups.site"}, nil, "hosts:2"},
-		"a default has no place":        {files{"hosts": hosts}, finding.Finding{Variable: "other", Host: "web02"}, nil, ":0"},
-		"a place is kept":               {files{"hosts": hosts}, finding.Finding{Host: "web02", File: "cluster.yaml", Line: 9}, nil, "cluster.yaml:9"},
-		"a variable of no named host":   {files{"hosts": hosts}, finding.Finding{Variable: "mode"}, nil, "hosts:3"},
-		"a section of variables":        {files{"hosts": bare + "[rack:vars]\nmode=on\n"}, mode, nil, "hosts:4"},
-		"group_vars beat a section":     {files{"hosts": bare + "[rack:vars]\nmode=on\n", "group_vars/all": "mode: on"}, mode, nil, "group_vars/all:1"},
-		"a host line beats group_vars":  {files{"hosts": hosts, "group_vars/rack.yml": "mode: on"}, mode, nil, "hosts:3"},
-		"host_vars beat a host line":    {files{"hosts": hosts, "host_vars/web02.json": "{\n\"mode\": \"on\"}"}, mode, nil, "host_vars/web02.json:2"},
-		"-e beats host_vars":            {files{"hosts": hosts, "a.yml": "mode: on", "b.yml": "\nmode: on"}, mode, []string{"a.yml", "b.yml"}, "b.yml:2"},
-		"a child beats its parent":      {files{"hosts": bare, "group_vars/rack": "mode: on", "group_vars/site": "mode: on"}, mode, nil, "group_vars/rack:1"},
-		"a value that Ansible left out": {files{"hosts": bare, "group_vars/rack": "mode: off", "group_vars/site": "mode: on"}, mode, nil, "group_vars/site:1"},
+		"a host": {files{"hosts": hosts}, finding.Finding{Host: "web02"}, nil, "hosts:3"},
+		"a host in a range": {files{"hosts": "[rack]\nweb[03:09]\nweb[01:02]:2222\n"}, finding.Finding{Host: "web02"}, nil,
+			"hosts:3"},
+		"a group":                   {files{"hosts": hosts}, finding.Finding{Variable: "groups.site"}, nil, "hosts:6"},
+		"a group that kud declares": {files{"hosts": "\n" + bare}, finding.Finding{Variable: "groups.site"}, nil, "hosts:2"},
+		"a default has no place":    {files{"hosts": hosts}, finding.Finding{Variable: "other", Host: "web02"}, nil, ":0"},
+		"a place is kept": {files{"hosts": hosts}, finding.Finding{Host: "web02", File: "cluster.yaml", Line: 9}, nil,
+			"cluster.yaml:9"},
+		"a variable of no named host": {files{"hosts": hosts}, finding.Finding{Variable: "mode"}, nil, "hosts:3"},
+		"a section of variables":      {files{"hosts": bare + "[rack:vars]\nmode=on\n"}, mode, nil, "hosts:4"},
+		"group_vars beat a section": {files{"hosts": bare + "[rack:vars]\nmode=on\n", "group_vars/all": "mode: on"}, mode, nil,
+			"group_vars/all:1"},
+		"a host line beats group_vars": {files{"hosts": hosts, "group_vars/rack.yml": "mode: on"}, mode, nil, "hosts:3"},
+		"host_vars beat a host line": {files{"hosts": hosts, "host_vars/web02.json": "{\n\"mode\": \"on\"}"}, mode, nil,
+			"host_vars/web02.json:2"},
+		"-e beats host_vars": {files{"hosts": hosts, "a.yml": "mode: on", "b.yml": "\nmode: on"}, mode,
+			[]string{"a.yml", "b.yml"}, "b.yml:2"},
+		"a child beats its parent": {files{"hosts": bare, "group_vars/rack": "mode: on", "group_vars/site": "mode: on"}, mode, nil,
+			"group_vars/rack:1"},
+		"a value that Ansible left out": {files{"hosts": bare, "group_vars/rack": "mode: off", "group_vars/site": "mode: on"}, mode, nil,
+			"group_vars/site:1"},
 		"the last file of a folder": {
-			files{"hosts": bare, "group_vars/all/a.yml": "mode: on", "group_vars/all/b.yml": "mode: on", "group_vars/all/c.bak": "mode: on"},
+			files{"hosts": bare, "group_vars/all/a.yml": "mode: on", "group_vars/all/b.yml": "mode: on",
+				"group_vars/all/c.bak": "mode: on"},
 			mode, nil, "group_vars/all/b.yml:1",
 		},
 		"the item of a list": {
 			files{"hosts": bare, "group_vars/all": "gates:\n- A=true\n- B=true\n"},
 			finding.Finding{Variable: "gates", Host: "web02", Message: "gates sets B, which is gone"}, nil, "group_vars/all:3",
 		},
-		"a Windows file":       {files{"hosts": "\ufeff[rack]\r\n\r\nweb02 mode='on' # why\r\n"}, mode, nil, "hosts:3"},
-		"YAML":                 {files{"hosts": "site:\n  children:\n    rack:\n      hosts:\n        web02:\n          mode: on\n"}, mode, nil, "hosts:6"},
-		"YAML that is merged":  {files{"hosts": "all:\n  vars:\n    x: &x\n      mode: on\nrack:\n  hosts:\n    web02: {<<: *x}\n"}, mode, nil, "hosts:4"},
+		"a Windows file": {files{"hosts": "\ufeff[rack]\r\n\r\nweb02 mode='on' # why\r\n"}, mode, nil, "hosts:3"},
+		"YAML": {files{"hosts": "site:\n  children:\n    rack:\n      hosts:\n        web02:\n          mode: on\n"}, mode,
+			nil, "hosts:6"},
+		"YAML that is merged": {files{"hosts": "all:\n  vars:\n    x: &x\n      mode: on\nrack:\n  hosts:\n    web02: {<<: *x}\n"}, mode,
+			nil, "hosts:4"},
 		"a file in the vault":  {files{"hosts": bare, "group_vars/all": "$ANSIBLE_VAULT;1.1;AES256\n6162\n"}, mode, nil, ":0"},
 		"a map merging itself": {files{"hosts": bare, "group_vars/all": "&a {<<: *a,\n  mode: on}"}, mode, nil, "group_vars/all:2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sources := sourcesIn(t, c.files)
 			for _, file := range c.extra {
-				sources.ExtraArgs, sources.Extra = append(sources.ExtraArgs, "@"+filepath.Join(sources.Outline.Dirs[0], file)), map[string]any{"mode": "on"}
+				sources.ExtraArgs, sources.Extra = append(sources.ExtraArgs,
+					"@"+filepath.Join(sources.Outline.Dirs[0], file)), map[string]any{"mode": "on"}
 			}
 			findings := []finding.Finding{c.finding}
 			Place(findings, sources)
-			require.Equal(t, c.want, fmt.Sprintf("%s:%d", strings.TrimPrefix(findings[0].File, sources.Outline.Dirs[0]+"/"), findings[0].Line))
+			require.Equal(t, c.want,
+				fmt.Sprintf("%s:%d", strings.TrimPrefix(findings[0].File, sources.Outline.Dirs[0]+"/"), findings[0].Line))
 		})
 	}
 }

@@ -19,7 +19,8 @@ const mostSlips = 5
 func Slips(path string) (found finding.Findings) {
 	l := readLayout(path)
 	warn := func(line int, message, hint string) {
-		found = append(found, finding.Finding{Check: SlipCheck, Severity: finding.Warning, File: path, Line: line, Message: message, Hint: hint})
+		found = append(found,
+			finding.Finding{Check: SlipCheck, Severity: finding.Warning, File: path, Line: line, Message: message, Hint: hint})
 	}
 	for _, key := range l.strayKeys {
 		hint := "A group holds only hosts, children and vars: indent it under one of them."
@@ -31,7 +32,8 @@ func Slips(path string) (found finding.Findings) {
 	for _, host := range slices.Sorted(maps.Keys(l.hosts)) {
 		// The value may be a secret.
 		if variable, _, assigns := strings.Cut(host, "="); assigns {
-			warn(l.hosts[host][0].line, "Ansible takes the line that sets "+variable+" for a host", "Start it with a host's name, or put it in a section such as [all:vars].")
+			warn(l.hosts[host][0].line, "Ansible takes the line that sets "+variable+" for a host",
+				"Start it with a host's name, or put it in a section such as [all:vars].")
 		}
 		var earlier spot
 		for _, entry := range l.hosts[host] {
