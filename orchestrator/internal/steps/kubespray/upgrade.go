@@ -70,12 +70,12 @@ func (u upgrade) end(ctx context.Context, client *kube.Client, out *engine.Outpu
 	change := u.plan.Change
 	version := change.Upgrade.Kubernetes
 	err := kube.Await(ctx, u.health.Limit, func(ctx context.Context) error {
-		if running, err := client.Version(); err != nil || !strings.HasPrefix(running, version) {
+		if running, err := client.Version(); err != nil || !isVersion(running, version) {
 			return errors.Join(err, fmt.Errorf("the API server runs %s", running))
 		}
 		glance, err := u.health.On(client, out.Notef).Glance(ctx)
 		for _, node := range glance.Nodes {
-			if slices.Contains(u.hosts.Nodes(), node.Name) && !slices.Contains(change.Waiting, node.Name) && !strings.HasPrefix(node.Version, "v"+version) {
+			if slices.Contains(u.hosts.Nodes(), node.Name) && !slices.Contains(change.Waiting, node.Name) && !isVersion(node.Version, version) {
 				return fmt.Errorf("the kubelet of %s runs %s", node.Name, node.Version)
 			}
 		}
@@ -98,4 +98,10 @@ func (u upgrade) end(ctx context.Context, client *kube.Client, out *engine.Outpu
 	}
 	out.Notef("every node runs Kubernetes %s", version)
 	return u.store.Update(func(record *state.Record) { record.Upgrade, record.BuiltWith["kube_version"] = nil, version })
+}
+
+// isVersion allows a suffix such as a vendor's, but does not take 1.34.10 for 1.34.1.
+func isVersion(running, wanted string) bool {
+	suffix, found := strings.CutPrefix(strings.TrimPrefix(running, "v"), wanted)
+	return found && strings.IndexAny(suffix, "0123456789") != 0
 }
