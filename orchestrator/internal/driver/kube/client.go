@@ -54,13 +54,20 @@ func Open(kubeconfig string) (*Client, error) {
 	}
 	config = Direct(config)
 	config.Timeout, config.WarningHandler = requestLimit, rest.NoWarnings{}
-	client := &Client{Kubeconfig: kubeconfig, config: config}
-	if client.Interface, err = kubernetes.NewForConfig(config); err != nil {
+	typed, err := kubernetes.NewForConfig(config)
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", kubeconfig, err)
 	}
-	client.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
-	client.Dynamic, err = dynamic.NewForConfig(config)
+	untyped, err := dynamic.NewForConfig(config)
+	client := New(typed, untyped)
+	client.Kubeconfig, client.config = kubeconfig, config
 	return client, err
+}
+
+// New joins client-go's two clients. Whatever dials for itself, such as Exec and Helm, needs a Client from Open.
+func New(typed kubernetes.Interface, untyped dynamic.Interface) *Client {
+	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery()))
+	return &Client{Interface: typed, Dynamic: untyped, mapper: mapper}
 }
 
 // Direct keeps a connection away from https_proxy, which is there for downloads. A kubeconfig's own proxy-url stays.
