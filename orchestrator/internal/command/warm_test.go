@@ -30,12 +30,36 @@ const twiceTheSame = `
   - set_stats: {per_host: true, data: {kud_report: "{{ seen }}"}}
 `
 
+// compileCounter is a plugin that adds a byte to a file whenever any process compiles the expression with the filter upper.
+const compileCounter = `
+import jinja2
+from ansible.plugins.callback import CallbackBase
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+
+compile_python = jinja2.Environment._compile
+
+def counted(env, source, filename):
+    if "'upper'" in source:
+        with open(__file__ + ".count", "a") as count:
+            count.write(".")
+    return compile_python(env, source, filename)
+
+jinja2.Environment._compile = counted
+`
+
 func TestWarmWorkersKeepCodeAndNoValue(t *testing.T) {
-	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	s, dir := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil), t.TempDir()
+	counter := write(t, filepath.Join(dir, "callback_plugins", "counter.py"), compileCounter)
 	runner := prepared(t, s, s.playbooks.Optimized(cluster.Playbook{}))
 	require.Contains(t, runner.Env, "KUD_WARM=1")
-	reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(t.TempDir(), "twice.yml"), twiceTheSame)}, silent{})
+	reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(dir, "twice.yml"), twiceTheSame)}, silent{})
 	require.NoError(t, err)
+	compiled, err := os.ReadFile(counter + ".count")
+	require.NoError(t, err)
+	// The hosts run the first task side by side, so each may compile it.
+	require.LessOrEqual(t, len(compiled), 2, "the second task compiled the expression again")
 
 	throws := map[any]bool{}
 	for host, address := range map[string]string{"n1": "192.0.2.1", "n2": "192.0.2.2"} {
