@@ -54,17 +54,30 @@ func installToolchain(t *testing.T, kubespray string) ([]byte, error) {
 	return cmd.CombinedOutput()
 }
 
-// realKubespray returns KUBESPRAY_DIR, or the release that kud can fetch.
+// realKubespray returns KUBESPRAY_DIR, or the release that kud fetches. It skips only where there is none to fetch.
 func realKubespray(t *testing.T) string {
 	if dir := os.Getenv("KUBESPRAY_DIR"); dir != "" {
 		return dir
 	}
-	if out, err := installToolchain(t, ""); err != nil {
+	out, err := installToolchain(t, "")
+	if err != nil && bytes.Contains(out, []byte("cannot fetch kubespray")) && !kubesprayIsReachable(t) {
 		t.Skipf("this needs the real kubespray: %s", out)
 	}
+	require.NoError(t, err, "kud --install_pkg: %s", out)
 	fetched, err := filepath.Glob(filepath.Join(cacheDir(t), "kubespray", "v*.done"))
 	require.NoError(t, err)
+	require.NotEmpty(t, fetched, "kud --install_pkg fetched no kubespray: %s", out)
 	return strings.TrimSuffix(slices.Max(fetched), ".done")
+}
+
+// kubesprayIsReachable asks git itself, since a kud whose fetch is broken would blame the network too.
+func kubesprayIsReachable(t *testing.T) bool {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	repo := cmp.Or(os.Getenv("KUBESPRAY_REPO"), "https://github.com/kubernetes-sigs/kubespray.git")
+	cmd := exec.CommandContext(ctx, "git", "ls-remote", "--", repo, "HEAD")
+	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
+	return cmd.Run() == nil
 }
 
 // boot brings up fresh nodes. LAB_KEEP=1 leaves them up afterwards, for a look.
