@@ -98,7 +98,7 @@ func CompareProxy(mode ProxyMode, controlPlane Report, nodes []string, reports m
 	if len(controlPlane["stored/"+Proxy]) == 0 {
 		return state, ErrNoAPI
 	}
-	stored, err := parseProxyObjects(textOf(controlPlane, "stored/" + Proxy))
+	stored, err := parseProxyObjects(textOf(controlPlane, "stored/"+Proxy))
 	if err != nil {
 		return state, fmt.Errorf("the objects of kube-proxy: %w", err)
 	}
@@ -106,7 +106,7 @@ func CompareProxy(mode ProxyMode, controlPlane Report, nodes []string, reports m
 	if mode == ProxyRemoved || (mode == ProxyOptional && !whole) {
 		return ProxyState{Unwanted: mode == ProxyRemoved && stored.image != ""}, nil
 	}
-	text := textOf(controlPlane, "wanted/" + Proxy)
+	text := textOf(controlPlane, "wanted/"+Proxy)
 	wanted, err := parseProxyObjects(text)
 	if err == nil {
 		state.Objects, err = manifest.ParseRendered("kubeadm's kube-proxy", strings.NewReader(text))
@@ -123,7 +123,7 @@ func CompareProxy(mode ProxyMode, controlPlane Report, nodes []string, reports m
 	}
 	digest := fmt.Sprintf("%x", sha256.Sum256([]byte(stored.config)))
 	for _, host := range nodes {
-		switch running := textOf(reports[host], "running/" + Proxy); {
+		switch running := textOf(reports[host], "running/"+Proxy); {
 		case running == "":
 			state.Absent = append(state.Absent, host)
 		case running != digest || len(reports[host]["changed/"+Proxy]) > 0:

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 // nodeAddress is a variable that kubespray takes as an address of the node.
@@ -27,20 +29,20 @@ func (h *host) login(setting string) (string, value) {
 
 func (h *host) overSSH() bool {
 	connection := h.own("ansible_connection")
-	return !connection.defined || connection.is("ssh", "smart", "paramiko", "ansible.builtin.ssh")
+	return !connection.Defined || connection.Is("ssh", "smart", "paramiko", "ansible.builtin.ssh")
 }
 
 func checkAddresses(h *host) {
 	for _, a := range nodeAddresses {
 		v := h.own(a.variable)
-		if !v.known() || (a.variable != "ip" && !h.uses(a.family)) {
+		if !v.Known() || (a.variable != "ip" && !h.uses(a.family)) {
 			continue
 		}
 		g := broken
 		if a.variable == "ip" {
 			g = ignorable
 		}
-		switch address, ok := v.address(); {
+		switch address, ok := v.Address(); {
 		case !ok:
 			h.report(g, a.variable, fmt.Sprintf("%s of %s is %s, which is no IP address", a.variable, h.Name, v),
 				"Write one address, with no name, port or prefix length.")
@@ -55,7 +57,7 @@ func checkAddresses(h *host) {
 	if h.overSSH() {
 		checkLoginAddress(h)
 	}
-	if name, port := h.login("port"); port.filled() && !isPort(port) {
+	if name, port := h.login("port"); port.Filled() && !isPort(port) {
 		h.report(fatal, name, fmt.Sprintf("%s is %s, which is no port", name, port), portHint)
 	}
 }
@@ -65,13 +67,13 @@ var unfitForAnAlias = regexp.MustCompile(`[^!-~]|[/,=:;"']`)
 
 func checkLoginAddress(h *host) {
 	name, target := h.login("host")
-	if !target.defined {
-		name, target = "", valueOf(h.Name)
+	if !target.Defined {
+		name, target = "", hostvars.Of(h.Name)
 	}
-	text, known := target.text()
+	text, known := target.Text()
 	// A host's name has a check of its own.
-	malformed := nearlyAnAddress.MatchString(text) || target.kind() == aNumber || (name != "" && unfitForAnAlias.MatchString(text))
-	switch _, ok := target.address(); {
+	malformed := nearlyAnAddress.MatchString(text) || target.Kind() == hostvars.Number || (name != "" && unfitForAnAlias.MatchString(text))
+	switch _, ok := target.Address(); {
 	case !known || ok || strings.Contains(text, "@"):
 	case text == "":
 		h.report(doubtful, name, fmt.Sprintf("%s of %s is empty", name, h.Name), "Give it the host's address, or remove it.")
@@ -84,7 +86,7 @@ func checkLoginAddress(h *host) {
 const portHint = "Write a number from 1 to 65535."
 
 func isPort(v value) bool {
-	port, ok := v.number()
+	port, ok := v.Number()
 	return ok && port >= 1 && port <= 65535
 }
 
@@ -96,7 +98,7 @@ func (h *host) endpoint() (endpoint, address string, forwarded bool) {
 	route := []value{target, port, h.own("ansible_ssh_common_args"), h.own("ansible_ssh_extra_args"), h.own("ansible_ssh_args")}
 	parts := make([]string, len(route))
 	for i, part := range route {
-		if parts[i], _ = part.text(); part.opaque || !h.overSSH() {
+		if parts[i], _ = part.Text(); part.Opaque || !h.overSSH() {
 			return "", "", false
 		}
 	}
@@ -110,7 +112,7 @@ func checkDuplicateAddresses(c *cluster) {
 	reported := map[*host]bool{}
 	for _, h := range c.hosts {
 		for _, a := range nodeAddresses {
-			address, ok := h.own(a.variable).address()
+			address, ok := h.own(a.variable).Address()
 			if first := claims[address]; ok && first == nil {
 				claims[address] = h
 			} else if ok && first != h && !reported[h] {
@@ -130,7 +132,7 @@ func checkDuplicateAddresses(c *cluster) {
 		case reported[h]:
 		case first != nil:
 			h.report(broken, variable, fmt.Sprintf("%s and %s are the same machine, %s", first.Name, h.Name, target), hint)
-		case owner != nil && owner != h && !forwarded && !h.own("ip").defined:
+		case owner != nil && owner != h && !forwarded && !h.own("ip").Defined:
 			h.report(broken, variable, fmt.Sprintf("%s and %s both have the address %s", owner.Name, h.Name, target), hint)
 		}
 		machines[endpoint] = cmp.Or(machines[endpoint], h)
@@ -146,7 +148,7 @@ func checkAddressesAgainstRanges(c *cluster) {
 	ranges := c.nodes[0].ranges()
 	for _, h := range c.hosts {
 		variables := []string{"ip", "access_ip", "ip6", "access_ip6"}
-		if !h.own("ip").defined {
+		if !h.own("ip").Defined {
 			login, _ := h.login("host")
 			variables = append(variables, login)
 		}
@@ -156,14 +158,14 @@ func checkAddressesAgainstRanges(c *cluster) {
 			}
 		}
 		if !addressed(h.Host) {
-			h.reportInRanges(ranges, "", valueOf(h.Name), "a host")
+			h.reportInRanges(ranges, "", hostvars.Of(h.Name), "a host")
 		}
 	}
 }
 
 // reportInRanges reports an address of the outside world that the cluster would route to itself.
 func (h *host) reportInRanges(ranges []clusterRange, variable string, v value, what string) bool {
-	address, _ := v.address()
+	address, _ := v.Address()
 	for _, r := range ranges {
 		if r.Contains(address) {
 			h.report(r.grade, variable, fmt.Sprintf("%s, %s, lies in %s, %s", what, address, r.variable, r.Prefix),

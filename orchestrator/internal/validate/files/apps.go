@@ -9,18 +9,18 @@ import (
 )
 
 func checkMetalLB(h *host) {
-	if !h.get("metallb_enabled").on() {
+	if !h.get("metallb_enabled").On() {
 		return
 	}
 	requireStrictARP(h, "metallb_enabled")
-	if h.own("matallb_auto_assign").defined {
+	if h.own("matallb_auto_assign").Defined {
 		h.report(asserted, "matallb_auto_assign", "kubespray refuses the old variable matallb_auto_assign", "Use auto_assign in the pools of metallb_config.")
 	}
 	const name = "metallb_config"
-	pools := h.get(name).field("address_pools")
-	for _, pool := range slices.Sorted(maps.Keys(pools.entries())) {
-		for _, item := range pools.field(pool).field("ip_range").items() {
-			text, known := item.text()
+	pools := h.get(name).Field("address_pools")
+	for _, pool := range slices.Sorted(maps.Keys(pools.Entries())) {
+		for _, item := range pools.Field(pool).Field("ip_range").Items() {
+			text, known := item.Text()
 			first, last, ok := parseSpan(text)
 			if known && !ok {
 				h.report(broken, name, fmt.Sprintf("MetalLB's pool %s holds %s, which is no range", pool, item), "Write a network, or FIRST-LAST.")
@@ -52,14 +52,14 @@ func parseSpan(text string) (first, last netip.Addr, ok bool) {
 
 func checkRegistry(h *host) {
 	const kind = "registry_service_type"
-	if !h.get("registry_enabled").on() {
+	if !h.get("registry_enabled").On() {
 		return
 	}
 	h.requireOneOf(asserted, kind, "ClusterIP", "LoadBalancer", "NodePort")
 	for _, needs := range [][2]string{
 		{"registry_service_cluster_ip", "ClusterIP"}, {"registry_service_loadbalancer_ip", "LoadBalancer"}, {"registry_service_nodeport", "NodePort"},
 	} {
-		if h.get(needs[0]).filled() && h.get(kind).isNot(needs[1]) {
+		if h.get(needs[0]).Filled() && h.get(kind).IsNot(needs[1]) {
 			h.report(asserted, needs[0], fmt.Sprintf("%s is set, but %s is not %s", needs[0], kind, needs[1]), "Change the type, or remove the variable.")
 		}
 	}
@@ -69,12 +69,12 @@ func checkProxy(h *host) {
 	proxied := false
 	for _, name := range []string{"http_proxy", "https_proxy"} {
 		v := h.get(name)
-		proxied = proxied || !v.off()
-		if v.filled() && !strings.Contains(v.String(), "://") {
+		proxied = proxied || !v.Off()
+		if v.Filled() && !strings.Contains(v.String(), "://") {
 			h.report(doubtful, name, name+" is no URL, which not every program on the nodes accepts", "Start it with http://.")
 		}
 	}
-	if proxied && h.own("no_proxy").defined {
+	if proxied && h.own("no_proxy").Defined {
 		h.report(doubtful, "no_proxy", "no_proxy replaces the list of the cluster's own addresses, so their traffic may go to the proxy",
 			"Put your entries in additional_no_proxy, and remove no_proxy.")
 	}

@@ -29,14 +29,14 @@ func checkChoices(h *host) {
 	for _, c := range choices {
 		v := h.get(c.variable)
 		// The planner has judged the runtime that it passes, and an empty value only turns an optional setting off.
-		if (c.variable == "container_manager" && h.Imposed[c.variable] != nil) || (c.grade == broken && v.off()) {
+		if (c.variable == "container_manager" && h.Imposed[c.variable] != nil) || (c.grade == broken && v.Off()) {
 			continue
 		}
 		h.requireOneOf(c.grade, c.variable, strings.Fields(c.options)...)
 	}
 	const admission = "kube_apiserver_enable_admission_plugins"
-	for _, item := range h.get(admission).items() {
-		if item.is("PodSecurityPolicy", "SecurityContextDeny", "PersistentVolumeLabel") && controlPlanes(h) {
+	for _, item := range h.get(admission).Items() {
+		if item.Is("PodSecurityPolicy", "SecurityContextDeny", "PersistentVolumeLabel") && controlPlanes(h) {
 			h.report(fatal, admission, fmt.Sprintf("%s names %s, which Kubernetes has removed", admission, item), "Remove it: the API server does not start with it.")
 		}
 	}
@@ -47,7 +47,7 @@ func checkEtcdType(h *host) {
 }
 
 func (h *host) requireOneOf(g grade, variable string, options ...string) {
-	if v := h.get(variable); v.isNot(options...) {
+	if v := h.get(variable); v.IsNot(options...) {
 		h.report(g, variable, fmt.Sprintf("%s cannot be %s", variable, v), suggest(v.String(), options, "Choose from "+strings.Join(options, ", ")+"."))
 	}
 }

@@ -7,31 +7,31 @@ import (
 
 func checkDNS(h *host) {
 	domain := h.domainVariable()
-	if v := h.get(domain); v.known() && !dnsName.MatchString(v.String()) {
+	if v := h.get(domain); v.Known() && !dnsName.MatchString(v.String()) {
 		h.report(fatal, domain, fmt.Sprintf("%s is %s, which cannot be the cluster's DNS domain", domain, v), dnsNameHint)
 	}
 	mode := h.get("dns_mode")
-	if mode.is("manual") && h.get("manual_dns_server").off() {
+	if mode.Is("manual") && h.get("manual_dns_server").Off() {
 		h.report(broken, "dns_mode", "dns_mode is manual, but manual_dns_server is empty", "Set it to the name server that pods should use.")
 	}
-	if mode.is("coredns", "coredns_dual") {
+	if mode.Is("coredns", "coredns_dual") {
 		requireServiceAddress(h, "skydns_server")
 	}
-	if mode.is("coredns_dual") {
+	if mode.Is("coredns_dual") {
 		requireServiceAddress(h, "skydns_server_secondary")
 	}
-	if v := h.get("nodelocaldns_ip"); h.get("enable_nodelocaldns").on() && v.known() {
-		if _, ok := v.address(); !ok {
+	if v := h.get("nodelocaldns_ip"); h.get("enable_nodelocaldns").On() && v.Known() {
+		if _, ok := v.Address(); !ok {
 			h.report(broken, "nodelocaldns_ip", fmt.Sprintf("nodelocaldns_ip is %s, which is no IP address", v), "Write a link-local address, such as 169.254.25.10.")
 		}
 	}
-	if h.get("container_manager").is("docker") && h.get("resolvconf_mode").is("docker_dns") && mode.isNot("none") {
+	if h.get("container_manager").Is("docker") && h.get("resolvconf_mode").Is("docker_dns") && mode.IsNot("none") {
 		checkDockerDNS(h)
 	}
 }
 
 func (h *host) domainVariable() string {
-	if h.own("dns_domain").defined || h.Imposed["dns_domain"] != nil {
+	if h.own("dns_domain").Defined || h.Imposed["dns_domain"] != nil {
 		return "dns_domain"
 	}
 	return "cluster_name"
@@ -40,12 +40,12 @@ func (h *host) domainVariable() string {
 func requireServiceAddress(h *host, name string) {
 	v := h.own(name)
 	f := ipv4
-	if h.stack(ipv4).off() {
+	if h.stack(ipv4).Off() {
 		f = ipv6
 	}
 	services, known := h.network(f, f.services())
-	address, ok := v.address()
-	if v.known() && known && (!ok || (f.holds(address) && !services.Contains(address))) {
+	address, ok := v.Address()
+	if v.Known() && known && (!ok || (f.holds(address) && !services.Contains(address))) {
 		h.report(broken, name, fmt.Sprintf("%s is %s, which is not in %s, %s", name, v, f.services(), services),
 			"Remove it: kubespray derives it from the range.")
 	}
@@ -55,11 +55,11 @@ func requireServiceAddress(h *host, name string) {
 func checkDockerDNS(h *host) {
 	const mostDomains, longestDomains, mostServers = 6, 256, 3
 	var domains []string
-	if !h.own("docker_dns_search_domains").defined {
-		domain, _ := h.get(h.domainVariable()).text()
+	if !h.own("docker_dns_search_domains").Defined {
+		domain, _ := h.get(h.domainVariable()).Text()
 		domains = []string{"default.svc." + domain, "svc." + domain}
 	}
-	for _, item := range append(h.own("docker_dns_search_domains").items(), h.get("searchdomains").items()...) {
+	for _, item := range append(h.own("docker_dns_search_domains").Items(), h.get("searchdomains").Items()...) {
 		domains = append(domains, item.String())
 	}
 	if len(domains) > mostDomains || len(strings.Join(domains, " ")) > longestDomains {
@@ -68,7 +68,7 @@ func checkDockerDNS(h *host) {
 			"Shorten searchdomains, or set resolvconf_mode to host_resolvconf.")
 	}
 	own := map[string]int{"coredns": 1, "coredns_dual": 2}[h.get("dns_mode").String()]
-	if servers := own + len(h.get("upstream_dns_servers").items()); own > 0 && servers > mostServers && h.get("docker_dns_servers_strict").on() {
+	if servers := own + len(h.get("upstream_dns_servers").Items()); own > 0 && servers > mostServers && h.get("docker_dns_servers_strict").On() {
 		h.report(asserted, "upstream_dns_servers", fmt.Sprintf("with upstream_dns_servers, docker gets %d name servers, and takes at most %d", servers, mostServers),
 			"Shorten the list, or set docker_dns_servers_strict to false.")
 	}

@@ -63,8 +63,8 @@ func checkGateDependencies(h *host) {
 
 func (h *host) gatesIn(list string) (_ featuregate.Set, known bool) {
 	var items []string
-	for _, item := range h.get(list).items() {
-		text, ok := item.text()
+	for _, item := range h.get(list).Items() {
+		text, ok := item.Text()
 		if !ok {
 			return nil, false
 		}

@@ -69,15 +69,15 @@ func checkGates(h *host) {
 			continue
 		}
 		// Text in place of a list is a fault of its type.
-		for _, item := range append(h.own(list).items(), h.get(list).items()...) {
+		for _, item := range append(h.own(list).Items(), h.get(list).Items()...) {
 			settings := []string{item.String()}
-			if text, ok := item.text(); ok && slices.Contains(flagGateLists, list) {
+			if text, ok := item.Text(); ok && slices.Contains(flagGateLists, list) {
 				settings = strings.Split(text, ",")
 			} else if ok {
 				settings = []string{text}
 			}
 			for _, setting := range settings {
-				if key := fmt.Sprint(list == kubeadmGates, setting); item.known() && !seen[key] {
+				if key := fmt.Sprint(list == kubeadmGates, setting); item.Known() && !seen[key] {
 					seen[key] = true
 					checkGate(h, list, setting)
 				}

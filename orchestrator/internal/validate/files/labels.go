@@ -5,6 +5,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 const (
@@ -21,23 +23,23 @@ var (
 
 func checkLabelsAndTaints(h *host) {
 	labels := h.own("node_labels")
-	if labels.filled() && labels.kind() != aMap {
-		h.report(doubtful, "node_labels", "node_labels is "+labels.kind()+", so kubespray passes over it", "Write a map of names and values.")
+	if labels.Filled() && labels.Kind() != hostvars.Map {
+		h.report(doubtful, "node_labels", "node_labels is "+labels.Kind()+", so kubespray passes over it", "Write a map of names and values.")
 	}
-	for _, key := range slices.Sorted(maps.Keys(labels.entries())) {
-		text, known := labels.field(key).text()
+	for _, key := range slices.Sorted(maps.Keys(labels.Entries())) {
+		text, known := labels.Field(key).Text()
 		// kubectl's command line drops a pair of quotes.
-		if valueOf(key).known() && (!labelKey.MatchString(key) || (known && !labelValue.MatchString(unquoted(text)))) {
+		if hostvars.Of(key).Known() && (!labelKey.MatchString(key) || (known && !labelValue.MatchString(unquoted(text)))) {
 			h.report(fatal, "node_labels", fmt.Sprintf("the label %q in node_labels has a name or a value that Kubernetes refuses", key),
 				"Use up to 63 letters, digits, hyphens, underscores and dots for each. A name may follow a DNS name and a slash.")
 		}
 	}
 	list := h.own("node_taints")
-	if list.filled() && list.kind() != aList {
-		h.report(doubtful, "node_taints", "node_taints is "+list.kind()+", so kubespray passes over it", "Write a list.")
+	if list.Filled() && list.Kind() != hostvars.List {
+		h.report(doubtful, "node_taints", "node_taints is "+list.Kind()+", so kubespray passes over it", "Write a list.")
 	}
-	for _, taint := range list.items() {
-		if text, _ := taint.text(); taint.filled() && !taints.MatchString(text) {
+	for _, taint := range list.Items() {
+		if text, _ := taint.Text(); taint.Filled() && !taints.MatchString(text) {
 			h.report(fatal, "node_taints", fmt.Sprintf("node_taints holds %s, which is no taint", taint),
 				"Write KEY=VALUE:EFFECT or KEY:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute.")
 		}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 )
 
@@ -33,7 +34,7 @@ func checkMisspeltHosts(c *cluster) {
 		return
 	}
 	for _, h := range bare {
-		if _, ok := valueOf(h.Name).address(); ok {
+		if _, ok := hostvars.Of(h.Name).Address(); ok {
 			continue
 		}
 		const hint = "Did you mean %s? If %s is a host of its own, give it an ansible_host."

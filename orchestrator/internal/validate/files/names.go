@@ -28,9 +28,9 @@ func checkHostName(h *host) {
 	}
 	const override = "kube_override_hostname"
 	switch name := h.own(override); {
-	case name.filled() && (!dnsName.MatchString(name.String()) || len(name.String()) > longestLabel):
+	case name.Filled() && (!dnsName.MatchString(name.String()) || len(name.String()) > longestLabel):
 		h.report(fatal, override, fmt.Sprintf("%s is %s, which is no name of a node", override, name), dnsNameHint+" The limit is 63 characters.")
-	case !name.defined && len(h.Name) > longestLabel:
+	case !name.Defined && len(h.Name) > longestLabel:
 		h.report(broken, "", fmt.Sprintf("the host name %s is too long for a node", h.Name), "Shorten it to 63 characters, or set "+override+".")
 	}
 }
@@ -39,8 +39,8 @@ func checkDuplicateNames(c *cluster) {
 	unique := func(hosts []*host, variable string, fallback func(*host) string) {
 		holders := map[string]*host{}
 		for _, h := range hosts {
-			name, ok := h.own(variable).text()
-			if !h.own(variable).defined {
+			name, ok := h.own(variable).Text()
+			if !h.own(variable).Defined {
 				name, ok = fallback(h), true
 			}
 			if first := holders[name]; ok && name != "" && first != nil {
@@ -53,7 +53,7 @@ func checkDuplicateNames(c *cluster) {
 	}
 	unique(c.nodes, "kube_override_hostname", func(h *host) string { return h.Name })
 	// kubespray numbers the members that have no name, in the group's order.
-	etcd := c.within(func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").isNot("kubeadm") })
+	etcd := c.within(func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").IsNot("kubeadm") })
 	numbered := map[string]string{}
 	for i, name := range c.Inventory.Groups["etcd"] {
 		numbered[name] = fmt.Sprint("etcd", i+1)
@@ -96,7 +96,7 @@ func checkGroupNames(c *cluster) {
 
 func checkEtcdMembers(h *host) {
 	const hint = "Use 1, 3 or 5: an even number survives no more failures than one fewer."
-	kubeadm := h.get("etcd_deployment_type").is("kubeadm")
+	kubeadm := h.get("etcd_deployment_type").Is("kubeadm")
 	_, declared := h.Outline.Children["etcd"]
 	switch members, planes := h.Inventory.Names(inventory.Etcd), h.Inventory.Names(inventory.ControlPlane); {
 	case len(members) > 0 && len(members)%2 == 0:

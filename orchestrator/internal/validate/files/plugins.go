@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 var calicoPoolName = regexp.MustCompile(`^[a-zA-Z0-9_\\.-]{2,63}$`)
 
 func checkCalico(h *host) {
-	if !h.plugin().is("calico") {
+	if !h.plugin().Is("calico") {
 		return
 	}
 	for _, old := range [][2]string{
 		{"ipip", "calico_ipip_mode"}, {"ipip_mode", "calico_ipip_mode"}, {"calcio_ipam_autoallocateblocks", "calico_ipam_autoallocateblocks"},
 	} {
-		if h.own(old[0]).defined {
+		if h.own(old[0]).Defined {
 			h.report(ignorable, old[0], "kubespray refuses the old variable "+old[0], "Use "+old[1]+".")
 		}
 	}
@@ -23,16 +25,16 @@ func checkCalico(h *host) {
 	h.requireOneOf(broken, "calico_datastore", "kdd", "etcd")
 	checkCalicoEncapsulation(h)
 	for _, feature := range []string{"typha_enabled", "calico_apiserver_enabled"} {
-		if h.get(feature).on() && h.get("calico_datastore").isNot("kdd") {
+		if h.get(feature).On() && h.get("calico_datastore").IsNot("kdd") {
 			h.report(ignorable, feature, feature+" needs calico_datastore to be kdd", "Change either of them.")
 		}
 	}
-	if name := h.get("calico_pool_name"); name.known() && !calicoPoolName.MatchString(name.String()) {
+	if name := h.get("calico_pool_name"); name.Known() && !calicoPoolName.MatchString(name.String()) {
 		h.report(ignorable, "calico_pool_name", fmt.Sprintf("calico_pool_name cannot be %s", name), "Use 2 to 63 letters, digits, hyphens, underscores and dots.")
 	}
 	peers := h.own("peer_with_calico_rr")
-	if id := h.get("cluster_id"); !id.opaque && (peers.on() || (!peers.defined && len(h.Inventory.Groups["calico_rr"]) > 0)) {
-		if address, _ := id.address(); !address.Is4() {
+	if id := h.get("cluster_id"); !id.Opaque && (peers.On() || (!peers.Defined && len(h.Inventory.Groups["calico_rr"]) > 0)) {
+		if address, _ := id.Address(); !address.Is4() {
 			h.report(ignorable, "cluster_id", "Calico's route reflectors need a cluster_id in the form of an IPv4 address", "Set one, such as 1.0.0.1, on the nodes and the reflectors.")
 		}
 	}
@@ -45,11 +47,11 @@ func checkCalicoEncapsulation(h *host) {
 	const ipip, vxlan = "calico_ipip_mode", "calico_vxlan_mode"
 	h.requireOneOf(ignorable, ipip, "Always", "CrossSubnet", "Never")
 	h.requireOneOf(ignorable, vxlan, "Always", "CrossSubnet", "Never")
-	tunnels := func(name string) bool { return h.get(name).is("Always", "CrossSubnet") }
+	tunnels := func(name string) bool { return h.get(name).Is("Always", "CrossSubnet") }
 	switch {
 	case tunnels(ipip) && tunnels(vxlan):
 		h.report(ignorable, h.blame(ipip, vxlan), ipip+" and "+vxlan+" are both on", "Set one of them to Never. "+vxlan+" is Always by default.")
-	case h.uses(ipv4) && h.get("calico_network_backend").is("vxlan") && h.get(vxlan).is("Never") && tunnels(ipip):
+	case h.uses(ipv4) && h.get("calico_network_backend").Is("vxlan") && h.get(vxlan).Is("Never") && tunnels(ipip):
 		h.report(broken, ipip, ipip+" is on, but with calico_network_backend vxlan no route to another node is learnt", "Set calico_network_backend to bird.")
 	}
 	if h.uses(ipv6) {
@@ -61,15 +63,15 @@ func checkCalicoPool(h *host, f *family) {
 	// Calico's blocks hold from 1 to 4,096 addresses.
 	const mostBlockBits = 12
 	pods, known := h.network(f, f.pods())
-	if v := h.get(f.calicoPool()); v.known() && known {
-		if pool, ok := v.network(); !ok || !pods.Contains(pool.Addr()) || pool.Bits() < pods.Bits() {
+	if v := h.get(f.calicoPool()); v.Known() && known {
+		if pool, ok := v.Network(); !ok || !pods.Contains(pool.Addr()) || pool.Bits() < pods.Bits() {
 			h.report(asserted, f.calicoPool(), fmt.Sprintf("%s is %s, which is not within %s, %s", f.calicoPool(), v, f.pods(), pods), "Choose a part of that range, or remove it.")
 			return
 		}
 	}
 	name := "calico_pool_blocksize" + f.suffix
 	pool, known := h.podRange(f)
-	block, sized := h.get(name).number()
+	block, sized := h.get(name).Number()
 	switch {
 	case !known || !sized || pool.IsSingleIP():
 	case block < f.bits-mostBlockBits || block > f.bits || block < pool.Bits():
@@ -82,28 +84,28 @@ func checkCalicoPool(h *host, f *family) {
 }
 
 func checkCilium(h *host) {
-	if !h.plugin().is("cilium") && !h.get("cilium_deploy_additionally").on() {
+	if !h.plugin().Is("cilium") && !h.get("cilium_deploy_additionally").On() {
 		return
 	}
 	const encryption = "cilium_encryption_type"
 	h.requireOneOf(asserted, "cilium_identity_allocation_mode", "crd", "kvstore")
-	if h.get("cilium_encryption_enabled").on() {
+	if h.get("cilium_encryption_enabled").On() {
 		h.requireOneOf(asserted, encryption, "ipsec", "wireguard")
-		if h.get(encryption).is("ipsec") && h.get("cilium_tunnel_mode").is("vxlan") && !h.get("cilium_ipsec_key").defined {
+		if h.get(encryption).Is("ipsec") && h.get("cilium_tunnel_mode").Is("vxlan") && !h.get("cilium_ipsec_key").Defined {
 			h.report(asserted, "cilium_encryption_enabled", "Cilium encrypts with IPsec, but cilium_ipsec_key is not set", "Set it, or set "+encryption+" to wireguard.")
 		}
 	}
-	if h.get("cilium_ipsec_enabled").on() && h.get(encryption).isNot("ipsec") {
+	if h.get("cilium_ipsec_enabled").On() && h.get(encryption).IsNot("ipsec") {
 		h.report(asserted, "cilium_ipsec_enabled", "cilium_ipsec_enabled is set, but "+encryption+" is not ipsec", "Remove it, and set cilium_encryption_enabled.")
 	}
-	if v := h.own("cilium_cluster_id"); v.known() {
-		if id, _ := v.number(); v.kind() != aNumber || id < 0 || id > 255 {
+	if v := h.own("cilium_cluster_id"); v.Known() {
+		if id, _ := v.Number(); v.Kind() != hostvars.Number || id < 0 || id > 255 {
 			h.report(asserted, "cilium_cluster_id", fmt.Sprintf("cilium_cluster_id cannot be %s", v), "Write a number from 0 to 255, without quotes.")
 		}
 	}
 	const capacity = "cilium_hubble_event_buffer_capacity"
-	if v := h.own(capacity); v.known() {
-		if n, _ := v.number(); v.kind() != aNumber || n < 1 || n > 65535 || n&(n+1) != 0 {
+	if v := h.own(capacity); v.Known() {
+		if n, _ := v.Number(); v.Kind() != hostvars.Number || n < 1 || n > 65535 || n&(n+1) != 0 {
 			h.report(asserted, capacity, fmt.Sprintf("%s cannot be %s", capacity, v), "Write a power of two less one, up to 65535, without quotes.")
 		}
 	}

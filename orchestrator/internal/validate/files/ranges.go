@@ -28,20 +28,20 @@ func (h *host) stack(f *family) value {
 	switch {
 	case f == ipv4:
 		return h.get("ipv4_stack")
-	case h.own("ipv6_stack").defined:
+	case h.own("ipv6_stack").Defined:
 		return h.get("ipv6_stack")
 	default:
 		return h.get("enable_dual_stack_networks")
 	}
 }
 
-func (h *host) uses(f *family) bool { return h.stack(f).on() }
+func (h *host) uses(f *family) bool { return h.stack(f).On() }
 
 func (h *host) plugin() value { return h.get("kube_network_plugin") }
 
 // network returns a variable's range, if it is one of the family.
 func (h *host) network(f *family, name string) (netip.Prefix, bool) {
-	network, ok := h.get(name).network()
+	network, ok := h.get(name).Network()
 	return network, ok && h.uses(f) && f.holds(network.Addr())
 }
 
@@ -55,11 +55,11 @@ type clusterRange struct {
 
 func (h *host) podRange(f *family) (clusterRange, bool) {
 	r := clusterRange{variable: f.pods(), grade: broken}
-	if h.plugin().is("calico") && h.get(f.calicoPool()).defined {
+	if h.plugin().Is("calico") && h.get(f.calicoPool()).Defined {
 		r.variable = f.calicoPool()
 	}
 	// These may take pods' addresses from the nodes' own network.
-	if !h.plugin().is("calico", "flannel", "cilium", "kube-ovn", "kube-router") {
+	if !h.plugin().Is("calico", "flannel", "cilium", "kube-ovn", "kube-router") {
 		r.grade = doubtful
 	}
 	var ok bool
@@ -80,13 +80,13 @@ func (h *host) ranges() (ranges []clusterRange) {
 }
 
 func checkRanges(h *host) {
-	if h.stack(ipv4).off() && h.stack(ipv6).off() {
+	if h.stack(ipv4).Off() && h.stack(ipv6).Off() {
 		h.report(fatal, "ipv4_stack", "ipv4_stack and ipv6_stack are both off", "Set one of them to true.")
 	}
 	for _, f := range families {
 		for _, name := range []string{f.pods(), f.services()} {
 			v := h.get(name)
-			if !h.uses(f) || !v.known() {
+			if !h.uses(f) || !v.Known() {
 				continue
 			}
 			switch written, err := netip.ParsePrefix(v.String()); {
@@ -102,7 +102,7 @@ func checkRanges(h *host) {
 		}
 	}
 	const ports = "kube_apiserver_node_port_range"
-	if v := h.own(ports); v.known() && !isPortRange(v.String()) {
+	if v := h.own(ports); v.Known() && !isPortRange(v.String()) {
 		h.report(fatal, ports, fmt.Sprintf("%s is %s, which is no range of ports", ports, v), "Write the lowest and the highest, such as 30000-32767.")
 	}
 }

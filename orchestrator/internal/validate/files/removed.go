@@ -67,13 +67,13 @@ func checkRemovedVariables(c *cluster) {
 				hint = "Remove it."
 			}
 			c.reportVariable(asserted, v, fmt.Sprintf("kubespray %s refuses the removed variable %s", c.Release.Tag, v.name), hint)
-		case value.off():
+		case value.Off():
 			// What is gone is off.
 		case isLeftover(v.name):
 			rest = append(rest, v)
 		case successors[v.name] != "":
 			c.reportVariable(doubtful, v, "kubespray no longer reads "+v.name, successors[v.name])
-		case value.on():
+		case value.On():
 			c.reportVariable(doubtful, v, fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, v.name),
 				fmt.Sprintf("Remove it, or set KUBESPRAY_VERSION to %s, the last release that does.", c.lastReader(v.name)))
 		default:

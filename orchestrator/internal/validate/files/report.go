@@ -29,7 +29,7 @@ func (h *host) severity(g grade) finding.Severity {
 	case g == doubtful,
 		g == broken && h.Lenient,
 		(g == asserted || g == ignorable) && !h.Release.Known(),
-		g == ignorable && !h.get("ignore_assert_errors").off():
+		g == ignorable && !h.get("ignore_assert_errors").Off():
 		return finding.Warning
 	default:
 		return finding.Error
@@ -47,7 +47,7 @@ func (h *host) finding(g grade, variable, message, hint string) finding.Finding 
 
 // blame returns the first of the variables that the user has set: that one has a place in a file.
 func (h *host) blame(names ...string) string {
-	return names[max(0, slices.IndexFunc(names, func(name string) bool { return h.own(name).defined }))]
+	return names[max(0, slices.IndexFunc(names, func(name string) bool { return h.own(name).Defined }))]
 }
 
 // mostFindings bounds the findings of one check about one variable. Beyond it,

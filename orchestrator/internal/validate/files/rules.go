@@ -8,6 +8,7 @@ import (
 	"kud/inventory"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 )
@@ -19,8 +20,7 @@ type Input struct {
 	Release   kubespray.Release
 	Inventory *inventory.Inventory
 	Outline   ansible.Outline
-	// Imposed beats Extra, the user's -e, which beats a host's own variables, which beat Fallback.
-	// All hold values as encoding/json decodes them.
+	// These are the layers of hostvars.Layers, and hold values as encoding/json decodes them.
 	Imposed, Extra, Fallback map[string]any
 	// Lenient leaves as errors only the faults that would surely fail the run.
 	Lenient bool
@@ -95,8 +95,9 @@ var clusterRules = []struct {
 
 type cluster struct {
 	Input
-	facts *kubespray.Facts
-	hosts []*host
+	facts  *kubespray.Facts
+	layers hostvars.Layers
+	hosts  []*host
 	// nodes are the hosts that run a kubelet.
 	nodes []*host
 	// written holds each variable that the user sets, sorted by name.
@@ -115,6 +116,7 @@ type cluster struct {
 // Check returns all findings. A fault that many hosts share is one finding.
 func Check(in Input) finding.Findings {
 	c := &cluster{Input: in, facts: in.Release.Facts(), nearestGates: map[string]string{}, reportedNeeds: map[string]bool{}}
+	c.layers = hostvars.Layers{Imposed: in.Imposed, Extra: in.Extra, Fallback: in.Fallback, Defaults: c.facts.Defaults}
 	for i, member := range in.Inventory.Hosts {
 		c.hosts = append(c.hosts, &host{cluster: c, Host: member, first: i == 0})
 	}

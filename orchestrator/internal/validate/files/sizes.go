@@ -3,6 +3,8 @@ package files
 import (
 	"fmt"
 	"math"
+
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 // kubeadm's limits, in bits.
@@ -22,9 +24,9 @@ func checkRangeSizes(h *host) {
 		}
 		checkNodeSubnets(h, f)
 	}
-	prefix, known := h.get(ipv4.nodePrefix()).number()
-	pods, counted := h.get("kubelet_max_pods").number()
-	if room := math.Exp2(float64(ipv4.bits-prefix)) - 2; known && counted && h.uses(ipv4) && h.plugin().isNot("calico", "none") && float64(pods) > room {
+	prefix, known := h.get(ipv4.nodePrefix()).Number()
+	pods, counted := h.get("kubelet_max_pods").Number()
+	if room := math.Exp2(float64(ipv4.bits-prefix)) - 2; known && counted && h.uses(ipv4) && h.plugin().IsNot("calico", "none") && float64(pods) > room {
 		h.report(ignorable, h.blame("kubelet_max_pods", ipv4.nodePrefix()),
 			fmt.Sprintf("kubelet_max_pods is %d, but with %s %d a node has addresses for %.0f", pods, ipv4.nodePrefix(), prefix, max(room, 0)),
 			"Lower either of them.")
@@ -33,14 +35,14 @@ func checkRangeSizes(h *host) {
 
 func checkNodeSubnets(h *host, f *family) {
 	pods, ok := h.network(f, f.pods())
-	prefix, known := h.get(f.nodePrefix()).number()
-	if !ok || pods.IsSingleIP() || !h.plugin().known() {
+	prefix, known := h.get(f.nodePrefix()).Number()
+	if !ok || pods.IsSingleIP() || !h.plugin().Known() {
 		return
 	}
 	blamed := h.blame(f.pods(), f.nodePrefix())
-	if h.plugin().is("calico") && !h.get("calico_ipam_host_local").on() {
+	if h.plugin().Is("calico") && !h.get("calico_ipam_host_local").On() {
 		// Calico cuts its own blocks, but kubeadm still applies its default to an IPv4 range.
-		if spare := defaultNodePrefix - pods.Bits(); f == ipv4 && h.get("calico_ipam_host_local").off() && (spare < 0 || spare > mostSubnetBits) {
+		if spare := defaultNodePrefix - pods.Bits(); f == ipv4 && h.get("calico_ipam_host_local").Off() && (spare < 0 || spare > mostSubnetBits) {
 			h.report(broken, f.pods(), fmt.Sprintf("%s is %s, a size that kubeadm refuses", f.pods(), pods), "Choose a prefix length from 8 to 24.")
 		}
 		return
@@ -48,7 +50,7 @@ func checkNodeSubnets(h *host, f *family) {
 	count := max(len(h.nodes), len(h.Inventory.Groups["k8s_cluster"]))
 	switch subnets := math.Exp2(float64(prefix - pods.Bits())); {
 	case !known:
-	case h.get(f.nodePrefix()).kind() == aText && h.plugin().isNot("calico"):
+	case h.get(f.nodePrefix()).Kind() == hostvars.Text && h.plugin().IsNot("calico"):
 		h.report(asserted, f.nodePrefix(), f.nodePrefix()+" is text, and kubespray calculates with it",
 			fmt.Sprintf(`Write it without quotes. With -e, use JSON: -e '{"%s": %d}'.`, f.nodePrefix(), prefix))
 	case prefix > f.bits:
@@ -57,7 +59,7 @@ func checkNodeSubnets(h *host, f *family) {
 	case subnets < float64(count):
 		h.report(asserted, blamed, fmt.Sprintf("%s, %s, has room for %.0f of the %d nodes with %s %d",
 			f.pods(), pods, math.Floor(subnets), count, f.nodePrefix(), prefix), fmt.Sprintf("Widen the range, or raise %s.", f.nodePrefix()))
-	case prefix-pods.Bits() > mostSubnetBits && h.plugin().isNot("kube-ovn"):
+	case prefix-pods.Bits() > mostSubnetBits && h.plugin().IsNot("kube-ovn"):
 		h.report(asserted, blamed, fmt.Sprintf("%s, %s, holds more subnets of %s %d than kubeadm allows", f.pods(), pods, f.nodePrefix(), prefix),
 			fmt.Sprintf("Keep the two prefix lengths at most %d apart.", mostSubnetBits))
 	}

@@ -20,9 +20,9 @@ func checkSplitVariables(c *cluster) {
 		first := c.nodes[0]
 		expected := read(first, name)
 		for _, h := range c.nodes[1:] {
-			if v := read(h, name); expected.known() && v.known() && !sameSetting(v, expected) {
+			if v := read(h, name); expected.Known() && v.Known() && !sameSetting(v, expected) {
 				setter := h
-				if !h.own(name).defined {
+				if !h.own(name).Defined {
 					setter = first
 				}
 				c.reportVariable(g, variable{name, setter}, fmt.Sprintf("%s is %s on %s, but %s on %s", name, expected, first.Name, v, h.Name), hint)
@@ -37,5 +37,5 @@ func checkSplitVariables(c *cluster) {
 }
 
 func sameSetting(a, b value) bool {
-	return (a.on() && b.on()) || a.String() == b.String() || a.String() == "v"+b.String() || "v"+a.String() == b.String()
+	return (a.On() && b.On()) || a.String() == b.String() || a.String() == "v"+b.String() || "v"+a.String() == b.String()
 }

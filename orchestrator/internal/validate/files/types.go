@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 // strictLists are joined or looped over, so text in their place is taken apart into characters.
@@ -16,7 +18,7 @@ var strictLists = slices.Concat(gateLists, []string{
 // chartValues are checked against the argument specification of kubespray's role for charts.
 var chartValues = map[string]func(*host) bool{
 	"custom_cni_chart_values": func(h *host) bool {
-		return h.plugin().is("custom_cni") && h.get("custom_cni_chart_release_name").filled()
+		return h.plugin().Is("custom_cni") && h.get("custom_cni_chart_release_name").Filled()
 	},
 	"kubelet_csr_approver_values": when("kubelet_csr_approver_enabled"),
 }
@@ -31,32 +33,32 @@ var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "ku
 // checkTypes compares each of the user's values with its default's type. It quotes none.
 func checkTypes(h *host) {
 	for _, name := range h.ownNames() {
-		usual, v := lookUp(name, h.facts.Defaults), h.own(name)
+		usual, v := (hostvars.Layers{Defaults: h.facts.Defaults}).Get(nil, name), h.own(name)
 		_, imposed := h.Imposed[name]
-		if !v.known() || !usual.known() || (imposed && !slices.Contains(strictLists, name)) {
+		if !v.Known() || !usual.Known() || (imposed && !slices.Contains(strictLists, name)) {
 			continue
 		}
 		mismatch := func(g grade, hint string) {
-			h.report(g, name, fmt.Sprintf("%s is %s, and must be %s", name, v.kind(), usual.kind()), hint)
+			h.report(g, name, fmt.Sprintf("%s is %s, and must be %s", name, v.Kind(), usual.Kind()), hint)
 		}
-		_, numeric := v.number()
-		switch wanted := usual.kind(); {
-		case wanted == aNumber && strings.HasSuffix(name, "_port") && !v.off() && !v.is("0") && !isPort(v):
+		_, numeric := v.Number()
+		switch wanted := usual.Kind(); {
+		case wanted == hostvars.Number && strings.HasSuffix(name, "_port") && !v.Off() && !v.Is("0") && !isPort(v):
 			h.report(broken, name, name+" is no port", portHint)
-		case wanted == v.kind():
+		case wanted == v.Kind():
 		case slices.Contains(h.facts.Booleans, name):
 			mismatch(ignorable, booleanHint(name))
-		case wanted == aBoolean && v.kind() == aText && isSpeltFalse(v):
+		case wanted == hostvars.Boolean && v.Kind() == hostvars.Text && isSpeltFalse(v):
 			h.report(doubtful, name, name+" is false as text, which a condition without `| bool` counts as true", booleanHint(name))
 		case slices.Contains(strictNumbers, name) && !numeric:
 			mismatch(broken, "Write a whole number.")
-		case v.off() || looksLikeLiteral(v) || takesOtherType(name):
-		case wanted == aList && slices.Contains(strictLists, name):
+		case v.Off() || looksLikeLiteral(v) || takesOtherType(name):
+		case wanted == hostvars.List && slices.Contains(strictLists, name):
 			mismatch(broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
-		case wanted == aMap && chartValues[name] != nil && chartValues[name](h):
+		case wanted == hostvars.Map && chartValues[name] != nil && chartValues[name](h):
 			mismatch(asserted, "Write the chart's values as a map.")
-		case wanted == aList || wanted == aMap:
-			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.kind(), wanted), "Compare it with kubespray's sample inventory.")
+		case wanted == hostvars.List || wanted == hostvars.Map:
+			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.Kind(), wanted), "Compare it with kubespray's sample inventory.")
 		}
 	}
 }
@@ -71,7 +73,7 @@ func isSpeltFalse(v value) bool {
 
 // looksLikeLiteral reports text that Ansible turns into a list or a map when a template passes it on.
 func looksLikeLiteral(v value) bool {
-	text, _ := v.text()
+	text, _ := v.Text()
 	text = strings.TrimSpace(text)
 	return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 )
 
@@ -40,7 +41,7 @@ func (c *cluster) reportVariable(g grade, v variable, message, hint string) {
 	c.faults.addWhole(v.host.finding(g, v.name, message, hint))
 }
 
-// eachText calls visit with the strings within a value, and with vaultKey for an encrypted one.
+// eachText calls visit with the strings within a value, and with hostvars.VaultKey for an encrypted one.
 func eachText(raw any, visit func(string)) {
 	switch raw := raw.(type) {
 	case string:
@@ -143,8 +144,8 @@ func checkVault(c *cluster) {
 	seen := map[string]bool{}
 	for _, h := range c.hosts {
 		for _, name := range h.ownNames() {
-			eachText(h.own(name).raw, func(text string) {
-				if text == vaultKey && !seen[name] {
+			eachText(h.own(name).Raw, func(text string) {
+				if text == hostvars.VaultKey && !seen[name] {
 					seen[name], encrypted = true, append(encrypted, variable{name, h})
 				}
 			})

@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 // component is a program that kubespray downloads only if it has its checksum.
@@ -19,23 +20,23 @@ type component struct {
 }
 
 func onRuntime(name string) func(*host) bool {
-	return func(h *host) bool { return nodes(h) && h.get("container_manager").is(name) }
+	return func(h *host) bool { return nodes(h) && h.get("container_manager").Is(name) }
 }
 
 func when(flag string) func(*host) bool {
-	return func(h *host) bool { return nodes(h) && h.get(flag).on() }
+	return func(h *host) bool { return nodes(h) && h.get(flag).On() }
 }
 
 func onPlugin(name string) func(*host) bool {
-	return func(h *host) bool { return nodes(h) && h.plugin().is(name) }
+	return func(h *host) bool { return nodes(h) && h.plugin().Is(name) }
 }
 
 var components = []component{
-	{"etcd_version", "etcd_binary_checksum", "", func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").is("host") }},
+	{"etcd_version", "etcd_binary_checksum", "", func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").Is("host") }},
 	{"cni_version", "cni_binary_checksum", "", nodes},
 	{"crictl_version", "crictl_binary_checksum", "crictl_checksums", nodes},
 	{"containerd_version", "containerd_archive_checksum", "", func(h *host) bool {
-		return onRuntime("containerd")(h) && h.get("containerd_static_binary").off() && !h.own("containerd_checksum").defined
+		return onRuntime("containerd")(h) && h.get("containerd_static_binary").Off() && !h.own("containerd_checksum").Defined
 	}},
 	{"runc_version", "runc_binary_checksum", "runc_checksums", onRuntime("containerd")},
 	{"nerdctl_version", "nerdctl_archive_checksum", "", onRuntime("containerd")},
@@ -60,13 +61,13 @@ var components = []component{
 
 func checkComponentVersions(h *host) {
 	for _, c := range components {
-		if h.own(c.variable).defined && c.used(h) {
+		if h.own(c.variable).Defined && c.used(h) {
 			h.requireChecksum(c)
 		}
 	}
 	// Without a checksum of the user's, one that is too old has been reported above.
-	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"}, func(name string) bool { return h.own(name).defined })
-	if onRuntime("containerd")(h) && (ownChecksum || h.get("containerd_static_binary").on()) {
+	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"}, func(name string) bool { return h.own(name).Defined })
+	if onRuntime("containerd")(h) && (ownChecksum || h.get("containerd_static_binary").On()) {
 		h.requireAtLeast("containerd_version", "1.3.7")
 	}
 }
@@ -92,11 +93,11 @@ func (h *host) requireChecksum(c component) {
 	v, versions := h.get(c.variable), h.facts.Versions[table]
 	// The tables are a role's own variables, which only -e beats.
 	_, replaced := h.Extra[table]
-	if !h.Release.Known() || len(versions) == 0 || !v.isNot(versions...) || replaced || h.own(c.checksum).defined || h.own("downloads").defined {
+	if !h.Release.Known() || len(versions) == 0 || !v.IsNot(versions...) || replaced || h.own(c.checksum).Defined || h.own("downloads").Defined {
 		return
 	}
 	// YAML reads 20250407.0 as a number, and JSON drops its fraction.
-	if v.kind() == aNumber && slices.Contains(versions, v.String()+".0") {
+	if v.Kind() == hostvars.Number && slices.Contains(versions, v.String()+".0") {
 		return
 	}
 	hint := fmt.Sprintf("It has %s.", spans(versions))

@@ -2,7 +2,6 @@ package nodes
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
 // Cluster is what the machines are to become.
@@ -80,15 +80,8 @@ func (m member) expand(value any) string {
 }
 
 func scalar(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return ""
-	case string, bool, int, float64, json.Number:
-		return fmt.Sprint(value)
-	case map[string]any:
-		if text, ok := value["__ansible_unsafe"].(string); ok {
-			return text
-		}
+	if text, ok := hostvars.Of(value).Unrendered(); ok {
+		return text
 	}
 	return unknown
 }
@@ -99,12 +92,13 @@ func known(text string) bool {
 
 // may reports whether a switch that is off by default is on, or could be.
 func (m member) may(name string) bool {
-	return !slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(m.setting(name, "false")))
+	on, ok := hostvars.Truth(m.setting(name, "false"))
+	return on || !ok
 }
 
 // must reports whether a switch that is on by default surely is.
 func (m member) must(name string) bool {
-	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(m.setting(name, "true")))
+	return hostvars.Of(m.setting(name, "true")).On()
 }
 
 // amount returns a number, or 0 for one that kud cannot work out.

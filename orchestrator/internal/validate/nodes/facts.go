@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kud/orchestrator/internal/driver/ansible"
 )
 
 // What a node can have, in the words of playbooks/files/inspect.sh.
@@ -20,7 +22,7 @@ const (
 
 // Facts is one machine's answer. A fact that is missing is unknown, and is no fault.
 type Facts struct {
-	values map[string][]string
+	values ansible.Answer
 	// skew is how far the machine's clock is ahead of the controller's, if timed is set.
 	skew  time.Duration
 	timed bool
@@ -28,25 +30,14 @@ type Facts struct {
 
 // Parse reads the output of inspect.sh, which reached the controller at the given time.
 func Parse(lines []string, received time.Time) *Facts {
-	f := &Facts{values: map[string][]string{}}
-	for _, line := range lines {
-		if fact, ours := strings.CutPrefix(strings.TrimSpace(line), "kud-node:"); ours {
-			name, value, _ := strings.Cut(fact, "=")
-			f.values[name] = append(f.values[name], value)
-		}
-	}
+	f := &Facts{values: ansible.ParseAnswer(ansible.FactPrefix, lines)}
 	if clock, known := f.number("clock"); known && !received.IsZero() {
 		f.skew, f.timed = time.Unix(int64(clock), 0).Sub(received).Round(time.Second), true
 	}
 	return f
 }
 
-func (f *Facts) text(name string) string {
-	if values := f.values[name]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}
+func (f *Facts) text(name string) string { return f.values.First(name) }
 
 func (f *Facts) number(name string) (int, bool) {
 	number, err := strconv.Atoi(f.text(name))
