@@ -112,3 +112,6 @@ func (fs *Findings) AddOnHost(host string, severity Severity, check, message, hi
 	fs.Add(severity, check, message, hint)
 	(*fs)[len(*fs)-1].Host = host
 }
+
+// About names the variable that the last finding is about, so that its file and line can be looked up.
+func (fs *Findings) About(variable string) { (*fs)[len(*fs)-1].Variable = variable }

@@ -19,7 +19,7 @@ type finished struct {
 }
 
 func newFinished() *finished {
-	in := input(nil)
+	in := sample(nil)
 	in.Config.Tests.Enabled = true
 	in.Addons = []addon.Addon{{Name: "a", Tests: []addon.Test{{Name: "a", Script: "a.sh"}}}, {Name: "b"}}
 	f := &finished{Plan: Make(in), fingerprints: map[string]string{}}
@@ -52,9 +52,10 @@ func TestAStepRunsAgainOnlyForAReason(t *testing.T) {
 		change    func(*finished)
 		want, why string
 	}{
-		"nothing":                {func(*finished) {}, "", ""},
-		"an addon's value":       {func(f *finished) { f.fingerprints["addon/b"] = "new" }, "addon/b", "its input has changed"},
-		"a kubespray variable":   {func(f *finished) { f.fingerprints[Kubespray] = "new" }, "kubespray health kata", "its input has changed"},
+		"nothing":          {func(*finished) {}, "", ""},
+		"an addon's value": {func(f *finished) { f.fingerprints["addon/b"] = "new" }, "addon/b", "its input has changed"},
+		"a kubespray variable": {func(f *finished) { f.fingerprints[Kubespray] = "new" }, "kubespray health kata",
+			"its input has changed"},
 		"a kill":                 {func(f *finished) { f.ended(Kata, state.Started) }, "kata", "its last run did not finish"},
 		"a failure":              {func(f *finished) { f.ended(Health, state.Failed) }, "health", "its last run failed"},
 		"a skip":                 {func(f *finished) { f.ended(KataChartPull, state.Skipped) }, "kata-chart", "it has not run yet"},
@@ -63,8 +64,9 @@ func TestAStepRunsAgainOnlyForAReason(t *testing.T) {
 		"a stopped service":      {func(f *finished) { f.Live.Stopped = "stopped" }, "kubespray health kata", "stopped"},
 		"a node that was reset":  {func(f *finished) { f.Live.Unjoined = "unjoined" }, "kubespray health kata addon/a addon/b", "unjoined"},
 		"an unprepared node":     {func(f *finished) { f.Live.Unprepared = "unprepared" }, "preconfigure", "unprepared"},
-		"a rebuilt node":         {func(f *finished) { f.Live.Machines = "others" }, "preconfigure kubespray health kata addon/a addon/b", "a node is new, gone or rebuilt"},
-		"nodes not looked at":    {func(f *finished) { f.Live = Live{} }, "", ""},
+		"a rebuilt node": {func(f *finished) { f.Live.Machines = "others" }, "preconfigure kubespray health kata addon/a addon/b",
+			"a node is new, gone or rebuilt"},
+		"nodes not looked at": {func(f *finished) { f.Live = Live{} }, "", ""},
 		"no fingerprint on either side": {func(f *finished) {
 			delete(f.fingerprints, Kata)
 			f.journal.Put(state.Entry{Step: Kata, Status: state.Passed, Machines: f.Live.Machines})
@@ -92,7 +94,8 @@ func TestASelectionRunsItsStepsAndVerifiesWhatTheyNeed(t *testing.T) {
 		selection   Selection
 		run, verify string
 	}{
-		{Selection{Force: true}, "preflight addon-setup kata-chart preconfigure kubespray kubeconfig health kata addon/a addon/b " + tests, ""},
+		{Selection{Force: true}, "preflight addon-setup kata-chart preconfigure kubespray kubeconfig health kata addon/a addon/b " + tests,
+			""},
 		{Selection{From: "addon/b"}, "preflight kubeconfig addon/b " + tests, "addon-setup"},
 		{Selection{Only: []string{"addon"}}, "preflight kubeconfig addon/a addon/b", "addon-setup"},
 		{Selection{Only: []string{"kata", "health"}}, "preflight kubeconfig health kata", "kata-chart"},
@@ -116,10 +119,22 @@ func TestASelectionThatCannotWorkIsRefused(t *testing.T) {
 		"both choose the steps":            {From: Kubespray, Only: []string{Health}},
 		"--from health leaves out kubespr": {From: Health},
 	} {
-		in := input(nil)
-		in.Observed = observed()
+		in := sample(nil)
+		in.Observed = reported()
 		p := Make(in)
 		p.CheckSelection(selection)
 		require.ErrorContains(t, p.Findings.Err(), said)
 	}
+}
+
+func TestEverySpecHasItsPlace(t *testing.T) {
+	ordered := slices.Concat(applyOrder, testOrder, restoreOrder, renewOrder, adoptOrder, backupOrder, resetOrder,
+		externalApplyOrder, externalTestOrder)
+	var kinds []string
+	for _, spec := range Specs() {
+		kinds = append(kinds, spec.Kind)
+		require.NotNil(t, spec.list, spec.Kind)
+		require.Subset(t, ordered, spec.Needs, spec.Kind)
+	}
+	require.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(ordered))), kinds)
 }

@@ -9,12 +9,22 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/plan/change"
+	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/vars"
 	"kud/orchestrator/internal/validate/nodes"
 )
 
-// readyTries is kubespray's wait for Ready control-plane nodes, which comes before its network plugin.
-const readyTries = "control_plane_node_become_ready_tries"
+func addonNeeds(in *Input) (needs []nodes.Need) {
+	for _, a := range in.Addons {
+		for _, host := range a.Hosts {
+			needs = append(needs, nodes.Need{By: a.Name, Path: host.Path, CPUs: host.CPUs, Required: host.Required, Hint: host.Hint})
+		}
+	}
+	return needs
+}
 
 // Live is the part of the live checks that the nodes answer. Each text is empty when all is well.
 type Live struct {
@@ -28,88 +38,49 @@ type Live struct {
 	NoCluster bool
 }
 
-func (p *planner) checkNodes() {
-	p.letKubesprayResume()
-	p.plan.Wanted = p.wantedCluster()
-	if p.Observed == nil {
-		return
+func checkNodes(in *Input, found *finding.Findings, wanted *nodes.Cluster) []nodes.Summary {
+	if in.Observed == nil {
+		return nil
 	}
-	for _, silent := range p.Observed.Silent {
-		if p.Observed.Suffices(p.Goal) {
+	for _, silent := range in.Observed.Silent {
+		if in.Observed.Suffices(in.Goal) {
 			silent.Severity = finding.Warning
 		}
-		*p.found = append(*p.found, silent)
+		*found = append(*found, silent)
 	}
-	p.plan.Nodes = p.plan.Wanted.Summaries(p.Observed.Machines)
-	if p.Goal == Apply {
-		*p.found = append(*p.found, p.plan.Wanted.Judge(p.Observed.Machines)...)
+	summaries := wanted.Summaries(in.Observed.Machines)
+	if in.Goal == Apply {
+		*found = append(*found, wanted.Judge(in.Observed.Machines)...)
 	}
-	if len(p.Observed.Silent) == 0 {
-		p.compareWithNodes()
-	}
+	return summaries
 }
 
-// letKubesprayResume is for a run that broke between kubeadm and the network
-// plugin. No node is Ready then, so kubespray would wait in vain before it got
-// to the plugin again. kud's health step does that waiting afterwards.
-func (p *planner) letKubesprayResume() {
-	if !p.networked(p.Inventory.Names(inventory.ControlPlane)...) {
-		p.setDefault(readyTries, 0, fromKud, "a run that broke before the network plugin can resume")
-	}
-}
-
-// networked reports whether all these hosts have joined and have a pod network.
-func (p *planner) networked(hosts ...string) bool {
-	if p.Observed == nil {
-		return p.Record.Installed
-	}
-	return !slices.ContainsFunc(hosts, func(name string) bool {
-		facts := p.Observed.Machines[name]
-		return facts == nil || !facts.Joined() || !facts.Has(nodes.PodNetwork)
-	})
-}
-
-func (p *planner) wantedCluster() *nodes.Cluster {
-	set := map[string]Variable{}
-	for _, v := range p.plan.Variables {
-		if text, isTemplate := v.Value.(template); isTemplate {
-			v.Value = string(text)
-		}
-		set[v.Name] = v
-	}
+func wantedCluster(in *Input, existing input.Existing, set *vars.Set, runtime string, kata bool,
+	volumes map[string]nodes.Volume) *nodes.Cluster {
 	cluster := &nodes.Cluster{
-		Hosts: p.Inventory.Hosts, Runtime: p.plan.Runtime, KubeMinor: p.kubeMinor(), Kata: p.plan.Kata != nil, Needs: p.addonNeeds(), Volumes: p.plan.Volumes,
-		BalancerName: p.Release.BalancerName, OldestPython: 7, Lenient: p.Config.Installer, Thorough: p.Thorough,
-		Offline: p.Config.Mirror != config.Mirror{}, NewSources: p.movesMirror(),
-		Value: func(host inventory.Host, name string) any {
-			v, isSet := set[name]
-			for _, own := range []map[string]any{p.Extra, host.Vars} {
-				if value, given := own[name]; given && (!isSet || v.Default) {
-					return value
-				}
-			}
-			if v.perHost {
-				return v.Inherited[host.Name]
-			}
-			return v.Value
-		},
+		Hosts: in.Inventory.Hosts, Runtime: runtime, KubeMinor: set.KubeMinor(), Kata: kata, Needs: addonNeeds(in), Volumes: volumes,
+		BalancerName: in.Release.BalancerName, OldestPython: 7, Lenient: in.Config.Installer, Thorough: in.Thorough,
+		Offline: in.Config.Mirror != config.Mirror{}, NewSources: change.MovesMirror(in, existing),
+		Value: set.OnHost,
 	}
-	if !strings.HasPrefix(p.Release.AnsibleFrom, "2.17.") {
+	if !strings.HasPrefix(in.Release.AnsibleFrom, "2.17.") {
 		cluster.OldestPython = 8
 	}
-	if !p.Config.AllInOne {
-		cluster.ControllerID = p.ControllerID
+	if !in.Config.AllInOne {
+		cluster.ControllerID = in.ControllerID
 	}
 	return cluster
 }
 
-func (p *planner) compareWithNodes() {
-	live := &p.plan.Live
-	live.NoCluster = !p.living
-	etcdType, _ := literal(p.effective("etcd_deployment_type"))
+func compareWithNodes(in *Input, existing input.Existing, set *vars.Set, runtime string, volumes map[string]nodes.Volume) (live Live) {
+	if !in.Observed.Complete() {
+		return live
+	}
+	live.NoCluster = !existing.Exists
+	etcdType, _ := hostvars.Literal(set.Effective("etcd_deployment_type"))
 	ids := sha256.New()
-	for _, host := range p.Inventory.Hosts {
-		facts := p.Observed.Machines[host.Name]
+	for _, host := range in.Inventory.Hosts {
+		facts := in.Observed.Machines[host.Name]
 		if facts == nil {
 			continue
 		}
@@ -121,39 +92,17 @@ func (p *planner) compareWithNodes() {
 			}
 		}
 		kubelet := is(inventory.ControlPlane) || is(inventory.Worker)
-		note(&live.Unprepared, facts.LacksPythonLink() || facts.Has(nodes.InstallerDefaults) != p.plan.Record.InstallerDefaults, "is not prepared")
-		_, hasVolume := p.plan.Volumes[host.Name]
+		note(&live.Unprepared, facts.LacksPythonLink() || facts.Has(nodes.InstallerDefaults) != existing.InstallerDefaults,
+			"is not prepared")
+		_, hasVolume := volumes[host.Name]
 		note(&live.Unmounted, hasVolume && !facts.VolumeInPlace(), "has not mounted etcd's volume")
 		note(&live.Unjoined, kubelet && !facts.Joined(), "is not in the cluster")
 		kubelet = kubelet && facts.Joined()
 		note(&live.Stopped, kubelet && !facts.Runs("kubelet"), "runs no kubelet")
-		note(&live.Stopped, kubelet && p.plan.Runtime != "" && !facts.Runs(p.plan.Runtime), "runs no "+p.plan.Runtime)
+		note(&live.Stopped, kubelet && runtime != "" && !facts.Runs(runtime), "runs no "+runtime)
 		note(&live.Stopped, is(inventory.Etcd) && etcdType != "kubeadm" && !facts.RunsEtcd(), "runs no etcd")
 		note(&live.Stopped, is(inventory.ControlPlane) && !facts.Has(nodes.APIServer), "has no API server")
 	}
 	live.Machines = fmt.Sprintf("%.16x", ids.Sum(nil))
-}
-
-// DesiredVariables returns those of kud's variables whose change calls for
-// another run of kubespray. What a living cluster keeps cannot change, and the
-// rest steers only the run itself.
-func (p *Plan) DesiredVariables() map[string]any {
-	defaults, desired := p.AnsibleVariables()
-	for name, value := range defaults {
-		desired["default "+name] = value
-	}
-	for _, name := range slices.Concat(keptVariables, []string{systemdCgroup, readyTries, "kube_log_level", "artifacts_dir", "credentials_dir"}) {
-		delete(desired, name)
-		delete(desired, "default "+name)
-	}
-	desired["container_manager"] = p.Runtime
-	return desired
-}
-
-// Packages returns the OS packages that kubespray would install on any of the hosts, by system.
-func (p *Plan) Packages() map[string][]string {
-	if p.Wanted == nil {
-		return nil
-	}
-	return p.Wanted.Packages()
+	return live
 }

@@ -7,15 +7,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kud/inventory"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/vars"
 	"kud/orchestrator/internal/validate/nodes"
 )
 
 var (
-	bareMachine    = []string{"python=3.12.3", "machine-id=one", "has=/run/systemd/system", "nameserver=192.0.2.53", "has=/usr/bin/python3", "has=writable-usr"}
+	bareMachine = []string{"python=3.12.3", "machine-id=one", "has=/run/systemd/system", "nameserver=192.0.2.53",
+		"has=/usr/bin/python3", "has=writable-usr"}
 	servingMachine = slices.Concat(bareMachine, []string{
-		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=/etc/etcd.env", "has=" + nodes.APIServer, "has=" + nodes.PodNetwork,
+		"has=/usr/bin/python", "joined=yes", "active=kubelet", "active=containerd", "active=etcd", "has=/etc/etcd.env",
+		"has=" + nodes.APIServer, "has=" + nodes.PodNetwork,
 	})
 )
 
@@ -27,17 +32,18 @@ func seen(facts []string, without string) *Observed {
 			lines = append(lines, "kud-node:"+fact)
 		}
 	}
-	machine, o := nodes.Parse(lines, time.Time{}), observed()
+	machine, o := nodes.Parse(lines, time.Time{}), reported()
 	if machine.Joined() {
-		o = observed("feature=joined", "feature=policy-api", "feature=kata-imports", "running=containerd", "container_manager=containerd",
-			"etcd_deployment_type=host", "kubelet_cgroup_driver=cgroupfs", "kube_version=1.35.4", "dns_domain=cluster.local", "kube_network_plugin=calico")
+		o = reported("feature=joined", "feature=policy-api", "feature=kata-imports", "running=containerd", "container_manager=containerd",
+			"etcd_deployment_type=host", "kubelet_cgroup_driver=cgroupfs", "kube_version=1.35.4", "dns_domain=cluster.local",
+			"kube_network_plugin=calico")
 	}
 	o.Machines = map[string]*nodes.Facts{"n1": machine}
 	return o
 }
 
 func planWith(o *Observed) *Plan {
-	in := input(nil)
+	in := sample(nil)
 	in.Observed = o
 	return Make(in)
 }
@@ -70,7 +76,7 @@ func TestASilentNodeIsUnknownNotAbsent(t *testing.T) {
 }
 
 func TestOnlyAnApplyJudgesTheNodesAndAFaultCanBeWaived(t *testing.T) {
-	in := input(nil)
+	in := sample(nil)
 	in.Observed = seen(servingMachine, "has=/run/systemd/system")
 	require.Equal(t, []string{"os"}, findings(Make(in), finding.Error))
 	in.Config.SkipChecks = []string{"os"}
@@ -81,16 +87,17 @@ func TestOnlyAnApplyJudgesTheNodesAndAFaultCanBeWaived(t *testing.T) {
 
 func TestKubesprayWaitsForReadyNodesOnlyOnceTheyHaveANetwork(t *testing.T) {
 	defaults, _ := planWith(seen(servingMachine, "has="+nodes.PodNetwork)).AnsibleVariables()
-	require.Equal(t, 0, defaults[readyTries])
+	require.Equal(t, 0, defaults[vars.ReadyTries])
 	defaults, _ = planWith(seen(servingMachine, "")).AnsibleVariables()
-	require.NotContains(t, defaults, readyTries)
+	require.NotContains(t, defaults, vars.ReadyTries)
 }
 
 func TestTheNodesAreJudgedByTheValuesThatKubesprayGets(t *testing.T) {
-	in := input(vars{kubeletDriver: "systemd", "etcd_data_dir": "/inventory", "kube_network_plugin": "cilium"})
-	in.Config.Installer, in.Config.Runtime, in.Extra = true, "containerd", vars{"etcd_data_dir": "/extra"}
+	in := sample(values{input.KubeletDriver: "systemd", "etcd_data_dir": "/inventory", "kube_network_plugin": "cilium"})
+	in.Config.Installer, in.Config.Runtime, in.Extra = true, "containerd", values{"etcd_data_dir": "/extra"}
 	wanted := Make(in).Wanted
-	for name, value := range (vars{kubeletDriver: "cgroupfs", "etcd_data_dir": "/extra", "kube_network_plugin": "cilium", "cluster_name": "edge", "ip": nil}) {
+	for name, value := range (values{input.KubeletDriver: "cgroupfs", "etcd_data_dir": "/extra", "kube_network_plugin": "cilium",
+		"cluster_name": "edge", "ip": nil}) {
 		require.Equal(t, value, wanted.Value(in.Inventory.Hosts[0], name), name)
 	}
 }
@@ -103,7 +110,7 @@ func TestAClusterDesiresTheSameBeforeAndAfterItsBirth(t *testing.T) {
 		"a proxy":             {Proxy: config.Proxy{HTTP: "http://proxy.example", NoProxy: "corp"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			in := input(nil)
+			in := sample(nil)
 			in.Config, in.Config.Name, in.Observed = cfg, "edge", seen(bareMachine, "")
 			first := Make(in)
 
@@ -116,4 +123,15 @@ func TestAClusterDesiresTheSameBeforeAndAfterItsBirth(t *testing.T) {
 			require.NotEqual(t, first.DesiredVariables(), Make(in).DesiredVariables())
 		})
 	}
+}
+
+// The digest is that of the release, commit 5844c02. With another, every step would run again on every cluster.
+func TestReleasedDigestOfTheMachines(t *testing.T) {
+	in := sample(nil)
+	in.Inventory.Hosts = append(in.Inventory.Hosts, inventory.Host{Name: "a2", Roles: []inventory.Role{inventory.Worker}})
+	in.Observed = &Observed{Machines: map[string]*nodes.Facts{
+		"n1": nodes.Parse([]string{"kud-node:machine-id=one"}, time.Time{}),
+		"a2": nodes.Parse([]string{"kud-node:machine-id=two"}, time.Time{}),
+	}}
+	require.Equal(t, "b11e447ca41681a3f096333357df61a2", Make(in).Live.Machines)
 }

@@ -2,84 +2,18 @@
 package plan
 
 import (
+	"slices"
+
 	"kud/inventory"
-	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/component"
-	"kud/orchestrator/internal/kubernetes/manifest"
-	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan/change"
+	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/vars"
 	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/validate/nodes"
 )
-
-// Goal is the command that a plan serves.
-type Goal int
-
-// The goals.
-const (
-	Apply Goal = iota
-	Test
-	Adopt
-	Backup
-	Renew
-	Reset
-	// Inspect plans as Test does, for the commands that only look.
-	Inspect
-)
-
-func (g Goal) String() string {
-	return []string{"apply", "test", "adopt", "backup", "certs renew", "reset", "inspect"}[g]
-}
-
-// NeedsKubespray reports whether the command runs or reads it.
-func (g Goal) NeedsKubespray() bool { return g == Apply || g == Adopt || g == Reset }
-
-// Archive is a backup that an apply is to restore.
-type Archive struct{ Path, Name, Kubernetes, Authority, Taken string }
-
-// Input is everything that a plan depends on.
-type Input struct {
-	Goal      Goal
-	Config    config.Config
-	Folder    state.Folder
-	Record    state.Record
-	Release   kubespray.Release
-	Inventory *inventory.Inventory
-	Outline   ansible.Outline
-	// Extra holds the user's -e variables, over those of cluster.yaml.
-	Extra  map[string]any
-	Addons []addon.Addon
-	// ManifestObjects names those of the manifests.
-	ManifestObjects []manifest.Ref
-	// Deployed is what kud has installed in the cluster: as that says with --prune, or else as the journal does.
-	Deployed []state.Deployed
-	// Dropped holds what can still be found of the addons that are no longer listed.
-	Dropped      []addon.Addon
-	Requirements string
-	Cloud        CloudInput
-	KataTest     addon.Test
-	// OwnCredentials is set when plain kubespray left credentials beside the inventory.
-	OwnCredentials bool
-	// Environment names the variables that are set in it.
-	Environment []string
-	// ImageTools are the programs of the controller that can pull an image.
-	ImageTools []string
-	// Observed is nil until the nodes have been looked at.
-	Observed *Observed
-	// Archive is set for `kud restore`.
-	Archive *Archive
-	// Foreign takes its place with --kubeconfig.
-	Foreign *Foreign
-	// Server is the address in that kubeconfig.
-	Server     string
-	HasKubectl bool
-	// Thorough has the checks on nodes look closely at those that have joined, too.
-	Thorough bool
-	// ControllerID is this machine's machine id.
-	ControllerID string
-}
 
 // Plan is what a run will do. Its JSON form is a released interface.
 type Plan struct {
@@ -93,7 +27,7 @@ type Plan struct {
 	Variables []Variable       `json:"variables"`
 	Findings  finding.Findings `json:"findings"`
 	Levers    []Lever          `json:"levers,omitempty"`
-	// Change is what differs on a living cluster.
+	// Change is what differs on a running cluster.
 	Change Change `json:"change"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
@@ -117,9 +51,8 @@ type Plan struct {
 	ImageRepository string `json:"-"`
 
 	// Mirror is the run's, to be stored once kubespray has it. It is nil when it holds a secret.
-	Mirror *state.Mirror `json:"-"`
-	// unknownMirror holds the parts of the mirror of which neither the user nor the record says anything.
-	unknownMirror []mirrorPart
+	Mirror        *state.Mirror `json:"-"`
+	unknownMirror []change.MirrorPart
 	ProxyMode     component.ProxyMode `json:"-"`
 	// Volumes holds etcd's disks by host.
 	Volumes map[string]nodes.Volume `json:"-"`
@@ -145,74 +78,57 @@ type Plan struct {
 func Refused(name string, found finding.Findings) *Plan {
 	return &Plan{
 		Format: 1, Name: name, Provisional: true,
-		Hosts: []inventory.Host{}, Steps: []Step{}, Settings: []Setting{}, Variables: []Variable{}, Findings: append(finding.Findings{}, found...),
+		Hosts: []inventory.Host{}, Steps: []Step{}, Settings: []Setting{}, Variables: []Variable{},
+		Findings: append(finding.Findings{}, found...),
 	}
 }
 
-type planner struct {
-	Input
-	plan  *Plan
-	found *finding.Findings
-	// living is set when the cluster exists; kept then holds what it was built with.
-	living bool
-	kept   map[string]string
-	// etcd lists its members, as they will be once the plan's removals are done.
-	etcd []EtcdMember
-	// policyAPI is set when the API server does or will serve MutatingAdmissionPolicy.
-	policyAPI bool
+// AnsibleVariables returns the variables of lowest and of highest precedence.
+func (p *Plan) AnsibleVariables() (defaults, extra map[string]any) {
+	return vars.ForAnsible(p.Variables)
 }
 
-// Make plans a run. Errors are among the plan's findings.
-func Make(in Input) *Plan {
-	if in.Goal == Inspect {
-		in.Goal = Test
+func (p *Plan) step(name string) *Step {
+	if i := slices.IndexFunc(p.Steps, func(step Step) bool { return step.Name == name }); i >= 0 {
+		return &p.Steps[i]
 	}
-	plan := Refused(in.Config.Name, nil)
-	plan.Kubespray, plan.Provisional = in.Release.Tag, in.Observed == nil || len(in.Observed.Silent) > 0
-	plan.Hosts = append(plan.Hosts, in.Inventory.Hosts...)
-	p := &planner{Input: in, plan: plan, found: &plan.Findings}
-
-	if p.isForeign() {
-		p.planForeign()
-	} else {
-		p.planWhole()
-	}
-	p.listSettings()
-	p.showAddonValues()
-	p.hideSecrets()
-	in.Config.File.Place(plan.Findings)
-	plan.Findings.Waive(in.Config.SkipChecks)
-	return plan
+	return nil
 }
 
-func (p *planner) planWhole() {
-	p.checkHosts()
-	p.recallCluster()
-	p.checkFixedSettings()
-	p.setAddonVariables()
-	p.setInstallerDefaults()
-	p.chooseRuntime()
-	p.setContainerdOverrides()
-	p.setVersions()
-	p.keepNetwork()
-	p.setArtifacts()
-	p.setProxy()
-	p.useMirror()
-	p.findImageRepository()
-	p.keepDownloadsOnTheNodes()
-	p.chooseCloud()
-	p.chooseKata()
-	p.setGates()
-	p.chooseVolumes()
-	p.checkAddons()
-	p.applyRules()
-	p.avoidDeadlocks()
-	p.describeCluster()
-	p.checkNodes()
-	p.planChange()
-	p.findPendingSettings()
-	p.chooseLevers()
-	p.remember()
-	p.showFileVariables()
-	p.listSteps()
+// KubeVersion returns the version of Kubernetes that kubespray is given, or "" when kud cannot tell.
+func (p *Plan) KubeVersion() (version string) {
+	for _, v := range p.Variables {
+		if text, known := hostvars.Literal(v.Value); v.Name == input.KubeVersion && known {
+			version = text
+		}
+	}
+	return version
+}
+
+// Uses reports whether the run uses an optimization.
+func (p *Plan) Uses(name string) bool { return slices.Contains(p.Levers, Lever{Name: name}) }
+
+// DesiredVariables returns those of kud's variables whose change calls for
+// another run of kubespray. What a running cluster keeps cannot change, and the
+// rest steers only the run itself.
+func (p *Plan) DesiredVariables() map[string]any {
+	defaults, desired := p.AnsibleVariables()
+	for name, value := range defaults {
+		desired["default "+name] = value
+	}
+	for _, name := range slices.Concat(keptVariables,
+		[]string{input.SystemdCgroup, vars.ReadyTries, "kube_log_level", "artifacts_dir", "credentials_dir"}) {
+		delete(desired, name)
+		delete(desired, "default "+name)
+	}
+	desired["container_manager"] = p.Runtime
+	return desired
+}
+
+// Packages returns the OS packages that kubespray would install on any of the hosts, by system.
+func (p *Plan) Packages() map[string][]string {
+	if p.Wanted == nil {
+		return nil
+	}
+	return p.Wanted.Packages()
 }

@@ -9,6 +9,7 @@ import (
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan/vars"
 	"kud/orchestrator/internal/state"
 )
 
@@ -79,7 +80,7 @@ func TestPendingSettingsAreOffered(t *testing.T) {
 
 func TestAMirrorThatTheRecordLacksIsNotDroppedUnasked(t *testing.T) {
 	hashes := map[string][]string{}
-	for name := range downloadSites {
+	for name := range vars.DownloadSites {
 		hashes[name] = []string{"a"}
 	}
 	last := state.NewApplied(hosts("c1 w1 w2"), hosts("c1"), hashes)

@@ -1,130 +1,149 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"kud/orchestrator/internal/config"
-	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/vars"
+	"kud/orchestrator/internal/redact"
+	"kud/orchestrator/internal/state"
 )
 
-// groupVarsOfKUD is what remains valid of the group_vars that installer.sh
-// copied beside every inventory.
-var groupVarsOfKUD = []struct {
-	name  string
-	value any
-}{
-	{"kube_network_plugin", "flannel"},
-	{"kube_service_addresses", "10.244.0.0/18"},
-	{"kube_pods_subnet", "10.244.64.0/18"},
-	{"enable_nodelocaldns", false},
-	{"helm_enabled", true},
-	{"local_volume_provisioner_enabled", true},
-	{"kube_token_auth", true},
-	// KUD set these for workers, through a variable that kubespray no longer reads.
-	{"kubelet_cpu_manager_policy", template("{{ 'static' if 'kube_node' in group_names else 'none' }}")},
-	{"kubelet_topology_manager_policy", template("{{ 'best-effort' if 'kube_node' in group_names else 'none' }}")},
+func cloudSettings(in *Input) (settings []Setting) {
+	if name := in.Config.CloudName(); name != "" {
+		source := vars.FromFile
+		if in.Config.Cloud.Name == "" {
+			source = vars.FromTerraform
+		}
+		settings = append(settings, Setting{"cloud.name", name, source})
+	}
+	if in.Config.Cloud.External {
+		settings = append(settings, Setting{"cloud.external", true, vars.FromFile})
+	}
+	return settings
 }
 
-var dnsDomain = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
-
-func (p *planner) setInstallerDefaults() {
-	if _, source := p.own("kubelet_node_config_extra_args"); source != "" {
-		p.found.Add(finding.Warning, "removed-variable", "kubespray no longer reads kubelet_node_config_extra_args",
-			"Use kubelet_cpu_manager_policy, kubelet_topology_manager_policy or kubelet_config_extra_args.")
-	}
-	if !p.plan.Record.InstallerDefaults {
-		return
-	}
-	for _, v := range groupVarsOfKUD {
-		p.setDefault(v.name, v.value, fromInstaller, "")
-	}
-	if name := p.Config.Name; dnsDomain.MatchString(name) {
-		p.setDefault("cluster_name", name, fromInstaller, "it is also the cluster's DNS domain")
-	} else if _, source := p.own("cluster_name"); source == "" && !p.living {
-		p.found.Add(finding.Warning, "dns-domain", fmt.Sprintf("%q cannot be a DNS domain, so the cluster's is cluster.local", name),
-			"Set cluster_name in the inventory to choose another.")
+// hideSecrets takes the secrets of cluster.yaml out of the settings and findings.
+func hideSecrets(in *Input, plan *Plan) {
+	if secrets := in.Secrets(); secrets != nil {
+		for i, setting := range plan.Settings {
+			plan.Settings[i].Value = vars.Masked(setting.Value, secrets)
+		}
+		plan.Findings = plan.Findings.Masked(secrets.Mask)
 	}
 }
 
-func (p *planner) keepNetwork() {
-	for _, name := range []string{"cluster_name", "dns_domain", "kube_network_plugin", "kube_pods_subnet", "kube_service_addresses"} {
-		p.keep(name)
-	}
+// Setting is one of kud's own settings that was given or recalled.
+type Setting struct {
+	// Key is its key in cluster.yaml.
+	Key    string `json:"key"`
+	Value  any    `json:"value"`
+	Source string `json:"source"`
 }
 
-func (p *planner) setArtifacts() {
-	for _, name := range []string{"kubeconfig_localhost", "kubectl_localhost", "artifacts_dir"} {
-		if value, given := p.Extra[name]; given {
-			if on, _ := truth(value); !on {
-				p.found.Add(finding.Warning, "overridden-variable", p.sourceOfExtra(name)+" "+name+" is ignored", "kud needs admin.conf and kubectl in "+p.Folder.Artifacts()+".")
-				p.lastFindingIsAbout(name)
+// urlLogin also matches a token that stands in the place of the user.
+var urlLogin = regexp.MustCompile(`://[^/\s]+@`)
+
+func listSettings(in *Input, existing input.Existing, kata *state.Kata) (settings []Setting) {
+	given, recalled := in.Config.Settings(), recalledSettings(in, existing, kata)
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		value, source := given[key], in.Config.Sources[key]
+		if source == "" {
+			value, source = recalled[key], vars.FromCluster
+		}
+		switch typed := value.(type) {
+		case nil:
+			continue
+		case string:
+			if typed == "" && strings.HasPrefix(key, "mirror.") {
+				typed = config.NoMirror
+			}
+			value = redact.URL(urlLogin.ReplaceAllString(typed, "://***@"))
+		}
+		if key == "inventory" {
+			for _, earlier := range in.Config.EarlierInventories {
+				settings = append(settings, Setting{key, earlier, source})
+			}
+		}
+		settings = append(settings, Setting{key, value, source})
+	}
+	return settings
+}
+
+// recalledSettings are those that the record supplies when nothing else does.
+func recalledSettings(in *Input, existing input.Existing, kata *state.Kata) map[string]any {
+	record := in.Record
+	settings := map[string]any{
+		"addonsDir": record.AddonsDir, "tests.image": record.TestImage,
+		"mirror.files": in.Config.Mirror.Files, "mirror.registry": in.Config.Mirror.Registry,
+	}
+	if len(record.Addons) > 0 && !in.Config.Installer {
+		settings["addons"] = record.Addons
+	}
+	if len(record.Manifests) > 0 {
+		settings["manifests"] = record.Manifests
+	}
+	if record.Installed && cmp.Or(in.Config.Toolchain.KubesprayDir, in.Config.Toolchain.KubesprayVersion) == "" {
+		settings["kubespray.version"] = record.Kubespray
+	}
+	if kata != nil && existing.Exists && record.Kata != nil {
+		settings["kata.chart"], settings["kata.version"] = kata.Chart, kata.Version
+		settings["kata.shims"], settings["kata.valuesFile"] = kata.Shims, kata.ValuesFile
+	}
+	maps.DeleteFunc(settings, func(_ string, value any) bool { return value == "" })
+	return settings
+}
+
+// showAddonValues gives each addon's step its values, as they are written.
+func showAddonValues(in *Input, steps []Step) (settings []Setting) {
+	for _, step := range steps {
+		for name, v := range in.Config.File.AddonValues[step.Addon.Name] {
+			if _, applies := in.Config.AddonValues[step.Addon.Name][name]; applies || step.Addon.Values != nil {
+				step.Vars[name] = v.Shown
+				settings = append(settings, Setting{"addons." + step.Addon.Name + ".values." + name, v.Shown, vars.FromFile})
 			}
 		}
 	}
-	p.set(Variable{Name: "kubeconfig_localhost", Value: true, Source: fromKud, Why: "kud needs admin.conf"})
-	p.set(Variable{Name: "kubectl_localhost", Value: true, Source: fromKud, Why: "addons and tests need kubectl"})
-	p.impose("artifacts_dir", p.Folder.Artifacts(), fromKud, "admin.conf is published as soon as it exists")
-	if !p.OwnCredentials {
-		p.setDefault("credentials_dir", p.Folder.Path("credentials"), fromKud, "the inventory's folder may be read-only, or in git")
-	}
-	if _, insisted := p.Extra["kube_log_level"]; p.Config.Debug && !insisted {
-		p.set(Variable{Name: "kube_log_level", Value: 5, Source: p.Config.Source("debug"), Why: "debugging is on"})
-	}
+	return settings
 }
 
-// completeNoProxy stands in for the list that kubespray generates. It is a
-// template because a node's address may be a fact.
-const completeNoProxy = template(`{% set members = (groups['kube_control_plane'] + groups['etcd'] | default([]) + groups['calico_rr']` +
-	` + ([] if no_proxy_exclude_workers | default(false) else groups['kube_node'])) | unique | list %}` +
-	`{% for host in members %}{% for key in ['ip', 'access_ip', 'main_access_ip'] if key in hostvars[host] %}{{ hostvars[host][key] }},{% endfor %}` +
-	`{{ host }},{{ host }}.{{ dns_domain }},{% endfor %}` +
-	`{% if loadbalancer_apiserver is defined %}{{ apiserver_loadbalancer_domain_name | default('lb-apiserver.kubernetes.local') }},` +
-	`{{ loadbalancer_apiserver.address | default('localhost') }},{% endif %}` +
-	`{% if additional_no_proxy | default('') %}{{ additional_no_proxy }},{% endif %}` +
-	`127.0.0.1,localhost,{{ kube_service_subnets }},{{ kube_pods_subnets }},svc,svc.{{ dns_domain }}`)
-
-func (p *planner) proxied() bool {
-	return p.effective("http_proxy") != nil || p.effective("https_proxy") != nil
-}
-
-func (p *planner) setProxy() {
-	proxy := p.Config.Proxy
-	for _, v := range [][2]string{{"http_proxy", proxy.HTTP}, {"https_proxy", proxy.HTTPS}} {
-		if _, insisted := p.Extra[v[0]]; v[1] != "" && !insisted {
-			p.impose(v[0], v[1], config.FromEnvironment, "the nodes download through it")
+func terraformSettings(in *Input) (settings []Setting) {
+	file, terraform := in.Config.File, in.Config.Terraform
+	if terraform.Source == "" {
+		return nil
+	}
+	show := func(key string, value any) {
+		if value != "" {
+			settings = append(settings, Setting{"terraform." + key, value, vars.FromTerraform})
 		}
 	}
-	if !p.proxied() {
-		if p.living && p.Record.Proxied && p.Goal == Apply {
-			p.found.Add(finding.Warning, "proxy", "the nodes had a proxy in the last run, and have none in this one",
-				"If they need it to download, set proxy in cluster.yaml, or http_proxy and https_proxy in the inventory or with -e.")
-		}
-		return
+	if in.Config.Sources["terraform"] == "" {
+		settings = append(settings, Setting{"terraform", terraform.Source, vars.FromCluster})
 	}
-	if proxy.NoProxy != "" {
-		p.setDefault("additional_no_proxy", proxy.NoProxy, config.FromEnvironment, "no_proxy itself would replace the cluster's own addresses")
+	show("provider", terraform.Provider)
+	show("networkID", terraform.NetworkID)
+	for _, host := range file.Hosts {
+		show("hosts."+host.Name, describeMachine(host, terraform.Machines[host.Name]))
 	}
-	if p.Release.BrokenNoProxy {
-		p.setDefault("no_proxy", completeNoProxy, fromKud, "this release generates a list of single characters")
-	}
+	return settings
 }
 
-// keepDownloadsOnTheNodes is for the group_vars of KUD's Vagrant installer. They
-// have the controller pull the images, with a docker that KUD installed there.
-func (p *planner) keepDownloadsOnTheNodes() {
-	value, source := p.own("download_localhost")
-	tool := map[string]string{config.Docker: "docker", config.Containerd: "nerdctl", crio: "crictl"}[p.plan.Runtime]
-	chosen := p.effective("image_command_tool_on_localhost") != nil
-	if own, ok := literal(p.effective("image_command_tool")); ok {
-		tool = own
+func describeMachine(host config.Host, machine config.Machine) map[string]any {
+	described := map[string]any{"hostKey": machine.HostKey, "certificate": machine.Certificate, "agent": machine.AgentSocket,
+		"etcdVolume": host.EtcdVolumeID}
+	if bastion := machine.Bastion; bastion != nil {
+		described["bastion"], described["bastionHostKey"] = fmt.Sprintf("%s@%s:%d", bastion.User, bastion.Address, bastion.Port),
+			bastion.HostKey
 	}
-	if on, _ := truth(value); !on || source != fromInventory || chosen || tool == "" || slices.Contains(p.ImageTools, tool) {
-		return
+	maps.DeleteFunc(described, func(_ string, value any) bool { return value == "" })
+	for name, v := range host.Vars {
+		described[name] = v.Shown
 	}
-	why := "this machine has no " + tool + " to pull images with"
-	p.found.Add(finding.Notice, "downloads", "download_localhost and download_run_once are turned off: "+why, "Each node downloads for itself.")
-	p.set(Variable{Name: "download_localhost", Value: false, Source: fromKud, Why: why})
-	p.set(Variable{Name: "download_run_once", Value: false, Source: fromKud, Why: why})
+	return described
 }

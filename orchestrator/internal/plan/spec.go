@@ -28,6 +28,8 @@ type Spec struct {
 	// Weight is its rough share of a run's time, beyond what every step takes.
 	Weight float64
 
+	// list returns its steps in a run, or none. The order in steps.go says where they go.
+	list func(draft) []Step
 	// essential is set when no selection leaves it out.
 	essential bool
 	// local is set when its work is on the machine that runs kud, so that a new node is no reason to repeat it.
@@ -61,31 +63,33 @@ func seconds(waits ...time.Duration) []time.Duration {
 var needsAPI = []string{Kubeconfig}
 
 var specs = []Spec{
-	{Kind: Preflight, Log: kubernetesLog, Harmless: true, essential: true},
-	{Kind: Leftovers, Log: webhookResetLog, Harmless: true},
-	{Kind: AddonSetup, Log: "setup-kud.log", Resumable: true, local: true, Retries: seconds(5)},
-	{Kind: KataChartPull, Log: "setup-kata.log", Resumable: true, local: true, Retries: seconds(5)},
-	{Kind: CloudSetup, Log: cloudLog, Resumable: true, local: true, Retries: seconds(5)},
-	{Kind: Snapshot, Log: "backup.log", why: clusterChanges},
-	{Kind: Authority, Log: "restore.log"},
-	{Kind: Remove, Log: "remove-hosts.log", Needs: []string{Snapshot}, why: clusterChanges},
+	{Kind: Preflight, list: always("log in to every node, check it, and read what is installed"), Log: kubernetesLog, Harmless: true,
+		essential: true},
+	{Kind: Leftovers, list: listLeftovers, Log: webhookResetLog, Harmless: true},
+	{Kind: AddonSetup, list: listAddonSetup, Log: "setup-kud.log", Resumable: true, local: true, Retries: seconds(5)},
+	{Kind: KataChartPull, list: listKataChartPull, Log: "setup-kata.log", Resumable: true, local: true, Retries: seconds(5)},
+	{Kind: CloudSetup, list: listCloudSetup, Log: cloudLog, Resumable: true, local: true, Retries: seconds(5)},
+	{Kind: Snapshot, list: listSnapshot, Log: "backup.log", why: clusterChanges},
+	{Kind: Authority, list: listAuthority, Log: "restore.log"},
+	{Kind: Remove, list: listRemove, Log: "remove-hosts.log", Needs: []string{Snapshot}, why: clusterChanges},
 	{
-		Kind: Preconfigure, Log: kubernetesLog, Resumable: true, OnHosts: true, SavesRecord: true,
-		drift: func(p *Plan) string { return p.Live.Unprepared },
+		Kind: Preconfigure, list: always("prepare the nodes for kubespray"), Log: kubernetesLog, Resumable: true, OnHosts: true,
+		SavesRecord: true,
+		drift:       func(p *Plan) string { return p.Live.Unprepared },
 	},
 	{
-		Kind: EtcdVolume, Log: kubernetesLog, Resumable: true, OnHosts: true,
+		Kind: EtcdVolume, list: listEtcdVolume, Log: kubernetesLog, Resumable: true, OnHosts: true,
 		drift: func(p *Plan) string { return p.Live.Unmounted },
 	},
 	{
-		Kind: Kubespray, Log: kubernetesLog, Resumable: true, OnHosts: true, Retries: seconds(30), Weight: 100,
+		Kind: Kubespray, list: listKubespray, Log: kubernetesLog, Resumable: true, OnHosts: true, Retries: seconds(30), Weight: 100,
 		Needs:       []string{Snapshot, Preconfigure, EtcdVolume, Leftovers, ControlPlane, Kubeconfig},
-		drift:       func(p *Plan) string { return cmp.Or(p.Change.why(), p.Live.Unjoined, p.Live.Stopped) },
+		drift:       func(p *Plan) string { return cmp.Or(p.Change.Why(), p.Live.Unjoined, p.Live.Stopped) },
 		idle:        func(p *Plan) bool { return p.Change.Playbook == "" },
 		invalidates: invalidateAfterKubespray,
 	},
 	{
-		Kind: ControlPlane, Log: kubernetesLog, Resumable: true, OnHosts: true,
+		Kind: ControlPlane, list: listControlPlane, Log: kubernetesLog, Resumable: true, OnHosts: true,
 		decide: decideControlPlane,
 		invalidates: func(p *Plan, journal *state.Journal) {
 			if len(p.Change.Pending) > 0 {
@@ -94,25 +98,28 @@ var specs = []Spec{
 		},
 	},
 	{
-		Kind: Restore, Log: "restore.log",
+		Kind: Restore, list: listRestore, Log: "restore.log",
 		invalidates: func(_ *Plan, journal *state.Journal) { invalidate(journal, "a backup is restored before it", Health) },
 	},
-	{Kind: Kubeconfig, Log: kubernetesLog, Harmless: true},
-	{Kind: CloudController, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
-	{Kind: Health, Log: "health.log", Needs: needsAPI, Resumable: true, OnHosts: true, Weight: 4},
-	{Kind: FeatureGates, Log: "feature-gates.log", Needs: []string{ControlPlane, Kubeconfig}, Resumable: true, OnHosts: true},
-	{Kind: CSI, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
-	{Kind: Manifests, Log: "manifests.log", Needs: needsAPI, Resumable: true, Retries: seconds(3, 10)},
-	{Kind: Kata, Log: "setup-kata.log", Needs: []string{KataChartPull, Kubeconfig}, Resumable: true, Retries: seconds(5, 15), Weight: 8},
-	{Kind: Addon, Needs: []string{AddonSetup, Kubeconfig}, Resumable: true, Retries: seconds(3, 10, 20), Weight: 4},
-	{Kind: Prune, Log: "prune.log", Needs: needsAPI},
-	{Kind: Machines, Log: "machines.log", Needs: needsAPI, Resumable: true},
-	{Kind: Webhook, Log: "setup-kata-webhook.log", Needs: []string{Kubeconfig, WebhookReset}},
-	{Kind: TestScript, Needs: []string{Kubeconfig, Webhook, WebhookReset}, Weight: 4, why: "tests that are asked for always run"},
-	{Kind: WebhookReset, Log: webhookResetLog, Needs: needsAPI, Harmless: true},
-	{Kind: AdoptCluster, Log: kubernetesLog},
-	{Kind: Certificates, Log: "certs.log"},
-	{Kind: ResetCluster, Log: "reset.log", Needs: []string{Snapshot}},
+	{Kind: Kubeconfig, list: listKubeconfig, Log: kubernetesLog, Harmless: true},
+	{Kind: CloudController, list: listCloudController, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
+	{Kind: Health, list: listHealth, Log: "health.log", Needs: needsAPI, Resumable: true, OnHosts: true, Weight: 4},
+	{Kind: FeatureGates, list: listFeatureGates, Log: "feature-gates.log", Needs: []string{ControlPlane, Kubeconfig}, Resumable: true,
+		OnHosts: true},
+	{Kind: CSI, list: listCSI, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
+	{Kind: Manifests, list: listManifests, Log: "manifests.log", Needs: needsAPI, Resumable: true, Retries: seconds(3, 10)},
+	{Kind: Kata, list: listKata, Log: "setup-kata.log", Needs: []string{KataChartPull, Kubeconfig}, Resumable: true,
+		Retries: seconds(5, 15), Weight: 8},
+	{Kind: Addon, list: listAddon, Needs: []string{AddonSetup, Kubeconfig}, Resumable: true, Retries: seconds(3, 10, 20), Weight: 4},
+	{Kind: Prune, list: listPrune, Log: "prune.log", Needs: needsAPI},
+	{Kind: Machines, list: listMachines, Log: "machines.log", Needs: needsAPI, Resumable: true},
+	{Kind: Webhook, list: listWebhook, Log: "setup-kata-webhook.log", Needs: []string{Kubeconfig, WebhookReset}},
+	{Kind: TestScript, list: listTestScript, Needs: []string{Kubeconfig, Webhook, WebhookReset}, Weight: 4,
+		why: "tests that are asked for always run"},
+	{Kind: WebhookReset, list: listWebhookReset, Log: webhookResetLog, Needs: needsAPI, Harmless: true},
+	{Kind: AdoptCluster, list: always("record the cluster as it is"), Log: kubernetesLog},
+	{Kind: Certificates, list: listCertificates, Log: "certs.log"},
+	{Kind: ResetCluster, list: listResetCluster, Log: "reset.log", Needs: []string{Snapshot}},
 }
 
 // Specs returns the Spec of every kind of step.

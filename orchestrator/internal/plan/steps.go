@@ -1,13 +1,12 @@
 package plan
 
 import (
-	"fmt"
-	"slices"
+	"cmp"
 	"strings"
 
 	"kud/orchestrator/internal/addon"
-	"kud/orchestrator/internal/finding"
-	"kud/orchestrator/internal/redact"
+	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/vars"
 )
 
 // The steps. Addon, TestScript and Remove are followed by "/" and a name.
@@ -25,8 +24,8 @@ const (
 	Health          = "health"
 	FeatureGates    = "feature-gates"
 	CSI             = "csi"
-	Machines        = "machines"
-	Manifests       = "manifests"
+	Machines        = input.MachinesOwner
+	Manifests       = input.ManifestsOwner
 	Kata            = "kata"
 	Addon           = "addon"
 	Prune           = "prune"
@@ -68,7 +67,7 @@ type Step struct {
 }
 
 // LeftoversStep also runs when preflight fails: one dead node is no reason to leave a webhook.
-var LeftoversStep = Step{Name: Leftovers, Log: "kata-webhook-reset.log", Description: "remove a temporary webhook that a killed run left"}
+var LeftoversStep = Step{Name: Leftovers, Log: webhookResetLog, Description: "remove a temporary webhook that a killed run left"}
 
 // Kind returns a step's name without the name of its addon or test.
 func Kind(step string) string {
@@ -76,123 +75,87 @@ func Kind(step string) string {
 	return kind
 }
 
-func (p *planner) add(step Step) {
-	if step.Vars == nil {
-		step.Vars = map[string]any{}
+// The steps with which `kud test` proves a cloud. Their own names keep them from standing in for an installation in the journal.
+const (
+	CloudNodes = CloudController + "/nodes"
+	CSIClaim   = CSI + "/claim"
+)
+
+// ClaimCheck names the test of a claim, for --skip-check.
+const ClaimCheck = "cloud-claim"
+
+// The order of the steps, for each kind of run. A kind that has nothing to do in a run lists no step.
+var (
+	// What can fail in seconds comes ahead of kubespray.
+	applyOrder = []string{
+		Preflight, Leftovers, AddonSetup, KataChartPull, CloudSetup, Snapshot, Authority, Remove,
+		Preconfigure, EtcdVolume, Kubespray, ControlPlane, Restore,
+		Kubeconfig, CloudController, Health, FeatureGates, CSI, Manifests, Kata, Addon, Prune, Machines, Remove,
+		Webhook, TestScript, WebhookReset,
 	}
-	p.plan.Steps = append(p.plan.Steps, step)
+	testOrder    = []string{Preflight, Kubeconfig, CloudController, Health, CSI, Webhook, TestScript, WebhookReset}
+	restoreOrder = []string{Preflight, Restore, Kubeconfig, CloudController, Health}
+	renewOrder   = []string{Preflight, Certificates, Kubeconfig, CloudController, Health}
+	adoptOrder   = []string{Preflight, AdoptCluster}
+	backupOrder  = []string{Preflight, Snapshot}
+	resetOrder   = []string{Preflight, Snapshot, ResetCluster}
+
+	externalApplyOrder = []string{Kubeconfig, AddonSetup, KataChartPull, Manifests, Kata, Addon, Prune, Webhook, TestScript, WebhookReset}
+	externalTestOrder  = []string{Kubeconfig, Webhook, TestScript, WebhookReset}
+)
+
+// draft is what a Spec lists its steps from: the results of the planner's parts, and the plan with the steps so far.
+type draft struct {
+	in       *Input
+	existing input.Existing
+	set      *vars.Set
+	kata     vars.KataChoice
+	plan     *Plan
 }
 
-func (p *planner) listSteps() {
-	p.add(Step{Name: Preflight, Log: kubernetesLog, Description: "log in to every node, check it, and read what is installed"})
-	if p.listUpkeepSteps() {
-		return
-	}
-	if p.Goal == Apply {
-		p.listInstallSteps()
-	}
-	p.listProofSteps()
-	if p.Goal == Apply {
-		p.listGatesStep()
-	}
-	p.listCSIStep()
-	if p.Goal == Apply {
-		p.listClusterSteps()
-		p.listMachinesStep()
-		p.listRemovals(false)
-	}
-	p.listTestSteps()
+// restoresOnly reports whether a backup goes onto a whole cluster, which needs no install first.
+func (d draft) restoresOnly() bool {
+	return d.in.Archive != nil && d.existing.Established && d.plan.Live.Unjoined == ""
 }
 
-func (p *planner) listProofSteps() {
-	p.add(Step{Name: Kubeconfig, Log: kubernetesLog, Description: "connect to the API server with " + p.Folder.Kubeconfig()})
-	p.listCloudControllerStep()
-	p.add(Step{Name: Health, Log: "health.log", Description: "prove nodes, pods, the pod network and service DNS", Skip: p.whyHealthIsSkipped()})
-}
-
-func (p *planner) listClusterSteps() {
-	if paths := p.Config.Manifests; len(paths) > 0 {
-		p.add(Step{Name: Manifests, Log: "manifests.log", Description: "apply " + strings.Join(paths, ", ")})
-	}
-	if kata := p.plan.Kata; kata != nil {
-		p.add(Step{Name: Kata, Log: "setup-kata.log", Description: "install Kata with the shims " + strings.Join(kata.Shims, ", ")})
-	}
-	p.listAddonSteps()
-}
-
-func (p *planner) listFetchSteps() {
-	if len(p.Addons) > 0 {
-		p.add(Step{Name: AddonSetup, Log: "setup-kud.log", Description: "fetch the addons' charts, manifests and Galaxy requirements, and parse their playbooks"})
-	}
-	if kata := p.plan.Kata; kata != nil && kata.Chart != "" {
-		p.add(Step{Name: KataChartPull, Log: "setup-kata.log", Description: fmt.Sprintf("fetch %s %s", redact.URL(kata.Chart), kata.Version)})
+func (d draft) order() []string {
+	switch goal := d.in.Goal; {
+	case d.in.IsExternal() && goal == Apply:
+		return externalApplyOrder
+	case d.in.IsExternal():
+		return externalTestOrder
+	case goal == Apply && d.restoresOnly():
+		return restoreOrder
+	default:
+		return map[Goal][]string{
+			Apply: applyOrder, Test: testOrder, Renew: renewOrder, Adopt: adoptOrder, Backup: backupOrder, Reset: resetOrder,
+		}[goal]
 	}
 }
 
-// listInstallSteps puts what can fail in seconds ahead of kubespray.
-func (p *planner) listInstallSteps() {
-	if p.living && p.policyAPI {
-		p.add(LeftoversStep)
-	}
-	p.listFetchSteps()
-	p.listCloudSetupStep()
-	p.listEarlyChangeSteps()
-	p.add(Step{Name: Preconfigure, Log: kubernetesLog, Description: "prepare the nodes for kubespray"})
-	p.listVolumeStep()
-	vars := map[string]any{}
-	for _, v := range p.plan.Variables {
-		vars[v.Name] = v.Shown()
-	}
-	p.add(Step{Name: Kubespray, Log: kubernetesLog, Description: "run cluster.yml of kubespray " + p.Release.Tag, Vars: vars})
-	p.listControlPlaneStep()
-	p.listRestoreStep()
-}
-
-func (p *planner) whyHealthIsSkipped() string {
-	if p.Config.Waived(Health) {
-		return "--skip-check health"
-	}
-	if plugin, _ := literal(p.effective("kube_network_plugin")); plugin == "none" && p.Goal == Apply {
-		return "with kube_network_plugin none, no node is Ready yet; run `kud test` once it has a network"
-	}
-	return ""
-}
-
-func (p *planner) listTestSteps() {
-	var tests []addon.Test
-	if p.plan.Kata != nil {
-		tests = append(tests, p.KataTest)
-	}
-	for _, a := range p.Addons {
-		tests = append(tests, a.Tests...)
-	}
-	testing, permanent := p.Goal == Test || p.Config.Tests.Enabled, p.Config.Webhook.Permanent
-	if !testing {
-		tests = nil
-	}
-	webhook := Step{Name: Webhook, Log: "setup-kata-webhook.log", Description: "give new pods the RuntimeClass " + p.plan.WebhookClass}
-	if !p.policyAPI {
-		webhook.Skip = noPolicyAPI
-	}
-	withWebhook := p.plan.Kata != nil && (testing || permanent)
-	if withWebhook {
-		p.add(webhook)
-	}
-	for _, test := range tests {
-		step := Step{Name: TestScript + "/" + test.Name, Log: "test-" + test.Name + ".log", Description: "run " + test.Name + ".sh", Test: test}
-		if slices.Contains(p.Config.Tests.Skip, test.Name) {
-			step.Skip = "--skip-test " + test.Name
-		} else if test.Script == "" {
-			step.Skip = "the addon has no " + test.Name + ".sh"
-		}
-		p.add(step)
-	}
-	if withWebhook && !permanent && p.policyAPI {
-		p.add(Step{Name: WebhookReset, Log: "kata-webhook-reset.log", Description: "remove the temporary webhook", Undoes: Webhook})
-	}
-	for _, name := range p.Config.Tests.Skip {
-		if testing && !slices.ContainsFunc(tests, func(test addon.Test) bool { return test.Name == name }) {
-			p.found.Add(finding.Warning, "skip-test", fmt.Sprintf("--skip-test %s names no test of this run", name), "Check its spelling.")
+// listSteps gives each step its kind's name and log, unless it has its own.
+func listSteps(d draft) {
+	for _, kind := range d.order() {
+		spec := SpecOf(kind)
+		for _, step := range spec.list(d) {
+			step.Name, step.Log = cmp.Or(step.Name, kind), cmp.Or(step.Log, spec.Log)
+			if step.Vars == nil {
+				step.Vars = map[string]any{}
+			}
+			d.plan.Steps = append(d.plan.Steps, step)
 		}
 	}
+}
+
+// always lists one step in every run whose order has its kind.
+func always(description string) func(draft) []Step {
+	return func(draft) []Step { return []Step{{Description: description}} }
+}
+
+// when lists a step if it is wanted.
+func when(wanted bool, step Step) []Step {
+	if !wanted {
+		return nil
+	}
+	return []Step{step}
 }

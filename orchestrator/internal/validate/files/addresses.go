@@ -51,7 +51,8 @@ func checkAddresses(h *host) {
 				"Write the host's address on the network that the nodes share.")
 		case h.uses(a.family) && !a.family.holds(address):
 			h.report(broken, a.variable, fmt.Sprintf("%s of %s is %s, which is no %s address", a.variable, h.Name, v, a.family.name),
-				"ip and access_ip take IPv4, and ip6 and access_ip6 take IPv6. For IPv6 alone, set ipv4_stack to false and ipv6_stack to true.")
+				"ip and access_ip take IPv4, and ip6 and access_ip6 take IPv6. For IPv6 alone, set ipv4_stack to false and "+
+					"ipv6_stack to true.")
 		}
 	}
 	if h.overSSH() {

@@ -14,7 +14,8 @@ func checkMetalLB(h *host) {
 	}
 	requireStrictARP(h, "metallb_enabled")
 	if h.own("matallb_auto_assign").Defined {
-		h.report(asserted, "matallb_auto_assign", "kubespray refuses the old variable matallb_auto_assign", "Use auto_assign in the pools of metallb_config.")
+		h.report(asserted, "matallb_auto_assign", "kubespray refuses the old variable matallb_auto_assign",
+			"Use auto_assign in the pools of metallb_config.")
 	}
 	const name = "metallb_config"
 	pools := h.get(name).Field("address_pools")
@@ -23,11 +24,13 @@ func checkMetalLB(h *host) {
 			text, known := item.Text()
 			first, last, ok := parseSpan(text)
 			if known && !ok {
-				h.report(broken, name, fmt.Sprintf("MetalLB's pool %s holds %s, which is no range", pool, item), "Write a network, or FIRST-LAST.")
+				h.report(broken, name, fmt.Sprintf("MetalLB's pool %s holds %s, which is no range", pool, item),
+					"Write a network, or FIRST-LAST.")
 			}
 			for _, r := range h.ranges() {
 				if ok && (r.Contains(first) || (first.Compare(r.Addr()) <= 0 && r.Addr().Compare(last) <= 0)) {
-					h.report(r.grade, name, fmt.Sprintf("MetalLB's pool %s, %s, overlaps %s, %s", pool, item, r.variable, r.Prefix), "Give the pool addresses of the nodes' network.")
+					h.report(r.grade, name, fmt.Sprintf("MetalLB's pool %s, %s, overlaps %s, %s", pool, item, r.variable, r.Prefix),
+						"Give the pool addresses of the nodes' network.")
 				}
 			}
 		}
@@ -57,10 +60,12 @@ func checkRegistry(h *host) {
 	}
 	h.requireOneOf(asserted, kind, "ClusterIP", "LoadBalancer", "NodePort")
 	for _, needs := range [][2]string{
-		{"registry_service_cluster_ip", "ClusterIP"}, {"registry_service_loadbalancer_ip", "LoadBalancer"}, {"registry_service_nodeport", "NodePort"},
+		{"registry_service_cluster_ip", "ClusterIP"}, {"registry_service_loadbalancer_ip", "LoadBalancer"},
+		{"registry_service_nodeport", "NodePort"},
 	} {
 		if h.get(needs[0]).Filled() && h.get(kind).IsNot(needs[1]) {
-			h.report(asserted, needs[0], fmt.Sprintf("%s is set, but %s is not %s", needs[0], kind, needs[1]), "Change the type, or remove the variable.")
+			h.report(asserted, needs[0], fmt.Sprintf("%s is set, but %s is not %s", needs[0], kind, needs[1]),
+				"Change the type, or remove the variable.")
 		}
 	}
 }

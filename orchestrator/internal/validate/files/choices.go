@@ -37,7 +37,8 @@ func checkChoices(h *host) {
 	const admission = "kube_apiserver_enable_admission_plugins"
 	for _, item := range h.get(admission).Items() {
 		if item.Is("PodSecurityPolicy", "SecurityContextDeny", "PersistentVolumeLabel") && controlPlanes(h) {
-			h.report(fatal, admission, fmt.Sprintf("%s names %s, which Kubernetes has removed", admission, item), "Remove it: the API server does not start with it.")
+			h.report(fatal, admission, fmt.Sprintf("%s names %s, which Kubernetes has removed", admission, item),
+				"Remove it: the API server does not start with it.")
 		}
 	}
 }
@@ -48,6 +49,7 @@ func checkEtcdType(h *host) {
 
 func (h *host) requireOneOf(g grade, variable string, options ...string) {
 	if v := h.get(variable); v.IsNot(options...) {
-		h.report(g, variable, fmt.Sprintf("%s cannot be %s", variable, v), suggest(v.String(), options, "Choose from "+strings.Join(options, ", ")+"."))
+		h.report(g, variable, fmt.Sprintf("%s cannot be %s", variable, v),
+			suggest(v.String(), options, "Choose from "+strings.Join(options, ", ")+"."))
 	}
 }

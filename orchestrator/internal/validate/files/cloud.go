@@ -15,7 +15,8 @@ func (h *host) cloudIs(name string) bool {
 func checkCloudNames(h *host) {
 	provider := h.get("cloud_provider")
 	if provider.Filled() && provider.IsNot("external") {
-		h.report(ignorable, "cloud_provider", fmt.Sprintf("cloud_provider cannot be %s: Kubernetes has no built-in providers any more", provider),
+		h.report(ignorable, "cloud_provider",
+			fmt.Sprintf("cloud_provider cannot be %s: Kubernetes has no built-in providers any more", provider),
 			"Set it to external and name the cloud in external_cloud_provider, or remove it.")
 	}
 	if provider.Is("external") {
@@ -26,7 +27,8 @@ func checkCloudNames(h *host) {
 func checkCloudEffects(h *host) {
 	if provider := h.get("cloud_provider"); !provider.Is("external") {
 		if cloud := h.own("external_cloud_provider"); provider.Off() && cloud.Filled() {
-			h.report(doubtful, "external_cloud_provider", "external_cloud_provider has no effect without cloud_provider", "Set cloud_provider to external.")
+			h.report(doubtful, "external_cloud_provider", "external_cloud_provider has no effect without cloud_provider",
+				"Set cloud_provider to external.")
 		}
 		return
 	}
@@ -39,7 +41,8 @@ func checkCloudEffects(h *host) {
 		hint = "Set " + policy + " to Default."
 	}
 	if h.get("dns_extra_tolerations").Off() {
-		h.report(doubtful, "cloud_provider", "with cloud_provider external, CoreDNS stays Pending until a cloud controller has initialised the nodes", hint)
+		h.report(doubtful, "cloud_provider",
+			"with cloud_provider external, CoreDNS stays Pending until a cloud controller has initialised the nodes", hint)
 	}
 }
 
@@ -56,7 +59,8 @@ func checkCredentials(h *host) {
 			}
 		}
 		if len(missing) > 0 {
-			h.report(asserted, user, fmt.Sprintf("%s needs a value for %s", user, strings.Join(missing, ", ")), "Set each in group_vars/all, and secrets in the vault.")
+			h.report(asserted, user, fmt.Sprintf("%s needs a value for %s", user, strings.Join(missing, ", ")),
+				"Set each in group_vars/all, and secrets in the vault.")
 		}
 	}
 	openStack := func(user, prefix string) {

@@ -42,14 +42,16 @@ func checkConflicts(h *host) {
 		},
 		{
 			customCNI && h.get("custom_cni_manifests").Off() && chart.Off(), asserted, "kube_network_plugin",
-			"kube_network_plugin is custom_cni, with nothing to install", "Set custom_cni_manifests, or custom_cni_chart_release_name and its chart.",
+			"kube_network_plugin is custom_cni, with nothing to install",
+			"Set custom_cni_manifests, or custom_cni_chart_release_name and its chart.",
 		},
 		{
 			customCNI && h.first && chart.Filled() && h.get("custom_cni_chart_ref").Off(), asserted, "custom_cni_chart_release_name",
 			"custom_cni_chart_release_name is set, but no chart is named", "Set custom_cni_chart_ref.",
 		},
 		{
-			nodes(h) && h.exceeds("kubelet_image_gc_low_threshold", "kubelet_image_gc_high_threshold"), fatal, "kubelet_image_gc_low_threshold",
+			nodes(h) && h.exceeds("kubelet_image_gc_low_threshold", "kubelet_image_gc_high_threshold"), fatal,
+			"kubelet_image_gc_low_threshold",
 			"kubelet_image_gc_low_threshold is above kubelet_image_gc_high_threshold", "Lower it: the kubelet does not start like this.",
 		},
 	} {
@@ -102,7 +104,8 @@ func checkCgroupDrivers(h *host) {
 		other, _ = h.get(variable).Text()
 	}
 	if other != "" && driver.Is("systemd", "cgroupfs") && driver.IsNot(other) {
-		h.report(doubtful, h.blame(kubelet, variable), fmt.Sprintf("%s is %s, but %s gives the runtime %s", kubelet, driver, variable, other),
+		h.report(doubtful, h.blame(kubelet, variable),
+			fmt.Sprintf("%s is %s, but %s gives the runtime %s", kubelet, driver, variable, other),
 			"Remove "+kubelet+": the kubelet then follows the runtime. With two drivers, containers may not start.")
 	}
 }

@@ -12,7 +12,8 @@ func checkDNS(h *host) {
 	}
 	mode := h.get("dns_mode")
 	if mode.Is("manual") && h.get("manual_dns_server").Off() {
-		h.report(broken, "dns_mode", "dns_mode is manual, but manual_dns_server is empty", "Set it to the name server that pods should use.")
+		h.report(broken, "dns_mode", "dns_mode is manual, but manual_dns_server is empty",
+			"Set it to the name server that pods should use.")
 	}
 	if mode.Is("coredns", "coredns_dual") {
 		requireServiceAddress(h, "skydns_server")
@@ -22,7 +23,8 @@ func checkDNS(h *host) {
 	}
 	if v := h.get("nodelocaldns_ip"); h.get("enable_nodelocaldns").On() && v.Known() {
 		if _, ok := v.Address(); !ok {
-			h.report(broken, "nodelocaldns_ip", fmt.Sprintf("nodelocaldns_ip is %s, which is no IP address", v), "Write a link-local address, such as 169.254.25.10.")
+			h.report(broken, "nodelocaldns_ip", fmt.Sprintf("nodelocaldns_ip is %s, which is no IP address", v),
+				"Write a link-local address, such as 169.254.25.10.")
 		}
 	}
 	if h.get("container_manager").Is("docker") && h.get("resolvconf_mode").Is("docker_dns") && mode.IsNot("none") {
@@ -64,12 +66,15 @@ func checkDockerDNS(h *host) {
 	}
 	if len(domains) > mostDomains || len(strings.Join(domains, " ")) > longestDomains {
 		h.report(asserted, h.blame("searchdomains", "docker_dns_search_domains"),
-			fmt.Sprintf("with searchdomains, docker gets %d search domains, and takes at most %d, of %d characters in all", len(domains), mostDomains, longestDomains),
+			fmt.Sprintf("with searchdomains, docker gets %d search domains, and takes at most %d, of %d characters in all", len(domains),
+				mostDomains, longestDomains),
 			"Shorten searchdomains, or set resolvconf_mode to host_resolvconf.")
 	}
 	own := map[string]int{"coredns": 1, "coredns_dual": 2}[h.get("dns_mode").String()]
-	if servers := own + len(h.get("upstream_dns_servers").Items()); own > 0 && servers > mostServers && h.get("docker_dns_servers_strict").On() {
-		h.report(asserted, "upstream_dns_servers", fmt.Sprintf("with upstream_dns_servers, docker gets %d name servers, and takes at most %d", servers, mostServers),
+	if servers := own + len(h.get("upstream_dns_servers").Items()); own > 0 && servers > mostServers &&
+		h.get("docker_dns_servers_strict").On() {
+		h.report(asserted, "upstream_dns_servers",
+			fmt.Sprintf("with upstream_dns_servers, docker gets %d name servers, and takes at most %d", servers, mostServers),
 			"Shorten the list, or set docker_dns_servers_strict to false.")
 	}
 }

@@ -36,7 +36,8 @@ func checkAPIEndpoint(h *host) {
 	switch address := lb.Field("address"); {
 	case !lb.Known():
 	case lb.Kind() != hostvars.Map:
-		h.report(broken, balancer, fmt.Sprintf("%s is %s, and must be a map", balancer, lb.Kind()), "Give it the keys address and port, or remove it.")
+		h.report(broken, balancer, fmt.Sprintf("%s is %s, and must be a map", balancer, lb.Kind()),
+			"Give it the keys address and port, or remove it.")
 	case !address.Defined && !h.own(domain).Defined && !h.get("loadbalancer_apiserver_localhost").On():
 		h.report(broken, balancer, balancer+" has no address", "Give it the key address, or set "+domain+" to a name that resolves.")
 	case address.Known() && !isAddressOrName(address):
@@ -58,18 +59,21 @@ func checkKubeVIP(h *host) {
 		requireStrictARP(h, "kube_vip_arp_enabled")
 	}
 	// Only a release that reads both refuses the pair.
-	if h.get("kube_vip_bgp_enabled").On() && h.get("kube_vip_bgp_sourceip").Filled() && h.get("kube_vip_bgp_sourceif").Filled() && h.facts.Reads("kube_vip_bgp_sourceif") {
+	if h.get("kube_vip_bgp_enabled").On() && h.get("kube_vip_bgp_sourceip").Filled() && h.get("kube_vip_bgp_sourceif").Filled() &&
+		h.facts.Reads("kube_vip_bgp_sourceif") {
 		h.report(asserted, "kube_vip_bgp_sourceif", "kube_vip_bgp_sourceip and kube_vip_bgp_sourceif are both set", "Keep one of them.")
 	}
 	vip := h.get(name)
 	if vip.Off() && h.get("kube_vip_controlplane_enabled").On() {
-		h.report(broken, "kube_vip_controlplane_enabled", "kube-vip serves the control plane, but "+name+" is empty", "Set it to a free address on the nodes' network.")
+		h.report(broken, "kube_vip_controlplane_enabled", "kube-vip serves the control plane, but "+name+" is empty",
+			"Set it to a free address on the nodes' network.")
 	}
 	if !h.first || !vip.Filled() {
 		return
 	}
 	if !isAddressOrName(vip) {
-		h.report(broken, name, fmt.Sprintf("%s is %s, which is neither an IP address nor a name", name, vip), "Write it with no port or prefix length.")
+		h.report(broken, name, fmt.Sprintf("%s is %s, which is neither an IP address nor a name", name, vip),
+			"Write it with no port or prefix length.")
 	}
 	h.reportInRanges(h.ranges(), name, vip, name)
 	for _, other := range h.hosts {

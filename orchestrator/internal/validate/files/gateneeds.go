@@ -84,7 +84,8 @@ func (h *host) reportNeed(component, name, needed string) {
 		level, effect = fatal, "As it is, the component does not start."
 	}
 	known := len(h.faults.all)
-	h.report(level, h.blame(config.GateLists[component], config.GateLists[""]), fmt.Sprintf("the feature gate %s is on, and needs %s, which is off", name, needed),
+	h.report(level, h.blame(config.GateLists[component], config.GateLists[""]),
+		fmt.Sprintf("the feature gate %s is on, and needs %s, which is off", name, needed),
 		fmt.Sprintf("Turn %s on, or %s off. %s", needed, name, effect))
 	for _, gate := range h.Gates {
 		if (gate.Name == name || gate.Name == needed) && (gate.Component == "" || gate.Component == component) {

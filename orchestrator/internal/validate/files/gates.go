@@ -25,7 +25,8 @@ var (
 	gateLists     = slices.Concat([]string{"kube_feature_gates", "kubelet_feature_gates", "kube_proxy_feature_gates"}, flagGateLists)
 	// gatesOfKubeadm are those that its help lists in any of these versions.
 	gatesOfKubeadm = []string{
-		"ControlPlaneKubeletLocalMode", "EtcdLearnerMode", "NodeLocalCRISocket", "PublicKeysECDSA", "RootlessControlPlane", "WaitForAllControlPlaneComponents",
+		"ControlPlaneKubeletLocalMode", "EtcdLearnerMode", "NodeLocalCRISocket", "PublicKeysECDSA", "RootlessControlPlane",
+		"WaitForAllControlPlaneComponents",
 	}
 )
 
@@ -91,7 +92,8 @@ func checkGate(h *host, list, setting string) {
 	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
 	on, err := strconv.ParseBool(text)
 	if err != nil {
-		h.report(broken, list, fmt.Sprintf("%s holds %s, which sets no feature gate", list, setting), "Write each item as Name=true or Name=false.")
+		h.report(broken, list, fmt.Sprintf("%s holds %s, which sets no feature gate", list, setting),
+			"Write each item as Name=true or Name=false.")
 		return
 	}
 	// The API server names the component that a gate is for.
@@ -101,7 +103,8 @@ func checkGate(h *host, list, setting string) {
 	case list == kubeadmGates && known:
 		h.report(fatal, list, fmt.Sprintf("%s is a gate of Kubernetes, and not of kubeadm", name), "Move it to kube_feature_gates.")
 	case list == kubeadmGates && !ofKubeadm:
-		h.report(doubtful, list, fmt.Sprintf("kud knows no feature gate %s of kubeadm", name), suggest(name, gatesOfKubeadm, "kubeadm stops at one that it does not know."))
+		h.report(doubtful, list, fmt.Sprintf("kud knows no feature gate %s of kubeadm", name),
+			suggest(name, gatesOfKubeadm, "kubeadm stops at one that it does not know."))
 	case list == kubeadmGates:
 	case ofKubeadm:
 		h.report(fatal, list, fmt.Sprintf("%s is a gate of kubeadm, and not of Kubernetes", name), "Move it to "+kubeadmGates+".")
@@ -126,12 +129,15 @@ func judgeGate(h *host, list, name string, on bool, g gate, known bool) {
 		}
 		h.report(missing, list, fmt.Sprintf("%s sets %s, which kud does not know as a feature gate of Kubernetes", list, name), hint)
 	case g.removed > 0 && g.removed <= max(minor, oldestGateMinor) && (minor == 0 || minor >= g.removed):
-		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s, which Kubernetes removed in 1.%d", list, name, g.removed), "Remove it. "+stops)
+		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s, which Kubernetes removed in 1.%d", list, name, g.removed),
+			"Remove it. "+stops)
 	case minor > 0 && minor < g.added:
-		h.report(missing, list, fmt.Sprintf("%s sets the feature gate %s, which is new in Kubernetes 1.%d, and kube_version is 1.%d", list, name, g.added, minor),
+		h.report(missing, list, fmt.Sprintf("%s sets the feature gate %s, which is new in Kubernetes 1.%d, and kube_version is 1.%d", list,
+			name, g.added, minor),
 			"Remove it, or raise kube_version. "+stops)
 	case g.locked > 0 && minor >= g.locked && strconv.FormatBool(on) != g.lockedTo:
-		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s to %t, but since Kubernetes 1.%d it is locked to %s", list, name, on, g.locked, g.lockedTo),
+		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s to %t, but since Kubernetes 1.%d it is locked to %s", list, name,
+			on, g.locked, g.lockedTo),
 			"Remove it. "+stops)
 	}
 }

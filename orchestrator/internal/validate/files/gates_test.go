@@ -18,11 +18,14 @@ import (
 func TestGatesThatNeedOthers(t *testing.T) {
 	const refused, newest = "error feature-gate", "kube_version: 1.35.4, "
 	judge(t, map[string]sample{
-		"one that is off by default": {all: newest + "kube_feature_gates: [GangScheduling=true]", want: refused, says: "needs GenericWorkload"},
-		"both on":                    {all: newest + "kube_feature_gates: [GangScheduling=true, GenericWorkload=true]"},
-		"all alpha gates on":         {all: newest + "kube_feature_gates: [GangScheduling=true, AllAlpha=true]"},
-		"one that a default needs":   {all: newest + "kubelet_feature_gates: [GracefulNodeShutdown=false]", want: refused, says: "GracefulNodeShutdownBasedOnPodPriority off"},
-		"both off":                   {all: newest + "kubelet_feature_gates: [GracefulNodeShutdown=false, GracefulNodeShutdownBasedOnPodPriority=false]"},
+		"one that is off by default": {all: newest + "kube_feature_gates: [GangScheduling=true]", want: refused,
+			says: "needs GenericWorkload"},
+		"both on":            {all: newest + "kube_feature_gates: [GangScheduling=true, GenericWorkload=true]"},
+		"all alpha gates on": {all: newest + "kube_feature_gates: [GangScheduling=true, AllAlpha=true]"},
+		"one that a default needs": {all: newest + "kubelet_feature_gates: [GracefulNodeShutdown=false]", want: refused,
+			says: "GracefulNodeShutdownBasedOnPodPriority off"},
+		"both off": {all: newest + "kubelet_feature_gates: [GracefulNodeShutdown=false, " +
+			"GracefulNodeShutdownBasedOnPodPriority=false]"},
 		"a list that replaces the other": {
 			all: newest + "kube_feature_gates: [GenericWorkload=true], kube_scheduler_feature_gates: [GangScheduling=true]", want: refused,
 		},
@@ -81,7 +84,8 @@ func TestTheTableAgreesWithRealBinaries(t *testing.T) {
 					setting := fmt.Sprintf("%s=%t", name, on)
 					if !refused[name] {
 						accepted = append(accepted, setting)
-					} else if said, err := run("kube-scheduler", "--version", "--feature-gates="+setting); err == nil || !strings.Contains(said, name) {
+					} else if said, err := run("kube-scheduler", "--version", "--feature-gates="+setting); err == nil ||
+						!strings.Contains(said, name) {
 						t.Errorf("kud refuses %s, which the scheduler takes", setting)
 					}
 				}

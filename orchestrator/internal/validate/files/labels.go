@@ -24,7 +24,8 @@ var (
 func checkLabelsAndTaints(h *host) {
 	labels := h.own("node_labels")
 	if labels.Filled() && labels.Kind() != hostvars.Map {
-		h.report(doubtful, "node_labels", "node_labels is "+labels.Kind()+", so kubespray passes over it", "Write a map of names and values.")
+		h.report(doubtful, "node_labels", "node_labels is "+labels.Kind()+", so kubespray passes over it",
+			"Write a map of names and values.")
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels.Entries())) {
 		text, known := labels.Field(key).Text()

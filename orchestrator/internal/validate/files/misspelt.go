@@ -15,7 +15,8 @@ import (
 const mostSlips = 20
 
 func addressed(h inventory.Host) bool {
-	return slices.ContainsFunc([]string{"ansible_host", "ansible_ssh_host", "ip", "ip6"}, func(name string) bool { return h.Vars[name] != nil })
+	return slices.ContainsFunc([]string{"ansible_host", "ansible_ssh_host", "ip", "ip6"},
+		func(name string) bool { return h.Vars[name] != nil })
 }
 
 // checkMisspeltHosts finds a name that Ansible takes for one more host, with no address.
@@ -45,11 +46,14 @@ func checkMisspeltHosts(c *cluster) {
 			if len(bare) == 1 || digits(twin) == digits(h.Name) {
 				g = broken
 			}
-			h.report(g, "", fmt.Sprintf("the host %s has a role but no address, while %s has an address but no role", h.Name, twin), fmt.Sprintf(hint, twin, h.Name))
+			h.report(g, "", fmt.Sprintf("the host %s has a role but no address, while %s has an address but no role", h.Name, twin),
+				fmt.Sprintf(hint, twin, h.Name))
 		} else if twin := finding.Nearest(h.Name, slips); twin != "" {
-			h.report(broken, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin), fmt.Sprintf(hint, twin, h.Name))
+			h.report(broken, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin),
+				fmt.Sprintf(hint, twin, h.Name))
 		} else if len(bare) == 1 && len(members) > 1 {
-			h.report(doubtful, "", fmt.Sprintf("%s is the only host without an address", h.Name), "Give it an ansible_host, unless its name resolves.")
+			h.report(doubtful, "", fmt.Sprintf("%s is the only host without an address", h.Name),
+				"Give it an ansible_host, unless its name resolves.")
 		}
 	}
 }

@@ -21,7 +21,8 @@ const (
 
 func checkHostName(h *host) {
 	if !dnsName.MatchString(h.Name) {
-		h.report(ignorable, "", fmt.Sprintf("the host name %q is no lower-case DNS name", h.Name), dnsNameHint+" The address goes in ansible_host.")
+		h.report(ignorable, "", fmt.Sprintf("the host name %q is no lower-case DNS name", h.Name),
+			dnsNameHint+" The address goes in ansible_host.")
 	}
 	if !nodes(h) {
 		return
@@ -29,9 +30,11 @@ func checkHostName(h *host) {
 	const override = "kube_override_hostname"
 	switch name := h.own(override); {
 	case name.Filled() && (!dnsName.MatchString(name.String()) || len(name.String()) > longestLabel):
-		h.report(fatal, override, fmt.Sprintf("%s is %s, which is no name of a node", override, name), dnsNameHint+" The limit is 63 characters.")
+		h.report(fatal, override, fmt.Sprintf("%s is %s, which is no name of a node", override, name),
+			dnsNameHint+" The limit is 63 characters.")
 	case !name.Defined && len(h.Name) > longestLabel:
-		h.report(broken, "", fmt.Sprintf("the host name %s is too long for a node", h.Name), "Shorten it to 63 characters, or set "+override+".")
+		h.report(broken, "", fmt.Sprintf("the host name %s is too long for a node", h.Name),
+			"Shorten it to 63 characters, or set "+override+".")
 	}
 }
 
@@ -100,7 +103,8 @@ func checkEtcdMembers(h *host) {
 	_, declared := h.Outline.Children["etcd"]
 	switch members, planes := h.Inventory.Names(inventory.Etcd), h.Inventory.Names(inventory.ControlPlane); {
 	case len(members) > 0 && len(members)%2 == 0:
-		h.report(ignorable, finding.GroupPrefix+"etcd", fmt.Sprintf("etcd has an even number of members, %d: %s", len(members), some(members)), hint)
+		h.report(ignorable, finding.GroupPrefix+"etcd",
+			fmt.Sprintf("etcd has an even number of members, %d: %s", len(members), some(members)), hint)
 	case len(members) == 0 && kubeadm && declared:
 		h.report(ignorable, finding.GroupPrefix+"etcd", "the group etcd is empty, which kubespray counts as an even number of members",
 			"Put the control plane in it, or remove it.")
@@ -114,8 +118,10 @@ func checkEtcdMembers(h *host) {
 func checkGroupsAsHosts(c *cluster) {
 	for _, listed := range slices.Concat(c.Inventory.Hosts, c.Outline.Others) {
 		h := &host{cluster: c, Host: listed}
-		if members := c.Inventory.Groups[h.Name]; len(members) > 0 && !slices.Contains(members, h.Name) && !addressed(listed) && !c.hasOtherJob(h.Name) {
-			h.report(broken, "", fmt.Sprintf("%s is a group, but is listed as a host", h.Name), "List groups in a section such as [NAME:children], or under the key children.")
+		if members := c.Inventory.Groups[h.Name]; len(members) > 0 && !slices.Contains(members, h.Name) && !addressed(listed) &&
+			!c.hasOtherJob(h.Name) {
+			h.report(broken, "", fmt.Sprintf("%s is a group, but is listed as a host", h.Name),
+				"List groups in a section such as [NAME:children], or under the key children.")
 		}
 	}
 }

@@ -5,30 +5,33 @@ import "testing"
 func TestRanges(t *testing.T) {
 	const flannel = "kube_network_plugin: flannel, "
 	judge(t, map[string]sample{
-		"both families":              {all: "ipv6_stack: true"},
-		"neither":                    {all: "ipv4_stack: false", want: "error network-range"},
-		"host bits":                  {all: "kube_pods_subnet: 10.1.0.1/16", want: "error network-range", says: "Write 10.1.0.0/16."},
-		"the wrong family":           {all: `kube_pods_subnet: "fd00::/64"`, want: "error network-range"},
-		"a family that is off":       {all: "kube_pods_subnet_ipv6: none"},
-		"node ports":                 {all: "kube_apiserver_node_port_range: 30000+100"},
-		"node ports backwards":       {all: "kube_apiserver_node_port_range: 32767-30000", want: "error network-range"},
-		"pods within services":       {all: "kube_pods_subnet: 10.233.0.0/20", want: "error range-overlap"},
-		"services within pods":       {all: "kube_pods_subnet: 10.232.0.0/15", want: "error range-overlap"},
-		"a Calico pool beside them":  {all: "kube_pods_subnet: 10.232.0.0/15, calico_pool_cidr: 10.232.0.0/16"},
-		"too many services":          {all: "kube_service_addresses: 172.0.0.0/11", want: "error range-size"},
-		"a subnet for each node":     {all: flannel + "kube_pods_subnet: 10.1.0.0/23"},
-		"one subnet too few":         {hosts: "ce w w", all: flannel + "kube_pods_subnet: 10.1.0.0/23", want: "error range-size", says: "2 of the 3"},
+		"both families":             {all: "ipv6_stack: true"},
+		"neither":                   {all: "ipv4_stack: false", want: "error network-range"},
+		"host bits":                 {all: "kube_pods_subnet: 10.1.0.1/16", want: "error network-range", says: "Write 10.1.0.0/16."},
+		"the wrong family":          {all: `kube_pods_subnet: "fd00::/64"`, want: "error network-range"},
+		"a family that is off":      {all: "kube_pods_subnet_ipv6: none"},
+		"node ports":                {all: "kube_apiserver_node_port_range: 30000+100"},
+		"node ports backwards":      {all: "kube_apiserver_node_port_range: 32767-30000", want: "error network-range"},
+		"pods within services":      {all: "kube_pods_subnet: 10.233.0.0/20", want: "error range-overlap"},
+		"services within pods":      {all: "kube_pods_subnet: 10.232.0.0/15", want: "error range-overlap"},
+		"a Calico pool beside them": {all: "kube_pods_subnet: 10.232.0.0/15, calico_pool_cidr: 10.232.0.0/16"},
+		"too many services":         {all: "kube_service_addresses: 172.0.0.0/11", want: "error range-size"},
+		"a subnet for each node":    {all: flannel + "kube_pods_subnet: 10.1.0.0/23"},
+		"one subnet too few": {hosts: "ce w w", all: flannel + "kube_pods_subnet: 10.1.0.0/23", want: "error range-size",
+			says: "2 of the 3"},
 		"an address for each pod":    {all: flannel + "kubelet_max_pods: 254"},
 		"a prefix as text":           {all: flannel + `kube_network_node_prefix: "24"`, want: "error range-size"},
 		"blocks that Calico refuses": {all: "calico_pool_blocksize: 19", want: "error calico"},
 		"IPIP without BGP":           {all: "calico_ipip_mode: Always, calico_vxlan_mode: Never", want: "error calico", says: "bird"},
 		"IPIP":                       {all: "calico_ipip_mode: Always, calico_vxlan_mode: Never, calico_network_backend: bird"},
-		"nodes that disagree":        {own: "n2: {kube_network_plugin: flannel}", want: "error split-variable", says: "calico on n1, but flannel on n2"},
+		"nodes that disagree": {own: "n2: {kube_network_plugin: flannel}", want: "error split-variable",
+			says: "calico on n1, but flannel on n2"},
 	})
 }
 
 func TestEndpoints(t *testing.T) {
-	const vip, metalLB = "kube_vip_enabled: true, kube_vip_controlplane_enabled: true, ", "metallb_enabled: true, kube_proxy_strict_arp: true, "
+	const vip, metalLB = "kube_vip_enabled: true, kube_vip_controlplane_enabled: true, ",
+		"metallb_enabled: true, kube_proxy_strict_arp: true, "
 	pool := func(span string) string {
 		return metalLB + "metallb_config: {address_pools: {a: {ip_range: [" + span + "]}}}"
 	}

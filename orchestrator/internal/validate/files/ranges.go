@@ -94,7 +94,8 @@ func checkRanges(h *host) {
 				h.report(fatal, name, fmt.Sprintf("%s is %s, which is no network range", name, v),
 					fmt.Sprintf("Write one network with its prefix length, such as %s.", h.facts.Defaults[name]))
 			case written != written.Masked():
-				h.report(asserted, name, fmt.Sprintf("%s is %s, which is an address within a network", name, v), fmt.Sprintf("Write %s.", written.Masked()))
+				h.report(asserted, name, fmt.Sprintf("%s is %s, which is an address within a network", name, v),
+					fmt.Sprintf("Write %s.", written.Masked()))
 			case !f.holds(written.Addr()):
 				h.report(broken, name, fmt.Sprintf("%s is %s, which is no %s range", name, v, f.name),
 					"IPv6 ranges go in the variables that end in _ipv6, with ipv6_stack set to true.")
@@ -103,7 +104,8 @@ func checkRanges(h *host) {
 	}
 	const ports = "kube_apiserver_node_port_range"
 	if v := h.own(ports); v.Known() && !isPortRange(v.String()) {
-		h.report(fatal, ports, fmt.Sprintf("%s is %s, which is no range of ports", ports, v), "Write the lowest and the highest, such as 30000-32767.")
+		h.report(fatal, ports, fmt.Sprintf("%s is %s, which is no range of ports", ports, v),
+			"Write the lowest and the highest, such as 30000-32767.")
 	}
 }
 

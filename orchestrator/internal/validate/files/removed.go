@@ -81,6 +81,7 @@ func checkRemovedVariables(c *cluster) {
 		}
 	}
 	if len(rest) > 0 {
-		c.reportVariable(doubtful, rest[0], fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, some(namesOf(rest))), "They have no effect, and can be removed.")
+		c.reportVariable(doubtful, rest[0], fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, some(namesOf(rest))),
+			"They have no effect, and can be removed.")
 	}
 }

@@ -105,8 +105,9 @@ func TestAFaultOfManyHostsIsOneFinding(t *testing.T) {
 		misnamed += fmt.Sprintf(" W%d:w", i)
 	}
 	judge(t, map[string]sample{
-		"on all":                 {hosts: "ce w w w", all: "kube_proxy_mode: userspace", want: "error choice", says: "userspace [choice]"},
-		"on some":                {hosts: "ce w w w", own: "n2: &v {k8s_image_pull_policy: always}, n4: *v", want: "error choice", says: "(on n2, n4)"},
+		"on all": {hosts: "ce w w w", all: "kube_proxy_mode: userspace", want: "error choice", says: "userspace [choice]"},
+		"on some": {hosts: "ce w w w", own: "n2: &v {k8s_image_pull_policy: always}, n4: *v", want: "error choice",
+			says: "(on n2, n4)"},
 		"in each host's wording": {hosts: "ce" + misnamed, want: "error host-name", says: "W8 and 41 more)"},
 	})
 }

@@ -26,9 +26,11 @@ func checkRangeSizes(h *host) {
 	}
 	prefix, known := h.get(ipv4.nodePrefix()).Number()
 	pods, counted := h.get("kubelet_max_pods").Number()
-	if room := math.Exp2(float64(ipv4.bits-prefix)) - 2; known && counted && h.uses(ipv4) && h.plugin().IsNot("calico", "none") && float64(pods) > room {
+	if room := math.Exp2(float64(ipv4.bits-prefix)) - 2; known && counted && h.uses(ipv4) && h.plugin().IsNot("calico", "none") &&
+		float64(pods) > room {
 		h.report(ignorable, h.blame("kubelet_max_pods", ipv4.nodePrefix()),
-			fmt.Sprintf("kubelet_max_pods is %d, but with %s %d a node has addresses for %.0f", pods, ipv4.nodePrefix(), prefix, max(room, 0)),
+			fmt.Sprintf("kubelet_max_pods is %d, but with %s %d a node has addresses for %.0f", pods, ipv4.nodePrefix(), prefix,
+				max(room, 0)),
 			"Lower either of them.")
 	}
 }
@@ -42,8 +44,10 @@ func checkNodeSubnets(h *host, f *family) {
 	blamed := h.blame(f.pods(), f.nodePrefix())
 	if h.plugin().Is("calico") && !h.get("calico_ipam_host_local").On() {
 		// Calico cuts its own blocks, but kubeadm still applies its default to an IPv4 range.
-		if spare := defaultNodePrefix - pods.Bits(); f == ipv4 && h.get("calico_ipam_host_local").Off() && (spare < 0 || spare > mostSubnetBits) {
-			h.report(broken, f.pods(), fmt.Sprintf("%s is %s, a size that kubeadm refuses", f.pods(), pods), "Choose a prefix length from 8 to 24.")
+		if spare := defaultNodePrefix - pods.Bits(); f == ipv4 && h.get("calico_ipam_host_local").Off() &&
+			(spare < 0 || spare > mostSubnetBits) {
+			h.report(broken, f.pods(), fmt.Sprintf("%s is %s, a size that kubeadm refuses", f.pods(), pods),
+				"Choose a prefix length from 8 to 24.")
 		}
 		return
 	}
@@ -58,9 +62,11 @@ func checkNodeSubnets(h *host, f *family) {
 			fmt.Sprintf("kubespray's default is %v.", h.facts.Defaults[f.nodePrefix()]))
 	case subnets < float64(count):
 		h.report(asserted, blamed, fmt.Sprintf("%s, %s, has room for %.0f of the %d nodes with %s %d",
-			f.pods(), pods, math.Floor(subnets), count, f.nodePrefix(), prefix), fmt.Sprintf("Widen the range, or raise %s.", f.nodePrefix()))
+			f.pods(), pods, math.Floor(subnets), count, f.nodePrefix(), prefix),
+			fmt.Sprintf("Widen the range, or raise %s.", f.nodePrefix()))
 	case prefix-pods.Bits() > mostSubnetBits && h.plugin().IsNot("kube-ovn"):
-		h.report(asserted, blamed, fmt.Sprintf("%s, %s, holds more subnets of %s %d than kubeadm allows", f.pods(), pods, f.nodePrefix(), prefix),
+		h.report(asserted, blamed, fmt.Sprintf("%s, %s, holds more subnets of %s %d than kubeadm allows", f.pods(), pods, f.nodePrefix(),
+			prefix),
 			fmt.Sprintf("Keep the two prefix lengths at most %d apart.", mostSubnetBits))
 	}
 }

@@ -25,7 +25,8 @@ func checkSplitVariables(c *cluster) {
 				if !h.own(name).Defined {
 					setter = first
 				}
-				c.reportVariable(g, variable{name, setter}, fmt.Sprintf("%s is %s on %s, but %s on %s", name, expected, first.Name, v, h.Name), hint)
+				c.reportVariable(g, variable{name, setter},
+					fmt.Sprintf("%s is %s on %s, but %s on %s", name, expected, first.Name, v, h.Name), hint)
 				return
 			}
 		}

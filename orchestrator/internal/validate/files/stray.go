@@ -10,7 +10,8 @@ var strayTexts = []struct {
 	pattern    *regexp.Regexp
 	what, hint string
 }{
-	{regexp.MustCompile(`\S[ \t]+(#|; )`), "what looks like a comment", "Put the comment on a line of its own: in a [group:vars] section, it becomes a part of the value."},
+	{regexp.MustCompile(`\S[ \t]+(#|; )`), "what looks like a comment",
+		"Put the comment on a line of its own: in a [group:vars] section, it becomes a part of the value."},
 	{regexp.MustCompile(`[\x{a0}\x{202f}\x{3000}](\w+=|$)`), "a non-breaking or wide space", "Type the line again with plain spaces."},
 	{regexp.MustCompile(`^[“„‘]`), "typographic quotes", "Type the line again with plain quotes."},
 }

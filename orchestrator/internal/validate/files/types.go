@@ -28,7 +28,8 @@ func takesOtherType(name string) bool {
 	return strings.HasSuffix(name, "_extra_volumes") || name == "cilium_operator_custom_args"
 }
 
-var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "kube_network_node_prefix_ipv6", "calico_pool_blocksize", "calico_pool_blocksize_ipv6"}
+var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "kube_network_node_prefix_ipv6", "calico_pool_blocksize",
+	"calico_pool_blocksize_ipv6"}
 
 // checkTypes compares each of the user's values with its default's type. It quotes none.
 func checkTypes(h *host) {
@@ -58,7 +59,8 @@ func checkTypes(h *host) {
 		case wanted == hostvars.Map && chartValues[name] != nil && chartValues[name](h):
 			mismatch(asserted, "Write the chart's values as a map.")
 		case wanted == hostvars.List || wanted == hostvars.Map:
-			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.Kind(), wanted), "Compare it with kubespray's sample inventory.")
+			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.Kind(), wanted),
+				"Compare it with kubespray's sample inventory.")
 		}
 	}
 }

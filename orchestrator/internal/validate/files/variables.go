@@ -100,7 +100,8 @@ func checkUnreadVariables(c *cluster) {
 		if hint, ok := mirrorVariables[v.name]; ok {
 			c.reportVariable(doubtful, v, fmt.Sprintf("nothing reads %s, so the nodes will not use that mirror", v.name), hint)
 		} else if nearest := c.meantVariable(v.name, candidates, i < mostSearches); nearest != "" {
-			c.reportVariable(doubtful, v, fmt.Sprintf("kubespray %s does not read %s", c.Release.Tag, v.name), fmt.Sprintf("Did you mean %s?", nearest))
+			c.reportVariable(doubtful, v, fmt.Sprintf("kubespray %s does not read %s", c.Release.Tag, v.name),
+				fmt.Sprintf("Did you mean %s?", nearest))
 		} else if len(c.Addons) == 0 {
 			strays = append(strays, v)
 		}
@@ -152,7 +153,8 @@ func checkVault(c *cluster) {
 		}
 	}
 	if len(encrypted) > 0 {
-		c.reportVariable(doubtful, encrypted[0], "kud was given no vault password, and has not checked the encrypted values in "+some(namesOf(encrypted)),
+		c.reportVariable(doubtful, encrypted[0],
+			"kud was given no vault password, and has not checked the encrypted values in "+some(namesOf(encrypted)),
 			"Give --vault-password-file or --vault-id: without a password, the run stops where one of them is first used.")
 	}
 }

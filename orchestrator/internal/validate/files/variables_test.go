@@ -27,7 +27,8 @@ func TestTypes(t *testing.T) {
 		"a space in a label":        {all: "node_labels: {a: b c}", want: "error node-labels"},
 		"a taint of no effect":      {all: "node_taints: [a=b]", want: "error node-labels"},
 		"two cgroup drivers":        {all: "kubelet_cgroup_driver: cgroupfs", want: "warning cgroup-driver"},
-		"a chart with no place":     {all: "kube_network_plugin: custom_cni, custom_cni_chart_release_name: cni", want: "error conflict", says: "custom_cni_chart_ref"},
+		"a chart with no place": {all: "kube_network_plugin: custom_cni, custom_cni_chart_release_name: cni", want: "error conflict",
+			says: "custom_cni_chart_ref"},
 	})
 }
 
@@ -52,12 +53,13 @@ func TestFeatureGates(t *testing.T) {
 		"known ones":               {all: `kube_feature_gates: [WatchList=true], kube_apiserver_feature_gates: ["kube:WatchList=false,APIServerTracing=true"]`},
 		"removed, for the kubelet": {own: "n2: {kubelet_feature_gates: [CSIMigration=true]}", want: refused, says: "removed"},
 		"misspelt":                 {all: "kube_feature_gates: [WatchLst=true]", want: refused, says: "Did you mean WatchList?"},
-		"unknown, in a new minor":  {all: "kube_feature_gates: [Novel=true], kube_version: 1.40.0", change: unknownRelease, want: "warning feature-gate"},
-		"locked":                   {all: "kube_feature_gates: [APIServerTracing=false]", want: refused, says: "locked to true"},
-		"not locked yet":           {all: "kube_feature_gates: [APIServerTracing=false], kube_version: 1.33.7"},
-		"with no value":            {all: "kube_feature_gates: [WatchList]", want: refused},
-		"kubeadm's":                {all: "kube_feature_gates: [RootlessControlPlane=true]", want: refused, says: "kubeadm_feature_gates"},
-		"not kubeadm's":            {all: "kubeadm_feature_gates: [WatchList=true]", want: refused},
+		"unknown, in a new minor": {all: "kube_feature_gates: [Novel=true], kube_version: 1.40.0", change: unknownRelease,
+			want: "warning feature-gate"},
+		"locked":         {all: "kube_feature_gates: [APIServerTracing=false]", want: refused, says: "locked to true"},
+		"not locked yet": {all: "kube_feature_gates: [APIServerTracing=false], kube_version: 1.33.7"},
+		"with no value":  {all: "kube_feature_gates: [WatchList]", want: refused},
+		"kubeadm's":      {all: "kube_feature_gates: [RootlessControlPlane=true]", want: refused, says: "kubeadm_feature_gates"},
+		"not kubeadm's":  {all: "kubeadm_feature_gates: [WatchList=true]", want: refused},
 	})
 }
 

@@ -32,7 +32,8 @@ func onPlugin(name string) func(*host) bool {
 }
 
 var components = []component{
-	{"etcd_version", "etcd_binary_checksum", "", func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").Is("host") }},
+	{"etcd_version", "etcd_binary_checksum", "",
+		func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").Is("host") }},
 	{"cni_version", "cni_binary_checksum", "", nodes},
 	{"crictl_version", "crictl_binary_checksum", "crictl_checksums", nodes},
 	{"containerd_version", "containerd_archive_checksum", "", func(h *host) bool {
@@ -66,7 +67,8 @@ func checkComponentVersions(h *host) {
 		}
 	}
 	// Without a checksum of the user's, one that is too old has been reported above.
-	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"}, func(name string) bool { return h.own(name).Defined })
+	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"},
+		func(name string) bool { return h.own(name).Defined })
 	if onRuntime("containerd")(h) && (ownChecksum || h.get("containerd_static_binary").On()) {
 		h.requireAtLeast("containerd_version", "1.3.7")
 	}
@@ -93,7 +95,8 @@ func (h *host) requireChecksum(c component) {
 	v, versions := h.get(c.variable), h.facts.Versions[table]
 	// The tables are a role's own variables, which only -e beats.
 	_, replaced := h.Extra[table]
-	if !h.Release.Known() || len(versions) == 0 || !v.IsNot(versions...) || replaced || h.own(c.checksum).Defined || h.own("downloads").Defined {
+	if !h.Release.Known() || len(versions) == 0 || !v.IsNot(versions...) || replaced || h.own(c.checksum).Defined ||
+		h.own("downloads").Defined {
 		return
 	}
 	// YAML reads 20250407.0 as a number, and JSON drops its fraction.
@@ -130,6 +133,7 @@ func (h *host) requireAtLeast(variable, oldest string) {
 	version, err := semver.NewVersion(h.get(variable).String())
 	floor, floorErr := semver.NewVersion(oldest)
 	if err == nil && floorErr == nil && version.LessThan(floor) {
-		h.report(asserted, variable, fmt.Sprintf("%s is %s, and kubespray needs %s or later", variable, h.get(variable), oldest), "Raise it, or remove it.")
+		h.report(asserted, variable, fmt.Sprintf("%s is %s, and kubespray needs %s or later", variable, h.get(variable), oldest),
+			"Raise it, or remove it.")
 	}
 }

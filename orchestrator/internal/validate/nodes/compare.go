@@ -85,7 +85,8 @@ func (c *Cluster) Summaries(facts map[string]*Facts) []Summary {
 	var summaries []Summary
 	for _, m := range c.members(facts) {
 		if m.Facts != nil {
-			s := Summary{Name: m.Name, Address: m.nodeAddress(), OS: m.text("os") + " " + m.text("os-version"), Kernel: m.text("kernel"), Joined: m.Joined()}
+			s := Summary{Name: m.Name, Address: m.nodeAddress(), OS: m.text("os") + " " + m.text("os-version"), Kernel: m.text("kernel"),
+				Joined: m.Joined()}
 			s.CPUs, _ = m.number("cpus")
 			s.MemoryMB, _ = m.number("memory-mb")
 			s.FreeMB, _ = m.number("free-mb")

@@ -27,7 +27,8 @@ func TestTheScriptAnswersInTheWordsThatAreRead(t *testing.T) {
 	script, err := playbooks.FS.ReadFile("files/inspect.sh")
 	require.NoError(t, err)
 
-	output, err := exec.Command("sh", "-c", string(script), "kud", "reach="+serving, "etcd-data="+data, "disk="+data+"/not/yet", "python="+python,
+	output, err := exec.Command("sh", "-c", string(script), "kud", "reach="+serving, "etcd-data="+data, "disk="+data+"/not/yet",
+		"python="+python,
 		"packages=tar no-such-package").Output()
 	require.NoError(t, err)
 	facts := Parse(strings.Split(string(output), "\n"), time.Now())

@@ -40,9 +40,12 @@ func trio(all vars) *Cluster {
 // before its own facts, and "-text" drops those that start with text.
 func answer(host inventory.Host, changes ...string) *Facts {
 	facts := []string{
-		"python=3.12.3", "machine-id=id-" + host.Name, "os=ubuntu", "os-version=24.04", "kernel=6.8.0-31-generic", "cpus=2", "memory-mb=4000",
-		"free-mb=20000", "cgroup=cgroup2fs", "nameserver=192.0.2.53", "address=127.0.0.1", "address=" + host.Address, "default-address=" + host.Address,
-		"listens=0.0.0.0:22 sshd", "has=/run/systemd/system", "has=/dev/kvm", "has=vhost_vsock", "has=vhost_net", "has=/usr/bin/python3", "has=writable-usr", clock(0),
+		"python=3.12.3", "machine-id=id-" + host.Name, "os=ubuntu", "os-version=24.04", "kernel=6.8.0-31-generic", "cpus=2",
+		"memory-mb=4000",
+		"free-mb=20000", "cgroup=cgroup2fs", "nameserver=192.0.2.53", "address=127.0.0.1", "address=" + host.Address,
+		"default-address=" + host.Address,
+		"listens=0.0.0.0:22 sshd", "has=/run/systemd/system", "has=/dev/kvm", "has=vhost_vsock", "has=vhost_net", "has=/usr/bin/python3",
+		"has=writable-usr", clock(0),
 	}
 	for _, change := range changes {
 		if dropped, drops := strings.CutPrefix(change, "-"); drops {
@@ -85,12 +88,14 @@ func TestWhatAddonsNeedOfTheWorkers(t *testing.T) {
 	cluster := trio(nil)
 	cluster.Needs = []Need{{By: "a", Path: "/dev/kvm"}, {By: "b", Path: "/dev/card*"}, {By: "c", CPUs: 3, Required: true}}
 	require.Contains(t, cluster.Questions()["work"], "path=/dev/card*")
-	requireFindings(t, cluster.Judge(changes{}.answers(cluster)), "warning addon-host: work: the addon b needs /dev/card*", "error addon-host: work: the addon c needs 3 CPUs")
+	requireFindings(t, cluster.Judge(changes{}.answers(cluster)), "warning addon-host: work: the addon b needs /dev/card*",
+		"error addon-host: work: the addon c needs 3 CPUs")
 }
 
 func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 	balancer := vars{"loadbalancer_apiserver": vars{"address": "192.0.2.9", "port": json.Number("8443")}}
-	mirrored := vars{"containerd_registries_mirrors": []any{vars{"prefix": "registry.k8s.io", "mirrors": []any{vars{"host": "http://mirror.example:5000"}}}}}
+	mirrored := vars{"containerd_registries_mirrors": []any{vars{"prefix": "registry.k8s.io",
+		"mirrors": []any{vars{"host": "http://mirror.example:5000"}}}}}
 	for name, c := range map[string]struct {
 		vars  vars
 		facts changes
@@ -98,34 +103,44 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 	}{
 		"sound machines": {},
 
-		"old Python":                    {nil, changes{"db": {"python=3.6.8"}}, "error python: db: Python is 3.6.8"},
-		"no Python":                     {nil, changes{"db": {"-python"}}, "warning python: db"},
-		"no Python on Flatcar":          {nil, changes{"db": {"-python", "os=flatcar"}}, ""},
-		"a missing interpreter":         {vars{"ansible_python_interpreter": "/opt/python"}, changes{"db": {"-python"}}, "error python: db"},
+		"old Python":           {nil, changes{"db": {"python=3.6.8"}}, "error python: db: Python is 3.6.8"},
+		"no Python":            {nil, changes{"db": {"-python"}}, "warning python: db"},
+		"no Python on Flatcar": {nil, changes{"db": {"-python", "os=flatcar"}}, ""},
+		"a missing interpreter": {vars{"ansible_python_interpreter": "/opt/python"}, changes{"db": {"-python"}},
+			"error python: db"},
 		"an interpreter that kud links": {vars{"ansible_python_interpreter": "/usr/bin/python"}, changes{"db": {"-python"}}, ""},
-		"one that it cannot link":       {vars{"ansible_python_interpreter": "/usr/bin/python"}, changes{"db": {"-python", "-has=writable"}}, "error python: db"},
+		"one that it cannot link": {vars{"ansible_python_interpreter": "/usr/bin/python"},
+			changes{"db": {"-python", "-has=writable"}}, "error python: db"},
 
-		"another CPU policy":          {vars{"kubelet_config_extra_args": vars{"maxPods": 9}}, changes{"work": {"joined=yes", "cpu-policy=static"}}, "error cpu-policy: work"},
-		"the same by extra arguments": {vars{"kubelet_config_extra_args": vars{"cpuManagerPolicy": "static"}}, changes{"work": {"joined=yes", "cpu-policy=static"}}, ""},
-		"the same CPU policy":         {vars{"kubelet_cpu_manager_policy": "static"}, changes{"work": {"joined=yes", "cpu-policy=static"}}, ""},
+		"another CPU policy": {vars{"kubelet_config_extra_args": vars{"maxPods": 9}},
+			changes{"work": {"joined=yes", "cpu-policy=static"}}, "error cpu-policy: work"},
+		"the same by extra arguments": {vars{"kubelet_config_extra_args": vars{"cpuManagerPolicy": "static"}},
+			changes{"work": {"joined=yes", "cpu-policy=static"}}, ""},
+		"the same CPU policy": {vars{"kubelet_cpu_manager_policy": "static"}, changes{"work": {"joined=yes", "cpu-policy=static"}},
+			""},
 
-		"no systemd":                 {nil, changes{"work": {"-has=/run/systemd"}}, "error os: work: systemd"},
-		"an unknown system":          {nil, changes{"work": {"os=gentoo"}}, "error os: work: kubespray does not support gentoo"},
-		"one that is allowed":        {vars{"allow_unsupported_distribution_setup": "True"}, changes{"work": {"os=gentoo"}}, ""},
-		"an ID with capitals":        {nil, changes{"work": {"os=openEuler"}}, ""},
-		"Flatcar with a cache":       {vars{"download_run_once": true}, changes{"work": {"os=flatcar"}}, "error os: work"},
-		"a kernel without nftables":  {vars{"kube_proxy_mode": "nftables"}, changes{"work": {"kernel=4.18.0-553.el8_10.x86_64"}}, "error kernel: work"},
-		"a kernel without WireGuard": {vars{"kube_network_plugin": "flannel", "flannel_backend_type": "wireguard"}, changes{"work": {"kernel=5.4.0-9"}}, "error kernel: work"},
-		"no name server":             {nil, changes{"cp": {"-nameserver"}}, "error nameserver: cp"},
-		"an upstream instead":        {vars{"upstream_dns_servers": []any{"192.0.2.53"}}, changes{"cp": {"-nameserver"}}, ""},
+		"no systemd":           {nil, changes{"work": {"-has=/run/systemd"}}, "error os: work: systemd"},
+		"an unknown system":    {nil, changes{"work": {"os=gentoo"}}, "error os: work: kubespray does not support gentoo"},
+		"one that is allowed":  {vars{"allow_unsupported_distribution_setup": "True"}, changes{"work": {"os=gentoo"}}, ""},
+		"an ID with capitals":  {nil, changes{"work": {"os=openEuler"}}, ""},
+		"Flatcar with a cache": {vars{"download_run_once": true}, changes{"work": {"os=flatcar"}}, "error os: work"},
+		"a kernel without nftables": {vars{"kube_proxy_mode": "nftables"}, changes{"work": {"kernel=4.18.0-553.el8_10.x86_64"}},
+			"error kernel: work"},
+		"a kernel without WireGuard": {vars{"kube_network_plugin": "flannel", "flannel_backend_type": "wireguard"},
+			changes{"work": {"kernel=5.4.0-9"}}, "error kernel: work"},
+		"no name server":      {nil, changes{"cp": {"-nameserver"}}, "error nameserver: cp"},
+		"an upstream instead": {vars{"upstream_dns_servers": []any{"192.0.2.53"}}, changes{"cp": {"-nameserver"}}, ""},
 
-		"little memory":              {nil, changes{"all": {"memory-mb=1000"}, "cp": {"memory-mb=4000"}}, "error memory: work: it has 1000 MB"},
-		"assertions are off":         {vars{"ignore_assert_errors": true}, changes{"work": {"memory-mb=1000"}}, "warning memory: work"},
-		"a limit from cluster.yaml":  {vars{"minimal_node_memory_mb": json.Number("5000")}, nil, "error memory: work"},
-		"too little for kubeadm":     {nil, changes{"cp": {"memory-mb=1600"}}, "error memory: cp: it has 1600 MB of memory, and kubeadm"},
-		"one CPU":                    {nil, changes{"all": {"cpus=1"}}, "error cpu: cp: "},
-		"kubeadm's checks are off":   {vars{"kubeadm_ignore_preflight_errors": []any{"numcpu", "Mem"}}, changes{"cp": {"cpus=1", "memory-mb=1600"}}, ""},
-		"a full disk":                {vars{"containerd_storage_dir": "/data"}, changes{"work": {"free-mb=900"}}, "error disk: work: /data has 900 MB"},
+		"little memory": {nil, changes{"all": {"memory-mb=1000"}, "cp": {"memory-mb=4000"}},
+			"error memory: work: it has 1000 MB"},
+		"assertions are off":        {vars{"ignore_assert_errors": true}, changes{"work": {"memory-mb=1000"}}, "warning memory: work"},
+		"a limit from cluster.yaml": {vars{"minimal_node_memory_mb": json.Number("5000")}, nil, "error memory: work"},
+		"too little for kubeadm":    {nil, changes{"cp": {"memory-mb=1600"}}, "error memory: cp: it has 1600 MB of memory, and kubeadm"},
+		"one CPU":                   {nil, changes{"all": {"cpus=1"}}, "error cpu: cp: "},
+		"kubeadm's checks are off": {vars{"kubeadm_ignore_preflight_errors": []any{"numcpu", "Mem"}},
+			changes{"cp": {"cpus=1", "memory-mb=1600"}}, ""},
+		"a full disk": {vars{"containerd_storage_dir": "/data"}, changes{"work": {"free-mb=900"}},
+			"error disk: work: /data has 900 MB"},
 		"a small disk":               {nil, changes{"work": {"free-mb=5000"}}, "warning disk: work"},
 		"figures that were not read": {nil, changes{"all": {"-memory-mb", "-cpus", "-free-mb", "-address", "-machine-id"}}, ""},
 
@@ -134,7 +149,8 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 		"cgroupfs on v2":       {vars{"kubelet_cgroup_driver": "cgroupfs"}, nil, "warning cgroup: cp, work"},
 		"no cgroups":           {nil, changes{"work": {"-cgroup"}}, "error cgroup: work"},
 
-		"lost+found for kubeadm": {vars{"etcd_deployment_type": "kubeadm"}, changes{"cp": {"etcd-data=lost+found"}}, "error etcd-data: cp: /var/lib/etcd is not empty"},
+		"lost+found for kubeadm": {vars{"etcd_deployment_type": "kubeadm"}, changes{"cp": {"etcd-data=lost+found"}},
+			"error etcd-data: cp: /var/lib/etcd is not empty"},
 		"lost+found for etcd":    {nil, changes{"db": {"etcd-data=lost+found"}}, ""},
 		"an earlier etcd's data": {nil, changes{"db": {"etcd-data=member"}}, "error etcd-data: db"},
 		"this etcd's data":       {nil, changes{"db": {"etcd-data=member", "has=/etc/etcd.env", "listens=192.0.2.2:2379 etcd"}}, ""},
@@ -145,21 +161,28 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 		"ufw":            {nil, changes{"cp": {"active=ufw"}}, "warning firewall: cp: ufw"},
 		"SELinux":        {nil, changes{"cp": {"selinux=1"}, "db": {"selinux=0"}}, "warning selinux: cp: "},
 
-		"one ip for all":             {vars{"ip": "{{ lan }}", "lan": "192.0.2.1"}, changes{"all": {"-address"}}, "error address: db, work: kubespray would give it 192.0.2.1, as it does cp"},
+		"one ip for all": {vars{"ip": "{{ lan }}", "lan": "192.0.2.1"}, changes{"all": {"-address"}},
+			"error address: db, work: kubespray would give it 192.0.2.1, as it does cp"},
 		"an ip that kud cannot read": {vars{"ip": "{{ ansible_eth1.ipv4.address }}"}, nil, ""},
 		"no default route":           {nil, changes{"db": {"-default-address"}}, "error address: db: it has no ip"},
-		"a second interface":         {nil, changes{"db": {"address=198.51.100.2", "default-address=198.51.100.2"}}, "warning address: db: kubespray will use 198.51.100.2"},
-		"an address among the pods'": {nil, changes{"db": {"-address=192", "default-address=10.233.70.1"}}, "error address: db: its address lies in kube_pods_subnet"},
-		"no ping":                    {nil, changes{"db": {"no-ping=198.51.100.2"}}, "error address: db: access_ip 198.51.100.2"},
-		"NAT on every machine":       {nil, changes{"all": {"-address=192", "default-address=10.0.2.15"}}, "error address: db, work: kubespray would give it 10.0.2.15"},
-		"a clone":                    {nil, changes{"work": {"machine-id=id-cp"}}, "error machine-id: work: it has the machine id of cp"},
+		"a second interface": {nil, changes{"db": {"address=198.51.100.2", "default-address=198.51.100.2"}},
+			"warning address: db: kubespray will use 198.51.100.2"},
+		"an address among the pods'": {nil, changes{"db": {"-address=192", "default-address=10.233.70.1"}},
+			"error address: db: its address lies in kube_pods_subnet"},
+		"no ping": {nil, changes{"db": {"no-ping=198.51.100.2"}}, "error address: db: access_ip 198.51.100.2"},
+		"NAT on every machine": {nil, changes{"all": {"-address=192", "default-address=10.0.2.15"}},
+			"error address: db, work: kubespray would give it 10.0.2.15"},
+		"a clone": {nil, changes{"work": {"machine-id=id-cp"}}, "error machine-id: work: it has the machine id of cp"},
 
-		"a taken port":             {nil, changes{"all": {"listens=[::]:6443 k3s-server"}}, "error ports: cp: port 6443 is taken by k3s-server"},
+		"a taken port": {nil, changes{"all": {"listens=[::]:6443 k3s-server"}},
+			"error ports: cp: port 6443 is taken by k3s-server"},
 		"another etcd":             {nil, changes{"db": {"listens=127.0.0.1:2379 etcd"}}, "error ports: db"},
 		"the ports of a first try": {nil, changes{"cp": {"listens=*:10250 kubelet", "listens=*:10257 kube-controller"}}, ""},
-		"a firewall in between":    {nil, changes{"work": {"reach=192.0.2.1:6443 timeout"}}, "error reach: work: cp at 192.0.2.1:6443 does not answer"},
-		"a port not yet served":    {nil, changes{"work": {"reach=192.0.2.1:6443 refused"}}, ""},
-		"a login address only":     {nil, changes{"cp": {"-address=192", "default-address=198.51.100.1"}, "work": {"reach=192.0.2.1:6443 timeout"}}, ""},
+		"a firewall in between": {nil, changes{"work": {"reach=192.0.2.1:6443 timeout"}},
+			"error reach: work: cp at 192.0.2.1:6443 does not answer"},
+		"a port not yet served": {nil, changes{"work": {"reach=192.0.2.1:6443 refused"}}, ""},
+		"a login address only": {nil,
+			changes{"cp": {"-address=192", "default-address=198.51.100.1"}, "work": {"reach=192.0.2.1:6443 timeout"}}, ""},
 
 		"a dead load balancer": {balancer, changes{"all": {"reach=192.0.2.9:8443 timeout"}}, "error load-balancer: cp, work: "},
 		"one with no server":   {balancer, changes{"work": {"reach=192.0.2.9:8443 refused"}}, "warning load-balancer: work"},
@@ -167,22 +190,29 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 			vars{"loadbalancer_apiserver": vars{"address": "192.0.2.1"}, "apiserver_loadbalancer_domain_name": "api.internal"},
 			changes{"all": {"reach=api.internal:6443 unresolved"}}, "error load-balancer: cp, work: ",
 		},
-		"kube-vip comes later":     {vars{"kube_vip_enabled": true, "loadbalancer_apiserver": vars{"address": "192.0.2.9"}}, changes{"all": {"reach=192.0.2.9:6443 timeout"}}, ""},
-		"the API server's own":     {vars{"loadbalancer_apiserver": vars{"address": "192.0.2.1"}}, changes{"all": {"reach=192.0.2.1:6443 refused"}}, ""},
-		"no way to the downloads":  {nil, changes{"work": {"reach=dl.k8s.io:443 unresolved"}}, "error mirror: work: dl.k8s.io:443"},
-		"a registry's mirror":      {mirrored, changes{"work": {"reach=registry.k8s.io:443 timeout", "reach=mirror.example:5000 open"}}, ""},
-		"a proxy that answers":     {vars{"https_proxy": "http://proxy.example:3128"}, changes{"work": {"reach=dl.k8s.io:443 timeout", "reach=proxy.example:3128 open"}}, ""},
-		"a proxy that does not":    {vars{"https_proxy": "http://proxy.example:3128"}, changes{"work": {"reach=dl.k8s.io:443 timeout", "reach=proxy.example:3128 refused"}}, "error mirror: work: the proxy"},
+		"kube-vip comes later": {vars{"kube_vip_enabled": true, "loadbalancer_apiserver": vars{"address": "192.0.2.9"}},
+			changes{"all": {"reach=192.0.2.9:6443 timeout"}}, ""},
+		"the API server's own": {vars{"loadbalancer_apiserver": vars{"address": "192.0.2.1"}},
+			changes{"all": {"reach=192.0.2.1:6443 refused"}}, ""},
+		"no way to the downloads": {nil, changes{"work": {"reach=dl.k8s.io:443 unresolved"}}, "error mirror: work: dl.k8s.io:443"},
+		"a registry's mirror": {mirrored, changes{"work": {"reach=registry.k8s.io:443 timeout", "reach=mirror.example:5000 open"}},
+			""},
+		"a proxy that answers": {vars{"https_proxy": "http://proxy.example:3128"},
+			changes{"work": {"reach=dl.k8s.io:443 timeout", "reach=proxy.example:3128 open"}}, ""},
+		"a proxy that does not": {vars{"https_proxy": "http://proxy.example:3128"},
+			changes{"work": {"reach=dl.k8s.io:443 timeout", "reach=proxy.example:3128 refused"}}, "error mirror: work: the proxy"},
 		"downloads are turned off": {vars{"skip_downloads": true}, changes{"work": {"reach=dl.k8s.io:443 timeout"}}, ""},
 
-		"a clock far behind":        {nil, changes{"cp": {clock(-time.Hour)}}, "error clock: cp: its clock is 1h0m0s behind that of db"},
-		"a clock a little ahead":    {nil, changes{"work": {clock(30 * time.Second)}}, "warning clock: work: its clock is 30s ahead of"},
-		"the controller's is wrong": {nil, changes{"all": {clock(time.Hour)}}, "warning clock: cp: its clock is 1h0m0s ahead of this machine's"},
+		"a clock far behind":     {nil, changes{"cp": {clock(-time.Hour)}}, "error clock: cp: its clock is 1h0m0s behind that of db"},
+		"a clock a little ahead": {nil, changes{"work": {clock(30 * time.Second)}}, "warning clock: work: its clock is 30s ahead of"},
+		"the controller's is wrong": {nil, changes{"all": {clock(time.Hour)}},
+			"warning clock: cp: its clock is 1h0m0s ahead of this machine's"},
 		"a clock that was not read": {nil, changes{"all": {clock(2 * time.Minute)}, "db": {"-clock"}}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := trio(c.vars)
-			requireFindings(t, cluster.Judge(c.facts.answers(cluster)), slices.DeleteFunc([]string{c.want}, func(want string) bool { return want == "" })...)
+			requireFindings(t, cluster.Judge(c.facts.answers(cluster)),
+				slices.DeleteFunc([]string{c.want}, func(want string) bool { return want == "" })...)
 		})
 	}
 }

@@ -29,7 +29,8 @@ func (v *verdict) needs(m member) {
 			how = sure
 		}
 		if lack != "" && m.is(inventory.Worker) {
-			v.add(m, how, "addon-host", fmt.Sprintf("the addon %s needs %s", need.By, lack), cmp.Or(need.Hint, "Provide that, or leave the addon out."))
+			v.add(m, how, "addon-host", fmt.Sprintf("the addon %s needs %s", need.By, lack),
+				cmp.Or(need.Hint, "Provide that, or leave the addon out."))
 		}
 	}
 }
@@ -41,6 +42,7 @@ func (v *verdict) cpuPolicy(m member) {
 	extra := fmt.Sprint(m.value("kubelet_config_extra_args"))
 	if has != "" && m.Joined() && known(wanted) && has != wanted && known(extra) && !strings.Contains(extra, "cpuManagerPolicy:") {
 		v.add(m, sure, "cpu-policy", fmt.Sprintf("the kubelet's CPU policy is %s, and with %s it would not start again", has, wanted),
-			fmt.Sprintf("Set %s to %s. To change it, first drain the node, stop its kubelet and delete /var/lib/kubelet/cpu_manager_state.", variable, has))
+			fmt.Sprintf("Set %s to %s. To change it, first drain the node, stop its kubelet and delete "+
+				"/var/lib/kubelet/cpu_manager_state.", variable, has))
 	}
 }

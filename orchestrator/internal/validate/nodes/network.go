@@ -11,7 +11,8 @@ import (
 )
 
 var outcomes = map[string]string{
-	refused: "refuses the connection", "timeout": "does not answer", "unreachable": "has no route, or is rejected", "unresolved": "does not resolve",
+	refused: "refuses the connection", "timeout": "does not answer", "unreachable": "has no route, or is rejected",
+	"unresolved": "does not resolve",
 }
 
 // nodeAddress returns the address that kubespray will give the node, or "" if kud cannot tell.
@@ -52,7 +53,8 @@ func (v *verdict) ownAddress(m member) {
 	for _, inner := range [][2]string{{"kube_pods_subnet", "10.233.64.0/18"}, {"kube_service_addresses", "10.233.0.0/18"}} {
 		// A given ip is compared from the files.
 		if prefix, err := netip.ParsePrefix(m.setting(inner[0], inner[1])); err == nil && given == "" && prefix.Contains(own) {
-			v.add(m, likely, "address", fmt.Sprintf("its address lies in %s %s", inner[0], prefix), "Choose a range that the nodes' network does not use.")
+			v.add(m, likely, "address", fmt.Sprintf("its address lies in %s %s", inner[0], prefix),
+				"Choose a range that the nodes' network does not use.")
 		}
 	}
 }
@@ -64,7 +66,8 @@ func (m member) wantedPorts() map[string]string {
 		ports["10250"], ports["10248"] = "kubelet", "kubelet"
 	}
 	if m.is(inventory.ControlPlane) {
-		ports[m.setting("kube_apiserver_port", "6443")], ports["10257"], ports["10259"] = "kube-apiserver", "kube-controller", "kube-scheduler"
+		ports[m.setting("kube_apiserver_port", "6443")], ports["10257"], ports["10259"] = "kube-apiserver", "kube-controller",
+			"kube-scheduler"
 	}
 	if m.is(inventory.Etcd) {
 		owner := "kubespray's etcd"
@@ -99,7 +102,8 @@ func (v *verdict) peers(m member, peers []peer) {
 			continue
 		}
 		if outcome := m.reach(p.target); outcome != "" && outcome != open && outcome != refused {
-			v.add(m, likely, "reach", fmt.Sprintf("%s at %s %s", p.Name, p.target, outcomes[outcome]), "Open that port in the firewalls between the nodes, or correct ip.")
+			v.add(m, likely, "reach", fmt.Sprintf("%s at %s %s", p.Name, p.target, outcomes[outcome]),
+				"Open that port in the firewalls between the nodes, or correct ip.")
 		}
 	}
 }
@@ -132,7 +136,8 @@ func (v *verdict) loadBalancer(m member) {
 func (v *verdict) downloads(m member) {
 	mayAnswer := func(target string) bool { return m.reach(target) == open || m.reach(target) == "" }
 	proxies := m.proxies()
-	if proxied := m.setting("https_proxy", m.setting("http_proxy", "")) != ""; proxied && (len(proxies) == 0 || slices.ContainsFunc(proxies, mayAnswer)) {
+	if proxied := m.setting("https_proxy", m.setting("http_proxy", "")) != ""; proxied &&
+		(len(proxies) == 0 || slices.ContainsFunc(proxies, mayAnswer)) {
 		return
 	}
 	for _, source := range m.sources() {
@@ -141,10 +146,12 @@ func (v *verdict) downloads(m member) {
 		}
 		if m.cluster.NewSources && m.serves() {
 			unreached := slices.Concat(proxies, source)[0]
-			v.add(m, sure, "mirror-change", fmt.Sprintf("with this change of the mirror it would download through %s, which %s", unreached, outcomes[m.reach(unreached)]),
+			v.add(m, sure, "mirror-change", fmt.Sprintf("with this change of the mirror it would download through %s, which %s", unreached,
+				outcomes[m.reach(unreached)]),
 				"Keep the mirror as it was, or first give the host a route or a proxy.")
 		} else if len(proxies) > 0 {
-			v.add(m, likely, "mirror", fmt.Sprintf("the proxy %s %s", proxies[0], outcomes[m.reach(proxies[0])]), "Correct the proxy's address.")
+			v.add(m, likely, "mirror", fmt.Sprintf("the proxy %s %s", proxies[0], outcomes[m.reach(proxies[0])]),
+				"Correct the proxy's address.")
 		} else {
 			v.add(m, likely, "mirror", fmt.Sprintf("%s, which it downloads from, %s", source[0], outcomes[m.reach(source[0])]),
 				"Give it a route, a proxy or a mirror.")

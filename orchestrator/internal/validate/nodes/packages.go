@@ -11,11 +11,13 @@ import (
 type distribution struct{ id, major string }
 
 // listed are the systems that a bundle lists packages for. Their relatives are checked like them.
-var listed = []distribution{{"debian", "12"}, {"debian", "13"}, {"ubuntu", "24"}, {"rhel", "9"}, {"rocky", "9"}, {"fedora", "42"}, {"opensuse-leap", "15"}}
+var listed = []distribution{{"debian", "12"}, {"debian", "13"}, {"ubuntu", "24"}, {"rhel", "9"}, {"rocky", "9"}, {"fedora", "42"},
+	{"opensuse-leap", "15"}}
 
 // packages returns what kubespray's roles system_packages and helm install. It is empty for a system that kud has no list for.
 func (m member) packages(d distribution) []string {
-	names := []string{"bash-completion", "curl", "e2fsprogs", "ebtables", "iptables", "openssl", "rsync", "socat", "tar", "unzip", "xfsprogs"}
+	names := []string{"bash-completion", "curl", "e2fsprogs", "ebtables", "iptables", "openssl", "rsync", "socat", "tar", "unzip",
+		"xfsprogs"}
 	add := func(when bool, more ...string) {
 		if when {
 			names = append(names, more...)
@@ -90,7 +92,8 @@ func (m member) packageQuestion() string {
 
 func (v *verdict) packages(m member) {
 	major, _, _ := strings.Cut(m.text("os-version"), ".")
-	missing := slices.DeleteFunc(m.packages(distribution{m.text("os"), major}), func(name string) bool { return !slices.Contains(m.values["no-package"], name) })
+	missing := slices.DeleteFunc(m.packages(distribution{m.text("os"), major}),
+		func(name string) bool { return !slices.Contains(m.values["no-package"], name) })
 	if len(missing) > 0 && !m.Has("/run/ostree-booted") {
 		v.add(m, likely, "os-packages", "kubespray would install packages, which the mirror does not hold: "+strings.Join(missing, " "),
 			"Install them first. If the nodes have a package repository that works, give --skip-check os-packages.")

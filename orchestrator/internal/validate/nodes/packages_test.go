@@ -15,5 +15,6 @@ func TestPackagesAreCheckedBySystemAndRole(t *testing.T) {
 
 	lacking := changes{"all": {"no-package=ipvsadm", "no-package=container-selinux"}, "work": {"os=rocky"}}
 	const lacks = ": kubespray would install packages, which the mirror does not hold: "
-	requireFindings(t, cluster.Judge(lacking.answers(cluster)), "error os-packages: cp"+lacks+"ipvsadm", "error os-packages: work"+lacks+"container-selinux ipvsadm")
+	requireFindings(t, cluster.Judge(lacking.answers(cluster)), "error os-packages: cp"+lacks+"ipvsadm",
+		"error os-packages: work"+lacks+"container-selinux ipvsadm")
 }

@@ -172,7 +172,8 @@ func (m member) registries() []string {
 }
 
 func (m member) proxies() []string {
-	return endpoints(slices.DeleteFunc([]string{m.setting("https_proxy", ""), m.setting("http_proxy", "")}, func(url string) bool { return url == "" })...)
+	return endpoints(slices.DeleteFunc([]string{m.setting("https_proxy", ""), m.setting("http_proxy", "")},
+		func(url string) bool { return url == "" })...)
 }
 
 // endpoints returns host:port of each URL or registry, and so none of their

@@ -23,17 +23,20 @@ func TestEachHostIsAskedWhatItsRolesNeed(t *testing.T) {
 func TestQuestionsHoldNoCredentialsAndNoTemplates(t *testing.T) {
 	asked := trio(vars{
 		"https_proxy": "http://me:hush@proxy.example:3128", "files": "https://me:hush@files.example", "loop": "{{ loop }}{{ loop }}",
-		"kubeadm_download_url": "{{ files }}/{{ kube_version }}/kubeadm", "github_url": "{{ loop }}", "kube_image_repo": "{{ x | default('y') }}",
+		"kubeadm_download_url": "{{ files }}/{{ kube_version }}/kubeadm", "github_url": "{{ loop }}",
+		"kube_image_repo":        "{{ x | default('y') }}",
 		"containerd_storage_dir": "/{{ disk }}", "ansible_python_interpreter": "/{{venv}}/python",
 	}).Questions()["work"]
-	require.Equal(t, []string{"spare-joined=yes", "reach=192.0.2.1:6443", "reach=192.0.2.1:10250", "reach=files.example:443", "reach=proxy.example:3128"}, asked)
+	require.Equal(t, []string{"spare-joined=yes", "reach=192.0.2.1:6443", "reach=192.0.2.1:10250", "reach=files.example:443",
+		"reach=proxy.example:3128"}, asked)
 }
 
 func TestAHostsQuestionsDoNotGrowWithTheCluster(t *testing.T) {
 	cluster := trio(nil)
 	few := len(cluster.Questions()["work"])
 	for i := range 500 {
-		cluster.Hosts = append(cluster.Hosts, inventory.Host{Name: fmt.Sprint("w", i), Address: fmt.Sprintf("10.9.%d.%d", i/200, 1+i%200), Roles: []inventory.Role{inventory.Worker}})
+		cluster.Hosts = append(cluster.Hosts, inventory.Host{Name: fmt.Sprint("w", i), Address: fmt.Sprintf("10.9.%d.%d", i/200, 1+i%200),
+			Roles: []inventory.Role{inventory.Worker}})
 	}
 	for host, asked := range cluster.Questions() {
 		if strings.HasPrefix(host, "w") {

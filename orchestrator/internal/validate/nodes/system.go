@@ -30,9 +30,11 @@ func (v *verdict) python(m member) {
 	case m.text("os") == "flatcar": // kubespray brings it a Python
 	case version == "" && m.interpreter() == "/usr/bin/python" && m.LacksPythonLink(): // preconfigure makes that link
 	case version == "" && m.interpreter() != "" && m.Has("/usr/bin/python3"):
-		v.add(m, likely, "python", "ansible_python_interpreter is "+m.interpreter()+", which is not there", "Set it to /usr/bin/python3, or remove it.")
+		v.add(m, likely, "python", "ansible_python_interpreter is "+m.interpreter()+", which is not there",
+			"Set it to /usr/bin/python3, or remove it.")
 	case version == "":
-		v.add(m, advisory, "python", "there is no Python", "kubespray installs it if the package sources answer. Otherwise, install python3.")
+		v.add(m, advisory, "python", "there is no Python",
+			"kubespray installs it if the package sources answer. Otherwise, install python3.")
 	case older(version, oldest):
 		v.add(m, likely, "python", fmt.Sprintf("Python is %s, and Ansible needs %s or later", version, oldest), "Install a newer python3.")
 	}
@@ -44,12 +46,14 @@ func (v *verdict) system(m member) {
 		v.add(m, m.asserted(), "os", "systemd is not running", "kubespray needs a system that boots with systemd.")
 	}
 	if os != "" && !slices.Contains(distributions, os) && !m.may("allow_unsupported_distribution_setup") {
-		v.add(m, max(likely, m.asserted()), "os", "kubespray does not support "+os, "Choose another system, or set allow_unsupported_distribution_setup to true.")
+		v.add(m, max(likely, m.asserted()), "os", "kubespray does not support "+os,
+			"Choose another system, or set allow_unsupported_distribution_setup to true.")
 	}
 	if os == "flatcar" && (m.may("download_run_once") || m.may("download_force_cache")) {
 		v.add(m, likely, "os", "kubespray cannot use cached downloads on Flatcar", "Turn download_run_once and download_force_cache off.")
 	}
-	for _, need := range []struct{ variable, value, kernel string }{{"kube_network_plugin", "cilium", "4.9.17"}, {"kube_proxy_mode", "nftables", "5.13"}} {
+	for _, need := range []struct{ variable, value, kernel string }{{"kube_network_plugin", "cilium", "4.9.17"},
+		{"kube_proxy_mode", "nftables", "5.13"}} {
 		if m.setting(need.variable, "") == need.value && older(m.text("kernel"), need.kernel) {
 			v.add(m, m.asserted(), "kernel", fmt.Sprintf("the kernel is %s, and %s needs %s", m.text("kernel"), need.value, need.kernel),
 				"Upgrade the kernel, or change "+need.variable+".")
@@ -59,11 +63,13 @@ func (v *verdict) system(m member) {
 	wireguard := (plugin == "flannel" && m.setting("flannel_backend_type", "") == "wireguard") ||
 		(plugin == "cilium" && m.may("cilium_encryption_enabled") && m.setting("cilium_encryption_type", "") == "wireguard")
 	if wireguard && m.runsKubelet() && older(m.text("kernel"), "5.6") {
-		v.add(m, m.asserted(), "kernel", fmt.Sprintf("the kernel is %s, and WireGuard needs 5.6", m.text("kernel")), "Upgrade the kernel, or turn "+plugin+"'s WireGuard off.")
+		v.add(m, m.asserted(), "kernel", fmt.Sprintf("the kernel is %s, and WireGuard needs 5.6", m.text("kernel")),
+			"Upgrade the kernel, or turn "+plugin+"'s WireGuard off.")
 	}
 	upstream, isList := m.value("upstream_dns_servers").([]any)
 	noUpstream := m.value("upstream_dns_servers") == nil || (isList && len(upstream) == 0)
-	if m.text("nameserver") == "" && noUpstream && !m.may("disable_host_nameservers") && strings.HasPrefix(m.setting("dns_mode", "coredns"), "coredns") {
+	if m.text("nameserver") == "" && noUpstream && !m.may("disable_host_nameservers") &&
+		strings.HasPrefix(m.setting("dns_mode", "coredns"), "coredns") {
 		v.add(m, likely, "nameserver", "/etc/resolv.conf names no name server", "Add one, or set upstream_dns_servers.")
 	}
 	if id := m.MachineID(); id != "" && id == m.cluster.ControllerID && m.is(inventory.ControlPlane) {
@@ -90,7 +96,8 @@ func (v *verdict) resources(m member) {
 			"Give it more, or add Mem to kubeadm_ignore_preflight_errors.")
 	}
 	if cpus, _ := m.number("cpus"); cpus == 1 && m.is(inventory.ControlPlane) && !m.kubeadmIgnores("NumCPU") {
-		v.add(m, likely, "cpu", "it has one CPU, and kubeadm wants two", "Give it another, or add NumCPU to kubeadm_ignore_preflight_errors.")
+		v.add(m, likely, "cpu", "it has one CPU, and kubeadm wants two",
+			"Give it another, or add NumCPU to kubeadm_ignore_preflight_errors.")
 	}
 	// The binaries and the images of a bare cluster take most of the first figure.
 	const leastFree, littleFree = 2048, 8192
@@ -115,7 +122,8 @@ func (v *verdict) cgroups(m member) {
 		v.add(m, sure, "cgroup", fmt.Sprintf("it has cgroup v1, on which the kubelet of 1.%d does not start", m.cluster.KubeMinor),
 			"Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet_fail_cgroup_v1 to false.")
 	case version == "cgroup2fs" && driver == "cgroupfs":
-		v.add(m, advisory, "cgroup", "it has cgroup v2 under systemd, where the cgroupfs driver is a second manager and can be unstable under load",
+		v.add(m, advisory, "cgroup", "it has cgroup v2 under systemd, where the cgroupfs driver is a second manager and can be "+
+			"unstable under load",
 			"For a new cluster, prefer -e kubelet_cgroup_driver=systemd.")
 	}
 }
@@ -142,12 +150,15 @@ func (v *verdict) virtualization(m member) {
 		return
 	}
 	if !m.Has("/dev/kvm") {
-		v.add(m, advisory, "kvm", "there is no /dev/kvm, so no Kata pod can start", "Turn on (nested) virtualization, or give --kata=false.")
+		v.add(m, advisory, "kvm", "there is no /dev/kvm, so no Kata pod can start",
+			"Turn on (nested) virtualization, or give --kata=false.")
 	}
 	if missing := slices.DeleteFunc([]string{"vhost_vsock", "vhost_net"}, m.Has); len(missing) > 0 {
-		v.add(m, advisory, "vsock", "the kernel lacks "+strings.Join(missing, " and ")+", which Kata needs", "Install the kernel's extra modules, or give --kata=false.")
+		v.add(m, advisory, "vsock", "the kernel lacks "+strings.Join(missing, " and ")+", which Kata needs",
+			"Install the kernel's extra modules, or give --kata=false.")
 	} else if m.Has("vmci") {
-		v.add(m, advisory, "vsock", "VMware's vsock transport is loaded, and may keep vhost_vsock from Kata", "Unload vmw_vsock_vmci_transport.")
+		v.add(m, advisory, "vsock", "VMware's vsock transport is loaded, and may keep vhost_vsock from Kata",
+			"Unload vmw_vsock_vmci_transport.")
 	}
 }
 
@@ -162,8 +173,10 @@ func (v *verdict) security(m member) {
 		return
 	}
 	if state := m.setting("preinstall_selinux_state", "permissive"); state == "enforcing" {
-		v.add(m, advisory, "selinux", "SELinux is enforcing and stays so", "Install container-selinux, or expect pods to be denied their files.")
+		v.add(m, advisory, "selinux", "SELinux is enforcing and stays so",
+			"Install container-selinux, or expect pods to be denied their files.")
 	} else if known(state) {
-		v.add(m, advisory, "selinux", "SELinux is enforcing, and on Red Hat's family kubespray makes it "+state, "To keep it, set preinstall_selinux_state to enforcing.")
+		v.add(m, advisory, "selinux", "SELinux is enforcing, and on Red Hat's family kubespray makes it "+state,
+			"To keep it, set preinstall_selinux_state to enforcing.")
 	}
 }

@@ -57,7 +57,8 @@ func FindVolume(device, id, cloud string) (Volume, error) {
 	case cloud == "digitalocean":
 		volume.Places = []string{byID + "scsi-0DO_Volume_" + id}
 	default:
-		return volume, fmt.Errorf("kud finds the volume %s by its id only on aws, azure, gce, openstack, hetzner and digitalocean, and the cloud is %s",
+		return volume, fmt.Errorf("kud finds the volume %s by its id only on aws, azure, gce, openstack, hetzner and "+
+			"digitalocean, and the cloud is %s",
 			id, cmp.Or(cloud, "not named"))
 	}
 	return volume, nil
@@ -75,14 +76,17 @@ func (v *verdict) volume(m member) {
 	state, detail, _ := strings.Cut(m.text("volume"), " ")
 	switch {
 	case state == "missing":
-		v.add(m, ruinous, name, fmt.Sprintf("there is no disk %s", volume.Name), "Attach it, or correct etcd.volume. `ls -l /dev/disk/by-id` lists the disks.")
+		v.add(m, ruinous, name, fmt.Sprintf("there is no disk %s", volume.Name),
+			"Attach it, or correct etcd.volume. `ls -l /dev/disk/by-id` lists the disks.")
 	case state == "taken":
 		v.add(m, ruinous, name, fmt.Sprintf("the disk %s %s", volume.Name, detail),
 			"kud formats only a blank disk. Name another, or free this one yourself and clear it with `wipefs -a` and `blkdiscard -z`.")
 	case (state == "blank" || state == "unmarked") && m.text("etcd-dir") == VolumeData:
-		v.add(m, ruinous, name, fmt.Sprintf("the disk %s is empty, and etcd has its data on another", volume.Name), "Attach the disk that it had.")
+		v.add(m, ruinous, name, fmt.Sprintf("the disk %s is empty, and etcd has its data on another", volume.Name),
+			"Attach the disk that it had.")
 	case state == "unmarked" && !volume.Noisy:
-		v.add(m, sure, UnmarkedData, fmt.Sprintf("the disk %s has no file system that kud knows, but its first MiB is not empty", volume.Name),
+		v.add(m, sure, UnmarkedData, fmt.Sprintf("the disk %s has no file system that kud knows, but its first MiB is not empty",
+			volume.Name),
 			"If it holds nothing of worth, give --skip-check "+UnmarkedData+".")
 	case m.Has("volume-data") && !m.HasEtcd():
 		v.add(m, sure, "etcd-data", fmt.Sprintf("the disk %s holds the data of an earlier etcd", volume.Name),
@@ -101,7 +105,8 @@ func (v *verdict) etcdFolder(m member) {
 	if has == VolumeData {
 		hint = "Put etcd.volume back into cluster.yaml, and give that file."
 	} else if wanted == VolumeData {
-		hint = "kud does not move the data of a living etcd. Leave etcd.volume out for this host, or replace the host by one that has the volume from birth."
+		hint = "kud does not move the data of a living etcd. Leave etcd.volume out for this host, or replace the host by one " +
+			"that has the volume from birth."
 	}
 	v.add(m, ruinous, "etcd-folder", fmt.Sprintf("etcd has its data in %s, and would start again on %s", has, wanted), hint)
 }
@@ -120,5 +125,6 @@ func JudgeSync(seconds []string) (text string, slow bool) {
 	}
 	slices.Sort(times)
 	p99 := times[(len(times)*99-1)/100]
-	return fmt.Sprintf("99%% of %d writes to etcd's volume were synced within %.1f ms, and etcd wants %.0f", len(times), p99, limit), p99 > limit
+	return fmt.Sprintf("99%% of %d writes to etcd's volume were synced within %.1f ms, and etcd wants %.0f", len(times), p99, limit),
+		p99 > limit
 }

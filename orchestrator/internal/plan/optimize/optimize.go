@@ -1,0 +1,143 @@
+// Package optimize chooses the ways in which kubespray is sped up.
+package optimize
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kud/inventory"
+	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/vars"
+)
+
+// The optimizations that speed kubespray up.
+const (
+	Staging     = "staging"
+	Mitogen     = "mitogen"
+	WarmWorkers = "warm-workers"
+	QuickSkips  = "quick-skips"
+	Forks       = "forks"
+	DeadRoles   = "dead-roles"
+)
+
+// Lever is one way of speeding kubespray up. None changes the cluster that it builds.
+type Lever struct {
+	Name string `json:"name"`
+	// Off, when set, is why it is disabled.
+	Off string `json:"off,omitempty"`
+}
+
+// Choose returns every optimization, with the reason for each that is off.
+func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findings, upgrades bool) []Lever {
+	if in.Goal != input.Apply && in.Goal != input.Reset {
+		return nil
+	}
+	var unverified string
+	if !in.Release.Known() {
+		unverified = "it is not verified on kubespray " + in.Release.Tag
+	}
+	all := []Lever{
+		{Staging, cmp.Or(unverified, whyNotStage(in, set, runtime), upgradesTheSystem(set, upgrades))},
+		{Mitogen, cmp.Or(unverified, whyNotMitogen(in, set), upgradesTheSystem(set, upgrades))},
+		{WarmWorkers, unverified},
+		{QuickSkips, unverified},
+		{Forks, ""},
+		{DeadRoles, unverified},
+	}
+	var names []string
+	for i, lever := range all {
+		names = append(names, lever.Name)
+		if in.Config.Plain {
+			all[i].Off = "--plain"
+		} else if slices.Contains(in.Config.SkipLevers, lever.Name) {
+			all[i].Off = "--skip-lever"
+		}
+	}
+	for _, name := range in.Config.SkipLevers {
+		if !slices.Contains(names, name) {
+			found.Refuse("lever", fmt.Sprintf("--skip-lever: there is no lever %q", name), "The levers are "+strings.Join(names, ", ")+".")
+		}
+	}
+	return all
+}
+
+// whyNotStage names a setting under which kubespray fetches other files than its list says, or in another way.
+func whyNotStage(in *input.Input, set *vars.Set, runtime string) string {
+	if runtime != config.Containerd {
+		return "the runtime is not containerd"
+	}
+	if set.Differs("etcd_deployment_type", "host") {
+		return "etcd_deployment_type is not host"
+	}
+	for _, name := range []string{"skip_downloads", "download_run_once", "download_localhost", "download_force_cache"} {
+		if set.Differs(name, false) {
+			return name + " is on"
+		}
+	}
+	for _, name := range []string{"downloads", "download_defaults", "deploy_container_engine"} {
+		if len(set.OwnByHost(name)) > 0 {
+			return name + " is set"
+		}
+	}
+	return whoIsNotReady(in)
+}
+
+// upgradesTheSystem is a reason when kubespray may replace the Python that Mitogen keeps running, and reboot.
+// A reboot can empty /tmp, so kubespray then needs its own download role.
+func upgradesTheSystem(set *vars.Set, upgrades bool) string {
+	if upgrades && set.Differs("system_upgrade", false) {
+		return "system_upgrade is on"
+	}
+	return ""
+}
+
+// whoIsNotReady names a host that preflight has not seen to be fit for Ansible's modules.
+func whoIsNotReady(in *input.Input) string {
+	for _, host := range in.Inventory.Hosts {
+		if in.Observed != nil && in.Observed.Machines[host.Name] != nil && !in.Observed.Machines[host.Name].ReadyForModules() {
+			return host.Name + " needs kubespray's bootstrap first"
+		}
+		if slices.Contains(in.Inventory.Groups["calico_rr"], host.Name) && !slices.Contains(host.Roles, inventory.Worker) {
+			return host.Name + " is only a route reflector"
+		}
+	}
+	return ""
+}
+
+// whyNotMitogen names a way to log in that Mitogen was not verified with.
+func whyNotMitogen(in *input.Input, set *vars.Set) string {
+	switch {
+	case set.Differs("ansible_connection", "ssh", "local"):
+		return "ansible_connection is neither ssh nor local"
+	case set.Differs("ansible_become_method", "sudo"):
+		return "ansible_become_method is not sudo"
+	}
+	// Mitogen insists on a recorded host key, which the user's own arguments may keep preflight from recording.
+	for _, name := range []string{"ansible_ssh_args", "ansible_become_flags", "ansible_become_exe"} {
+		if len(set.OwnByHost(name)) > 0 {
+			return name + " is set"
+		}
+	}
+	for _, name := range []string{"ANSIBLE_SSH_ARGS", "ANSIBLE_BECOME_FLAGS", "ANSIBLE_BECOME_EXE", "ANSIBLE_BECOME_METHOD",
+		"ANSIBLE_STRATEGY", "ANSIBLE_TRANSPORT"} {
+		if slices.Contains(in.Environment, name) {
+			return name + " is set"
+		}
+	}
+	return whoIsNotReady(in)
+}
+
+// DeadTags returns the tags of the features of kubespray that are off.
+func DeadTags(set *vars.Set) (tags []string) {
+	for _, feature := range kubespray.Features {
+		if !slices.ContainsFunc(feature.Switches, func(name string) bool { return set.Differs(name, feature.Off) }) {
+			tags = append(tags, feature.Tag)
+		}
+	}
+	return tags
+}

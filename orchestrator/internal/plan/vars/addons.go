@@ -1,0 +1,67 @@
+package vars
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/plan/input"
+)
+
+// SetAddonVariables comes before installer.sh's defaults, which ask the same of the workers alone.
+func SetAddonVariables(in *input.Input, existing input.Existing, set *Set, found *finding.Findings) {
+	addons := in.Addons
+	if existing.Exists && !in.PrunesAddons() {
+		addons = slices.Concat(in.Dropped, addons)
+	}
+	setBy := map[string]addon.Addon{}
+	for _, a := range addons {
+		for _, name := range slices.Sorted(maps.Keys(a.Kubespray)) {
+			value := a.Kubespray[name]
+			if other, isSet := setBy[name]; isSet && fmt.Sprint(other.Kubespray[name]) != fmt.Sprint(value) {
+				found.Refuse("addon", fmt.Sprintf("the addons %s and %q need different values of %s", other.Name, a.Name, name),
+					"Keep one of them.")
+			}
+			if text, isText := value.(string); isText && ansible.IsTemplate(text) {
+				value = hostvars.Template(text)
+			}
+			setBy[name] = a
+			set.setDefault(name, value, "the addon "+a.Name, "")
+			if own, _ := set.Own(name); own != nil && set.Differs(name, value) {
+				found.Add(finding.Notice, "addon-variable",
+					fmt.Sprintf("the addon %s would set %s, but your own value stands", a.Name, name), "Its test may expect its own.")
+				found.About(name)
+			}
+		}
+	}
+}
+
+// CheckAddons compares the addons with the version of Kubernetes, and with what kubespray installs itself.
+func CheckAddons(in *input.Input, existing input.Existing, set *Set, found *finding.Findings) {
+	if in.Goal != input.Apply {
+		return
+	}
+	for _, a := range in.Addons {
+		if minor := set.KubeMinor(); !a.Supports(minor) {
+			found.Add(finding.Error, "addon-kubernetes",
+				fmt.Sprintf("the addon %q %s needs Kubernetes %s, and the cluster has 1.%d", a.Name, a.Version, a.Kubernetes, minor),
+				"Choose another Kubernetes, or give the addon a version that fits and --skip-check addon-kubernetes.")
+		}
+		for _, name := range slices.Sorted(maps.Keys(a.Conflicts)) {
+			if own, _ := hostvars.Literal(set.Effective(name)); sameValue(own, a.Conflicts[name]) {
+				found.Add(finding.Error, "addon-conflict", fmt.Sprintf("with %s: %s, kubespray installs its own %s", name, own, a.Name),
+					"Keep either that variable or the addon.")
+				found.About(name)
+			}
+		}
+	}
+	for _, name := range in.DroppedAddons() {
+		if existing.Exists && !in.PrunesAddons() {
+			found.Add(finding.Warning, "addon-dropped", fmt.Sprintf("the addon %s is no longer listed", name), input.PruneHint)
+		}
+	}
+}
