@@ -12,7 +12,7 @@ import (
 )
 
 func terraformSample(t *testing.T, name string) string {
-	path, err := filepath.Abs(filepath.Join("..", "..", "orchestrator", "internal", "terraform", "testdata", name))
+	path, err := filepath.Abs(filepath.Join("..", "..", "orchestrator", "internal", "config", "terraform", "testdata", name))
 	require.NoError(t, err)
 	return path
 }

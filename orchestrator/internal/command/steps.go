@@ -82,7 +82,7 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 	},
 	plan.CloudController: func(b *binder, step plan.Step) engine.Work { return b.cloud().Controller(step) },
 	plan.Health: func(b *binder, _ plan.Step) engine.Work {
-		return healthcheck.Step{API: b.api, Check: healthCheck(b.Cluster, b.plan)}.Work()
+		return healthcheck.Step{API: b.api, Health: healthCheck(b.Cluster, b.plan)}.Work()
 	},
 	plan.FeatureGates: func(b *binder, _ plan.Step) engine.Work {
 		return gates.Step{Hosts: b.hosts(), Kubespray: b.playbooks, Nodes: b.nodes, API: b.api, Fingerprint: b.given.Fingerprint}.Work()

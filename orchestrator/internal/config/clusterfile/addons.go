@@ -30,13 +30,13 @@ func (r *reader) applyAddons(addons []addon, cfg *config.Config) {
 			continue // a name alone may stand twice
 		}
 		if first := lines[a.Name]; first > 0 && a.Name != "" {
-			r.Refuse(r.Lines[key], fmt.Sprintf("the addon %q is described twice, first in line %d", a.Name, first), "Keep one of them.")
+			r.Reject(r.Lines[key], fmt.Sprintf("the addon %q is described twice, first in line %d", a.Name, first), "Keep one of them.")
 			continue
 		}
 		if lines[a.Name] = r.Lines[key]; len(a.Values) > 0 {
 			cfg.File.AddonValues[a.Name], cfg.AddonValues[a.Name] = a.Values, config.Values(a.Values)
 		}
-		r.RefuseTogether(key+".chart", key+".manifest")
+		r.RejectTogether(key+".chart", key+".manifest")
 		entry := config.Addon{
 			Chart: trimmed(a.Chart), Repo: trimmed(a.Repo), Manifest: r.chart(trimmed(a.Manifest)), SHA256: a.SHA256,
 			Version: a.Version, Namespace: a.Namespace, PlainHTTP: a.PlainHTTP, Username: a.Username, Password: trimmed(a.Password),

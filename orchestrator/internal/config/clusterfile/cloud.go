@@ -86,32 +86,32 @@ func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
 		}
 	}
 	if c.Name == "external" {
-		r.RefuseKey("cloud.name",
+		r.RejectKey("cloud.name",
 			"cannot be external: it says where the cluster runs, and cloud.external whether a cloud controller manager runs",
 			"Write both, as in cloud: {name: hetzner, external: true}. For a controller of your own, the name is custom.")
 	}
 	if c.OwnStorage && r.Lines["cloud.csi"] > 0 {
-		r.RefuseKey("cloud.csi", "cannot stand together with storage: own, with which kud installs no CSI driver", "Keep one of them.")
+		r.RejectKey("cloud.csi", "cannot stand together with storage: own, with which kud installs no CSI driver", "Keep one of them.")
 	}
 	// An explicit false turns the rest off for now. Without the key, it was more likely forgotten.
 	for _, key := range []string{"cloud.credentials", "cloud.secrets", "cloud.controller", "cloud.csi"} {
 		if r.Lines[key] > 0 && r.Lines["cloud.external"] == 0 && len(r.Found) == 0 {
-			r.RefuseKey(key, "has no effect without a cloud controller manager", "Add external: true to cloud, or remove it.")
+			r.RejectKey(key, "has no effect without a cloud controller manager", "Add external: true to cloud, or remove it.")
 		}
 	}
 	cfg.Cloud = c
 }
 
 func (r *reader) credential(key, name string, given valueOrFile) config.Credential {
-	r.RefuseTogether(key+".value", key+".file")
+	r.RejectTogether(key+".value", key+".file")
 	if _, written := r.Written[key+".value"]; !written && given.File == "" {
-		r.RefuseKey(key, "has an item with neither value nor file", "Give it one of them.")
+		r.RejectKey(key, "has an item with neither value nor file", "Give it one of them.")
 	}
 	return config.Credential{Name: name, Value: string(given.Value), File: string(given.File), Line: r.Lines[key]}
 }
 
 func (r *reader) cloudComponent(key string, c cloudComponent) config.CloudComponent {
-	r.RefuseTogether(key+".chart", key+".manifest")
+	r.RejectTogether(key+".chart", key+".manifest")
 	entry := config.Addon{
 		Chart: trimmed(c.Chart), Repo: trimmed(c.Repo), Manifest: r.chart(trimmed(c.Manifest)), SHA256: c.SHA256, Version: c.Version,
 		Namespace: c.Namespace,

@@ -39,7 +39,7 @@ func (r *reader) listVolumes(doc etcdVolume) (volumes []config.Volume) {
 	for i, host := range doc.Hosts {
 		item := strictyaml.Indexed(key+".hosts", i)
 		if first := lines[host.Name]; first > 0 {
-			r.RefuseKey(item, fmt.Sprintf("has %s twice, first in line %d", host.Name, first), "Give each host one disk.")
+			r.RejectKey(item, fmt.Sprintf("has %s twice, first in line %d", host.Name, first), "Give each host one disk.")
 		}
 		lines[host.Name] = r.Lines[item]
 		volumes = append(volumes, r.volume(item, host.Name, host.disk))
@@ -48,14 +48,14 @@ func (r *reader) listVolumes(doc etcdVolume) (volumes []config.Volume) {
 }
 
 func (r *reader) volume(key, host string, d disk) config.Volume {
-	r.RefuseTogether(key+".device", key+".id")
+	r.RejectTogether(key+".device", key+".id")
 	switch {
 	case d == disk{}:
-		r.RefuseKey(key, "names no disk", "Give device or id.")
+		r.RejectKey(key, "names no disk", "Give device or id.")
 	case d.Device != "" && !strings.HasPrefix(d.Device, "/dev/"):
-		r.RefuseKey(key+".device", "is no path under /dev", "Write one such as /dev/disk/by-id/NAME. A cloud's volume id goes under id.")
+		r.RejectKey(key+".device", "is no path under /dev", "Write one such as /dev/disk/by-id/NAME. A cloud's volume id goes under id.")
 	case d.ID != "" && !volumeID.MatchString(d.ID):
-		r.RefuseKey(key+".id", "is no id of a volume",
+		r.RejectKey(key+".id", "is no id of a volume",
 			"Write it as the cloud shows it, such as vol-0123456789abcdef0. A path goes under device.")
 	}
 	return config.Volume{Host: host, Device: d.Device, ID: d.ID, File: r.Path, Line: r.Lines[key]}

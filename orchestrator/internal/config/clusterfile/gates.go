@@ -25,7 +25,7 @@ func (r *reader) gates(node *yaml.Node, parent string) gates {
 	all := gates{}
 	for _, e := range r.Entries(node) {
 		if !gateName.MatchString(e.Key) {
-			r.Refuse(e.Line, fmt.Sprintf("%s in %s is no name of a feature gate", strictyaml.DescribeKey(e.Key), parent),
+			r.Reject(e.Line, fmt.Sprintf("%s in %s is no name of a feature gate", strictyaml.DescribeKey(e.Key), parent),
 				"Write NAME: true or NAME: false.")
 			continue
 		}

@@ -32,13 +32,13 @@ func isAddress(text string) bool {
 }
 
 func (r *reader) applyHosts(doc *document, allInOne bool, cfg *config.Config) {
-	r.RefuseTogether("inventory", "hosts")
-	r.RefuseTogether("inventory", "terraform")
-	r.RefuseTogether("hosts", "terraform")
+	r.RejectTogether("inventory", "hosts")
+	r.RejectTogether("inventory", "terraform")
+	r.RejectTogether("hosts", "terraform")
 	if allInOne {
-		r.RefuseTogether("terraform", "allInOne.enabled")
-		r.RefuseTogether("inventory", "allInOne.enabled")
-		r.RefuseTogether("hosts", "allInOne.enabled")
+		r.RejectTogether("terraform", "allInOne.enabled")
+		r.RejectTogether("inventory", "allInOne.enabled")
+		r.RejectTogether("hosts", "allInOne.enabled")
 	}
 	if hosts := r.hosts(doc.Hosts); r.claim("hosts", cfg) {
 		cfg.File.Hosts = hosts
@@ -54,7 +54,7 @@ func (r *reader) applyHosts(doc *document, allInOne bool, cfg *config.Config) {
 
 func (r *reader) hosts(listed []host) []config.Host {
 	if r.Lines["hosts"] > 0 && len(listed) == 0 {
-		r.RefuseKey("hosts", "lists no host", "Add one, such as {name: node1, address: 192.0.2.11, roles: [control-plane, etcd, worker]}.")
+		r.RejectKey("hosts", "lists no host", "Add one, such as {name: node1, address: 192.0.2.11, roles: [control-plane, etcd, worker]}.")
 	}
 	hosts, lines := make([]config.Host, len(listed)), map[string]int{}
 	for i, h := range listed {
@@ -62,10 +62,10 @@ func (r *reader) hosts(listed []host) []config.Host {
 		switch first := lines[h.Name]; {
 		case h.Name == "":
 		case !IsFreeName(h.Name):
-			r.RefuseKey(key+".name", "is no name for a host",
+			r.RejectKey(key+".name", "is no name for a host",
 				"Use letters, digits, hyphens and dots, and no group's name. List each host: a range needs an inventory.")
 		case first > 0:
-			r.RefuseKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", h.Name, first), "List a host once, with all its roles.")
+			r.RejectKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", h.Name, first), "List a host once, with all its roles.")
 		default:
 			lines[h.Name] = r.Lines[key+".name"]
 		}
@@ -89,20 +89,20 @@ func (r *reader) groups(key string, h host) []string {
 	}
 	for _, group := range h.Groups {
 		if !IsFreeName(group) {
-			r.RefuseKey(key+".groups", "holds one of kud's own groups, or no group's name",
+			r.RejectKey(key+".groups", "holds one of kud's own groups, or no group's name",
 				"Give roles for kubespray's groups, and names of letters, digits and underscores here.")
 		}
 	}
 	groups = slices.Compact(slices.Sorted(slices.Values(append(groups, h.Groups...))))
 	if len(groups) == 0 && r.Lines[key+".roles"] > 0 {
-		r.RefuseKey(key+".roles", "is empty", "Give control-plane, etcd or worker.")
+		r.RejectKey(key+".roles", "is empty", "Give control-plane, etcd or worker.")
 	}
 	return groups
 }
 
 func (r *reader) address(vars variables, parent, address string) {
 	if address != "" && !isAddress(address) {
-		r.RefuseKey(parent+".address", "is no IP address or host name", "Write it alone: the user and the port have their own keys.")
+		r.RejectKey(parent+".address", "is no IP address or host name", "Write it alone: the user and the port have their own keys.")
 	}
 	r.deriveText(vars, parent+".address", "ansible_host", address)
 }
@@ -120,7 +120,7 @@ func (r *reader) login(vars variables, parent string, l login) variables {
 // derive sets the variable that a key stands for.
 func (r *reader) derive(vars variables, key, name string, value, shown any) {
 	if own, twice := vars[name]; twice {
-		r.Refuse(own.Line, fmt.Sprintf("%s is also set by %s in line %d", name, strictyaml.Label(key), r.Lines[key]), "Keep one of them.")
+		r.Reject(own.Line, fmt.Sprintf("%s is also set by %s in line %d", name, strictyaml.Label(key), r.Lines[key]), "Keep one of them.")
 	}
 	vars[name] = config.Variable{Value: value, Shown: shown, Key: strictyaml.Label(key), Line: r.Lines[key]}
 }

@@ -19,10 +19,10 @@ func (r *reader) kubesprayVariables(doc *document) variables {
 		vars = variables{}
 	}
 	if own, twice := vars["container_manager"]; twice && r.Lines["runtime"] > 0 {
-		r.Refuse(own.Line, "container_manager is also set by runtime in line "+strconv.Itoa(r.Lines["runtime"]), "Keep one of them.")
+		r.Reject(own.Line, "container_manager is also set by runtime in line "+strconv.Itoa(r.Lines["runtime"]), "Keep one of them.")
 	}
 	if version := doc.Kubernetes.Version; version != "" && !fullVersion.MatchString(version) {
-		r.RefuseKey("kubernetes.version", "is no full version", "Write three numbers, such as 1.34.3.")
+		r.RejectKey("kubernetes.version", "is no full version", "Write three numbers, such as 1.34.3.")
 	}
 	r.deriveText(vars, "kubernetes.version", "kube_version", doc.Kubernetes.Version)
 	r.deriveAPI(vars, doc.API)
@@ -33,7 +33,7 @@ func (r *reader) kubesprayVariables(doc *document) variables {
 func (r *reader) deriveAPI(vars variables, api api) {
 	for i, name := range api.SANs {
 		if !isAddress(strings.TrimPrefix(name, "*.")) {
-			r.RefuseKey(strictyaml.Indexed("api.sans", i), "holds something that is no IP address or host name",
+			r.RejectKey(strictyaml.Indexed("api.sans", i), "holds something that is no IP address or host name",
 				"List each on its own, without a port.")
 		}
 	}
@@ -49,7 +49,7 @@ func (r *reader) deriveAPI(vars variables, api api) {
 	}
 	number, err := strconv.ParseUint(digits, 10, 16)
 	if err != nil || number == 0 || !isAddress(address) {
-		r.RefuseKey("api.endpoint", "is no HOST or HOST:PORT", "Write it without https:// and a path, such as k8s.example.com:6443.")
+		r.RejectKey("api.endpoint", "is no HOST or HOST:PORT", "Write it without https:// and a path, such as k8s.example.com:6443.")
 		return
 	}
 	balancer := map[string]any{"address": address, "port": number}
@@ -65,19 +65,19 @@ func (r *reader) deriveProxy(vars variables, proxy proxy) {
 	}{{"http", proxy.HTTP}, {"https", proxy.HTTPS}} {
 		key, text := "proxy."+p.scheme, strings.TrimSpace(string(p.url))
 		if parsed, err := url.Parse(text); text != "" && (err != nil || parsed.Host == "") {
-			r.RefuseKey(key, "is no URL", "Write http://HOST:PORT. In a password, write signs such as / # % and spaces as %2F %23 %25 %20.")
+			r.RejectKey(key, "is no URL", "Write http://HOST:PORT. In a password, write signs such as / # % and spaces as %2F %23 %25 %20.")
 		}
 		r.deriveText(vars, key, p.scheme+"_proxy", text)
 	}
 	for i, exception := range proxy.NoProxy {
 		if strings.ContainsAny(exception, " \t") {
-			r.RefuseKey(strictyaml.Indexed("proxy.noProxy", i), "has an item with a space", "List each on its own, and indent all alike.")
+			r.RejectKey(strictyaml.Indexed("proxy.noProxy", i), "has an item with a space", "List each on its own, and indent all alike.")
 		}
 	}
 	// no_proxy itself would replace the cluster's own addresses.
 	r.deriveText(vars, "proxy.noProxy", "additional_no_proxy", strings.Join(proxy.NoProxy, ","))
 	if proxy.CAFile != "" && !strings.HasPrefix(proxy.CAFile, "/") {
-		r.RefuseKey("proxy.caFile", "is no absolute path",
+		r.RejectKey("proxy.caFile", "is no absolute path",
 			"kubespray reads the certificate on the nodes: put it there, and give that path.")
 	}
 	r.deriveText(vars, "proxy.caFile", "https_proxy_cert_file", proxy.CAFile)

@@ -64,7 +64,7 @@ func Complete(file *strictyaml.Reader, root *yaml.Node, cfg *config.Config) find
 	r := &reader{file}
 	cfg.File = config.File{Path: r.Path, Lines: map[string]int{}, Relative: r.Relative, References: r.References}
 	if kind := strictyaml.Child(root, "kind"); kind != nil && kind.Value == "ClusterPool" {
-		r.Refuse(kind.Line, "this file describes a pool, not a cluster", "Give it to `kud pool plan` or `kud pool apply`.")
+		r.Reject(kind.Line, "this file describes a pool, not a cluster", "Give it to `kud pool plan` or `kud pool apply`.")
 	} else if root != nil {
 		var doc document
 		if base := strictyaml.Child(root, "baseDir"); base != nil {

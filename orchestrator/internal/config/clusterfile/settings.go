@@ -30,8 +30,8 @@ func (r *reader) applySettings(whole reflect.Value, doc *document, cfg *config.C
 	if r.claim("vault.password", cfg) {
 		cfg.Access.VaultPassword = string(doc.Vault.Password)
 	}
-	r.RefuseTogether("ssh.becomePassword", "ssh.becomePasswordFile")
-	r.RefuseTogether("vault.password", "vault.passwordFile")
+	r.RejectTogether("ssh.becomePassword", "ssh.becomePasswordFile")
+	r.RejectTogether("vault.password", "vault.passwordFile")
 	r.applyAddons(doc.Addons, cfg)
 }
 
@@ -83,7 +83,7 @@ func (r *reader) claim(key string, cfg *config.Config) bool {
 
 func (r *reader) repository(repo string) string {
 	if parsed, err := url.Parse(repo); strings.HasPrefix(repo, "http") && (err != nil || parsed.User != nil) {
-		r.RefuseKey("kubespray.repo", "holds a login, which git would show in the process list",
+		r.RejectKey("kubespray.repo", "holds a login, which git would show in the process list",
 			"Leave it to a credential helper of git, or to ~/.netrc.")
 		return ""
 	}

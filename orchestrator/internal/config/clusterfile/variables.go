@@ -23,7 +23,7 @@ func (r *reader) variables(node *yaml.Node, parent string) variables {
 	for _, e := range entries {
 		// A chart's values take any key. The addon's own check is for a playbook's.
 		if !ansible.IsVariableName(e.Key) && !strings.HasSuffix(parent, ".values") {
-			r.Refuse(e.Line,
+			r.Reject(e.Line,
 				fmt.Sprintf("%s in %s is no name of an Ansible variable", strictyaml.DescribeKey(e.Key), strictyaml.Label(parent)),
 				"Write NAME: VALUE, with letters, digits and underscores in the name.")
 			continue
@@ -43,7 +43,7 @@ type place struct {
 // free returns a value as Ansible is given it, and as a plan may show it.
 func (r *reader) free(node *yaml.Node, at place) (value, shown any) {
 	if node.Kind != yaml.ScalarNode && node.Tag != "!!seq" && node.Tag != "!!map" {
-		r.Refuse(node.Line, at.variable+" has a YAML tag on a list or a map", "Put !unsafe or !vault on each text.")
+		r.Reject(node.Line, at.variable+" has a YAML tag on a list or a map", "Put !unsafe or !vault on each text.")
 	}
 	switch node.Kind {
 	case yaml.SequenceNode:
@@ -56,7 +56,7 @@ func (r *reader) free(node *yaml.Node, at place) (value, shown any) {
 		values, shown, entries := ansible.OrderedMap{}, map[string]any{}, r.Entries(node)
 		for _, e := range entries {
 			if strictyaml.HasReference(e.Key) {
-				r.Refuse(e.Line, at.variable+" has ${ in a key", "${VAR} works only in values.")
+				r.Reject(e.Line, at.variable+" has ${ in a key", "${VAR} works only in values.")
 			}
 			var value any
 			value, shown[e.Key] = r.free(e.Value, place{at.variable, at.secret || strictyaml.HoldsSecret(entries, e.Key)})
@@ -76,7 +76,7 @@ func (r *reader) freeScalar(node *yaml.Node, at place) (value, shown any) {
 		value = strictyaml.Truths[strings.ToLower(node.Value)]
 	case tag == "!!int", tag == "!!float":
 		if !strictyaml.ExactNumber.MatchString(node.Value) || (tag == "!!float" && len(node.Value) > 16) {
-			r.Refuse(node.Line, at.variable+" holds a number that YAML would change, as it makes 1.3 of 1.30 and 420 of 0644",
+			r.Reject(node.Line, at.variable+" holds a number that YAML would change, as it makes 1.3 of 1.30 and 420 of 0644",
 				"Put it in quotes to keep it as it is written, or write a plain decimal number.")
 			return nil, nil
 		}
@@ -86,14 +86,14 @@ func (r *reader) freeScalar(node *yaml.Node, at place) (value, shown any) {
 		}
 		value = json.Number(node.Value)
 	case isTruth && node.Style == 0:
-		r.Refuse(node.Line, at.variable+" holds yes, no, on or off, which some YAML readers take for text and others for a boolean",
+		r.Reject(node.Line, at.variable+" holds yes, no, on or off, which some YAML readers take for text and others for a boolean",
 			"Write true or false, or put the word in quotes.")
 	case tag == "!vault":
 		return map[string]any{"__ansible_vault": node.Value}, Mask
 	case slices.Contains([]string{"!!str", "!!timestamp", "!!merge", "!unsafe"}, tag):
 		return r.freeText(node, at)
 	default:
-		r.Refuse(node.Line, at.variable+" has an unknown YAML tag", "Quote a value that starts with !. The tags are !vault and !unsafe.")
+		r.Reject(node.Line, at.variable+" has an unknown YAML tag", "Quote a value that starts with !. The tags are !vault and !unsafe.")
 	}
 	return value, value
 }
@@ -103,7 +103,7 @@ func (r *reader) freeText(node *yaml.Node, at place) (value, shown any) {
 	text, _ := r.Expand(node, !open)
 	template := node.Tag != "!unsafe" && ansible.IsTemplate(strictyaml.Reference.ReplaceAllString(node.Value, "$$"))
 	if template && filled {
-		r.Refuse(node.Line, at.variable+" mixes ${VAR} with a template, and Ansible would render both",
+		r.Reject(node.Line, at.variable+" mixes ${VAR} with a template, and Ansible would render both",
 			"Give ${VAR} a variable of its own, and name that in the template. If it is no template, put !unsafe before it.")
 	}
 	if open {

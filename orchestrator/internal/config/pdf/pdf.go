@@ -74,7 +74,7 @@ func Load(path string) ([]config.Host, finding.Findings) {
 	switch root := r.ParseAny(content); {
 	case len(r.Found) > 0:
 	case root == nil || root.Kind != yaml.SequenceNode || len(root.Content) == 0:
-		r.Refuse(1, "the file is no list of nodes", pdfHint)
+		r.Reject(1, "the file is no list of nodes", pdfHint)
 	case r.WithinLimits(root, 1, &strictyaml.Size{}):
 		r.List(root, "node", nil, reflect.ValueOf(&nodes).Elem())
 	}
@@ -135,7 +135,7 @@ func (r *reader) pdfGroups(key string, roles []string) (groups []string) {
 		if known := groupsOfPDFRoles[strings.ToLower(role)]; known != nil {
 			groups = append(groups, known...)
 		} else if nearest := finding.Nearest(role, []string{"kube-master", "kube-node", "etcd", "kube_control_plane"}); nearest != "" {
-			r.RefuseKey(strictyaml.Indexed(key, i), "has an unknown role", fmt.Sprintf("Did you mean %s?", nearest))
+			r.RejectKey(strictyaml.Indexed(key, i), "has an unknown role", fmt.Sprintf("Did you mean %s?", nearest))
 		} else {
 			r.require(strictyaml.Indexed(key, i), clusterfile.IsFreeName(role),
 				"holds one of kud's own groups, or no group's name", "Give kube-master, etcd, kube-node, or a name of letters, digits and hyphens for a group of your own.")
@@ -169,7 +169,7 @@ func (r *reader) pdfWarnings(nodes []pdfNode, hosts []config.Host) (found findin
 // require is silent about a key that is missing or unreadable: that has been reported.
 func (r *reader) require(key string, holds bool, fault, hint string) {
 	if r.Lines[key] > 0 && !holds {
-		r.RefuseKey(key, fault, hint)
+		r.RejectKey(key, fault, hint)
 	}
 }
 

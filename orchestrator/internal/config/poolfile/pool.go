@@ -76,12 +76,12 @@ func Load(path string) (*Pool, finding.Findings) {
 	r, pool := newReader(path), &Pool{Path: path}
 	content, err := strictyaml.ReadFile(path)
 	if err != nil {
-		r.Refuse(0, fmt.Sprintf("cannot read it: %v", err), "Give the path of a pool's file with -f.")
+		r.Reject(0, fmt.Sprintf("cannot read it: %v", err), "Give the path of a pool's file with -f.")
 		return pool, r.Found
 	}
 	root := r.Parse(content)
 	if kind := strictyaml.Child(root, "kind"); kind != nil && kind.Value == "Cluster" {
-		r.Refuse(kind.Line, "this file describes a cluster, not a pool",
+		r.Reject(kind.Line, "this file describes a cluster, not a pool",
 			"Give it to `kud apply`, or make it the template of a ClusterPool.")
 	} else if root != nil {
 		var doc poolDocument
@@ -97,7 +97,7 @@ func Load(path string) (*Pool, finding.Findings) {
 
 func (r *reader) fillPool(doc *poolDocument, pool *Pool) {
 	if !config.SafeName(pool.Name) && pool.Name != "" {
-		r.RefuseKey("name", "is no safe folder name", "Use letters, digits, dots and hyphens.")
+		r.RejectKey("name", "is no safe folder name", "Use letters, digits, dots and hyphens.")
 		pool.Name = ""
 	}
 	pool.Size, pool.Lifetime, pool.MaxLifetime = len(doc.Slots), doc.ClaimLifetime.Default, doc.ClaimLifetime.Maximum
@@ -106,19 +106,19 @@ func (r *reader) fillPool(doc *poolDocument, pool *Pool) {
 	}
 	if doc.MaxConcurrent != nil {
 		if pool.MaxConcurrent = int(*doc.MaxConcurrent); pool.MaxConcurrent == 0 && r.Lines["maxConcurrent"] > 0 {
-			r.RefuseKey("maxConcurrent", "is 0, so nothing would be built", "Give 1 or more, or leave it out.")
+			r.RejectKey("maxConcurrent", "is 0, so nothing would be built", "Give 1 or more, or leave it out.")
 		}
 	}
 	switch {
 	case len(doc.Slots) > maxSlots:
-		r.RefuseKey("slots", fmt.Sprintf("lists more than %d", maxSlots), "Split the pool.")
+		r.RejectKey("slots", fmt.Sprintf("lists more than %d", maxSlots), "Split the pool.")
 		return
 	case pool.Size > len(doc.Slots) && len(r.Found) == 0:
-		r.RefuseKey("size", fmt.Sprintf("is %d, and there are %d slots", pool.Size, len(doc.Slots)),
+		r.RejectKey("size", fmt.Sprintf("is %d, and there are %d slots", pool.Size, len(doc.Slots)),
 			"A slot holds one cluster: add slots, or lower it.")
 	}
 	if pool.MaxLifetime > 0 && pool.Lifetime > pool.MaxLifetime {
-		r.RefuseKey("claimLifetime.default", "is longer than the maximum", "Change one of them.")
+		r.RejectKey("claimLifetime.default", "is longer than the maximum", "Change one of them.")
 	}
 	pool.template, pool.Customization = r.template(&doc.Template), r.customization(doc.Customization, "customization")
 	lines := map[string]int{}
@@ -128,9 +128,9 @@ func (r *reader) fillPool(doc *poolDocument, pool *Pool) {
 		switch first := lines[strings.ToLower(s.Name)]; {
 		case s.Name == "":
 		case !config.SafeName(s.Name) || !config.SafeName(cmp.Or(pool.Name, "pool")+"-"+s.Name):
-			r.RefuseKey(key+".name", "is no safe folder name", "Use letters, digits, dots and hyphens: up to 62, with the pool's name.")
+			r.RejectKey(key+".name", "is no safe folder name", "Use letters, digits, dots and hyphens: up to 62, with the pool's name.")
 		case first > 0:
-			r.RefuseKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", s.Name, first), "Give each slot its own.")
+			r.RejectKey(key+".name", fmt.Sprintf("is %s twice, first in line %d", s.Name, first), "Give each slot its own.")
 		}
 		lines[strings.ToLower(s.Name)] = r.Lines[key]
 		pool.Slots = append(pool.Slots,
@@ -141,13 +141,13 @@ func (r *reader) fillPool(doc *poolDocument, pool *Pool) {
 func (r *reader) template(node *yaml.Node) *yaml.Node {
 	if node.Kind != yaml.MappingNode {
 		if node.Kind != 0 && !strictyaml.IsNull(node) {
-			r.RefuseKey("template", "must be a map of keys", "Write what a cluster.yaml has, without its hosts.")
+			r.RejectKey("template", "must be a map of keys", "Write what a cluster.yaml has, without its hosts.")
 		}
 		return &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
 	}
 	for _, key := range []string{"hosts", "inventory", "terraform", "allInOne"} {
 		if i := strictyaml.IndexOf(node, key); i >= 0 {
-			r.Refuse(node.Content[i-1].Line, "the template has "+key+", which would put every slot on the same hosts", "Move it to a slot.")
+			r.Reject(node.Content[i-1].Line, "the template has "+key+", which would put every slot on the same hosts", "Move it to a slot.")
 		}
 	}
 	return node
@@ -164,7 +164,7 @@ func (r *reader) customization(from customization, parent string) (c Customizati
 		key := strictyaml.Indexed(parent+".manifestPatches", i)
 		patch := ManifestPatch{Glob: Located{written.Glob, r.Lines[key+".glob"]}}
 		if _, err := filepath.Match(written.Glob, ""); err != nil {
-			r.RefuseKey(key+".glob", "is no pattern", "Use *, ? and closed [ ], as in a shell.")
+			r.RejectKey(key+".glob", "is no pattern", "Use *, ? and closed [ ], as in a shell.")
 		}
 		for j, o := range written.Patch {
 			line := r.checkOperation(o, strictyaml.Indexed(key+".patch", j))
@@ -184,7 +184,7 @@ func (r *reader) customization(from customization, parent string) (c Customizati
 func (r *reader) checkOperation(o operation, key string) int {
 	for name, operations := range map[string][]string{"value": {"add", "replace", "test"}, "from": {"move", "copy"}} {
 		if slices.Contains(operations, o.Op) && r.Lines[key+"."+name] == 0 {
-			r.Refuse(r.Lines[key], fmt.Sprintf("%s: %s needs the key %s", strictyaml.Label(key), o.Op, name), "Add it.")
+			r.Reject(r.Lines[key], fmt.Sprintf("%s: %s needs the key %s", strictyaml.Label(key), o.Op, name), "Add it.")
 		}
 	}
 	return r.Lines[key]

@@ -42,19 +42,19 @@ func (p *Pool) Spec(s Slot, cfg *config.Config) (Spec, finding.Findings) {
 	for _, c := range []Customization{p.Customization, s.Customization} {
 		for i, o := range c.patches {
 			if err := tree.apply(o); err != nil {
-				r.Refuse(c.lines[i], fmt.Sprintf("the patch %s %s does not apply: %v", o.Op, *o.Path, err),
+				r.Reject(c.lines[i], fmt.Sprintf("the patch %s %s does not apply: %v", o.Op, *o.Path, err),
 					"A path starts at the top of the cluster's keys. To add under a key that the template lacks, add that key whole.")
 				return Spec{}, r.Found
 			}
 		}
 	}
 	if root, _ = tree.take("", false); strictyaml.Child(root, "name") == nil || strictyaml.Child(root, "name").Value != name {
-		r.Refuse(s.Line, "a patch changes the cluster's name", "It is the pool's and the slot's: "+name+".")
+		r.Reject(s.Line, "a patch changes the cluster's name", "It is the pool's and the slot's: "+name+".")
 		return Spec{}, r.Found
 	}
 	for _, key := range []string{"kubeconfig", "baseDir"} {
 		if value := strictyaml.Child(root, key); value != nil {
-			r.Refuse(value.Line, "a pool's cluster cannot have "+key, "Remove it.")
+			r.Reject(value.Line, "a pool's cluster cannot have "+key, "Remove it.")
 		}
 	}
 	if r.WithinLimits(root, 1, &strictyaml.Size{}) {
@@ -62,7 +62,7 @@ func (p *Pool) Spec(s Slot, cfg *config.Config) (Spec, finding.Findings) {
 	}
 	if source := cfg.Terraform.Source; len(r.Found) == 0 &&
 		(source == config.StandardInput || (source+cfg.Inventory == "" && len(cfg.File.Hosts) == 0 && !cfg.AllInOne)) {
-		r.Refuse(s.Line, "it names no hosts that can be read again", "Give it hosts, an inventory, or a file or folder of Terraform's.")
+		r.Reject(s.Line, "it names no hosts that can be read again", "Give it hosts, an inventory, or a file or folder of Terraform's.")
 	}
 	return Spec{root, r.Dir}, r.Found
 }

@@ -57,7 +57,7 @@ func (r *Reader) Section(node *yaml.Node, parent string, into reflect.Value) {
 		i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == e.Key })
 		if i < 0 {
 			hint, nearest := r.hintAtUnknown(e.Key, fields), finding.Nearest(e.Key, keysOf(fields))
-			r.Refuse(e.Line, fmt.Sprintf("%s is unknown in %s", DescribeKey(e.Key), Label(parent)), hint)
+			r.Reject(e.Line, fmt.Sprintf("%s is unknown in %s", DescribeKey(e.Key), Label(parent)), hint)
 			meant = append(meant, nearest)
 			continue
 		}
@@ -70,7 +70,7 @@ func (r *Reader) Section(node *yaml.Node, parent string, into reflect.Value) {
 			if len(f.choices) > 0 {
 				hint = fmt.Sprintf("Add it, with %s.", strings.Join(f.choices, ", "))
 			}
-			r.Refuse(node.Line, fmt.Sprintf("%s lacks the key %s", Label(parent), f.Key), hint)
+			r.Reject(node.Line, fmt.Sprintf("%s lacks the key %s", Label(parent), f.Key), hint)
 		}
 	}
 }
@@ -87,14 +87,14 @@ func (r *Reader) Decode(e Entry, key string, choices []string, into reflect.Valu
 		into.Set(reflect.ValueOf(*r.Flatten(node)))
 	case into.Type() == reflect.TypeFor[Pointer]():
 		if into.SetString(node.Value); node.Kind != yaml.ScalarNode || IsNull(node) || (node.Value != "" && node.Value[0] != '/') {
-			r.Refuse(e.Line, Label(key)+" is no JSON pointer",
+			r.Reject(e.Line, Label(key)+" is no JSON pointer",
 				"Put a / before each key, as in /kubernetes/version. Within a key, write / as ~1.")
 		}
 	case into.Type() == r.Shorthand && node.Kind == yaml.ScalarNode:
 		r.Decode(e, key+".name", nil, into.FieldByName("Name"))
 	case kind == reflect.Struct || kind == reflect.Map:
 		if node.Kind != yaml.MappingNode && !IsNull(node) {
-			r.Refuse(e.Line, Label(key)+" must be a map of keys", hintAtMap(into.Type()))
+			r.Reject(e.Line, Label(key)+" must be a map of keys", hintAtMap(into.Type()))
 			return
 		}
 		if kind == reflect.Map {
@@ -104,7 +104,7 @@ func (r *Reader) Decode(e Entry, key string, choices []string, into reflect.Valu
 		}
 	case kind == reflect.Slice:
 		if node.Kind != yaml.SequenceNode && !IsNull(node) {
-			r.Refuse(e.Line, Label(key)+" must be a list", listHint)
+			r.Reject(e.Line, Label(key)+" must be a list", listHint)
 			return
 		}
 		if r.List(node, key, choices, into); into.Len() == 0 && len(node.Content) > 0 {
@@ -180,7 +180,7 @@ func (r *Reader) scalar(e Entry, key string, choices []string, into reflect.Valu
 		}
 	}
 	if fault != "" {
-		r.Refuse(e.Line, Label(key)+" "+fault, hint)
+		r.Reject(e.Line, Label(key)+" "+fault, hint)
 	}
 	return fault == ""
 }
@@ -190,13 +190,13 @@ func (r *Reader) Text(e Entry, key string, hidden bool) (string, bool) {
 	node, name := e.Value, Label(key)
 	switch {
 	case node.Kind != yaml.ScalarNode:
-		r.Refuse(e.Line, name+" must be a single value", singleHint)
+		r.Reject(e.Line, name+" must be a single value", singleHint)
 		return "", false
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Tag == "!!binary":
-		r.Refuse(e.Line, name+" has a YAML tag", "Quote a value that starts with !. A !vault value can stand only under vars or values.")
+		r.Reject(e.Line, name+" has a YAML tag", "Quote a value that starts with !. A !vault value can stand only under vars or values.")
 		return "", false
 	case IsNull(node):
-		r.Refuse(e.Line, name+" has no value", "Give it one, or remove the key. Quote a value that starts with #.")
+		r.Reject(e.Line, name+" has no value", "Give it one, or remove the key. Quote a value that starts with #.")
 		return "", false
 	}
 	text, ok := r.Expand(node, hidden)
@@ -209,7 +209,7 @@ func (r *Reader) Text(e Entry, key string, hidden bool) (string, bool) {
 	}
 	// A variable from a file with CR LF line ends carries the CR.
 	if text = strings.TrimSpace(text); ok && (text == "" || strings.ContainsAny(text, "\r\n") || strings.Contains(text, "PRIVATE KEY")) {
-		r.Refuse(e.Line, name+" is empty, or more than one line",
+		r.Reject(e.Line, name+" is empty, or more than one line",
 			"Give it one line of text. For a key or a certificate, that is the path of its file.")
 		return "", false
 	}

@@ -37,13 +37,13 @@ func (r *Reader) explain(e Entry, key string, want reflect.Type) {
 			r.explain(e, key, reflect.TypeOf(shape))
 		}
 	case kind == reflect.Slice && node.Kind != yaml.SequenceNode:
-		r.Refuse(e.Line, Label(key)+" must be a list", listHint)
+		r.Reject(e.Line, Label(key)+" must be a list", listHint)
 	case kind == reflect.Slice:
 		for i, item := range node.Content {
 			r.explain(Entry{Line: item.Line, Value: Target(item)}, Indexed(key, i), want.Elem())
 		}
 	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind != yaml.MappingNode:
-		r.Refuse(e.Line, Label(key)+" must be a map of keys", "Write each key on an indented line, with a space after its colon.")
+		r.Reject(e.Line, Label(key)+" must be a map of keys", "Write each key on an indented line, with a space after its colon.")
 	case kind == reflect.Map:
 		for _, inner := range r.Entries(node) {
 			r.explain(inner, Join(key, inner.Key), want.Elem())
@@ -51,16 +51,16 @@ func (r *Reader) explain(e Entry, key string, want reflect.Type) {
 	case kind == reflect.Struct:
 		r.explainKeys(node, key, want)
 	case node.Kind != yaml.ScalarNode:
-		r.Refuse(e.Line, Label(key)+" must be a single value", singleHint)
+		r.Reject(e.Line, Label(key)+" must be a single value", singleHint)
 	case node.Decode(reflect.New(want).Interface()) == nil:
 	case want == reflect.TypeFor[time.Duration]():
-		r.Refuse(e.Line, Label(key)+" is no length of time", "Write a number with its unit, such as 90s or 10m.")
+		r.Reject(e.Line, Label(key)+" is no length of time", "Write a number with its unit, such as 90s or 10m.")
 	case kind == reflect.Bool:
-		r.Refuse(e.Line, Label(key)+" is neither true nor false", "Write one of them.")
+		r.Reject(e.Line, Label(key)+" is neither true nor false", "Write one of them.")
 	case kind == reflect.Int:
-		r.Refuse(e.Line, Label(key)+" is no count", "Write a whole number.")
+		r.Reject(e.Line, Label(key)+" is no count", "Write a whole number.")
 	default:
-		r.Refuse(e.Line, Label(key)+" is no text", "Put it in quotes.")
+		r.Reject(e.Line, Label(key)+" is no text", "Put it in quotes.")
 	}
 }
 
@@ -81,6 +81,6 @@ func (r *Reader) explainKeys(node *yaml.Node, parent string, section reflect.Typ
 		if nearest := finding.Nearest(e.Key, keys); nearest != "" {
 			hint = fmt.Sprintf("Did you mean %s?", nearest)
 		}
-		r.Refuse(e.Line, fmt.Sprintf("%s is unknown in %s", DescribeKey(e.Key), Label(parent)), hint)
+		r.Reject(e.Line, fmt.Sprintf("%s is unknown in %s", DescribeKey(e.Key), Label(parent)), hint)
 	}
 }

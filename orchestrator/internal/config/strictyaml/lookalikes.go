@@ -33,7 +33,7 @@ func lookalike(text string) string {
 func (r *Reader) refuseLookalikes(node *yaml.Node) {
 	if node.Kind == yaml.ScalarNode && node.Style&^yaml.TaggedStyle == 0 {
 		if sign := lookalike(node.Value); sign != "" {
-			r.Refuse(node.Line, "unquoted text holds "+sign, pastedHint)
+			r.Reject(node.Line, "unquoted text holds "+sign, pastedHint)
 		}
 	}
 	for _, child := range node.Content {
@@ -50,7 +50,7 @@ func (r *Reader) refusePasted(lines []string, line int) bool {
 			syntax = syntax[:quote]
 		}
 		if sign := lookalike(syntax); sign != "" {
-			r.Refuse(number, "this is no valid YAML: the line holds "+sign, pastedHint)
+			r.Reject(number, "this is no valid YAML: the line holds "+sign, pastedHint)
 			return true
 		}
 	}

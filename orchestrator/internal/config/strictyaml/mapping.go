@@ -22,13 +22,13 @@ func (r *Reader) Entries(mapping *yaml.Node) []Entry {
 		key, value, line := Target(mapping.Content[i]), Target(mapping.Content[i+1]), mapping.Content[i].Line
 		switch first := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
-			r.Refuse(line, "a list or a map stands where a key should", "Put a value that starts with {{ in quotes.")
+			r.Reject(line, "a list or a map stands where a key should", "Put a value that starts with {{ in quotes.")
 			continue
 		case mapping.Style&yaml.FlowStyle != 0 && IsNull(value) && value.Value == "":
 			// In {a: x,y}, YAML ends the value at the comma and takes y for a key.
-			r.Refuse(line, "a key between { } has no value", "Quote a value that holds a comma, and put a space after each colon.")
+			r.Reject(line, "a key between { } has no value", "Quote a value that holds a comma, and put a space after each colon.")
 		case first > 0:
-			r.Refuse(line, fmt.Sprintf("%s is given twice, first in line %d", DescribeKey(key.Value), first), "Keep one of them.")
+			r.Reject(line, fmt.Sprintf("%s is given twice, first in line %d", DescribeKey(key.Value), first), "Keep one of them.")
 			continue
 		case key.Tag == "!!merge":
 			merged = r.merge(value, line)
@@ -55,7 +55,7 @@ func (r *Reader) merge(value *yaml.Node, line int) []Entry {
 		if source = Target(source); source.Kind == yaml.MappingNode {
 			merged = append(merged, r.Entries(source)...)
 		} else {
-			r.Refuse(line, "<< merges only maps", "Write <<: *ANCHOR, with the anchor on a map.")
+			r.Reject(line, "<< merges only maps", "Write <<: *ANCHOR, with the anchor on a map.")
 		}
 	}
 	return merged

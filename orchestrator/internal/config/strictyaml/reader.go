@@ -71,8 +71,8 @@ func ReadFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 
-// Refuse reports an error at a line.
-func (r *Reader) Refuse(line int, message, hint string) {
+// Reject reports an error at a line.
+func (r *Reader) Reject(line int, message, hint string) {
 	problem := finding.Finding{Check: CheckName, Severity: finding.Error, Final: true, File: r.Path, Line: line, Message: message,
 		Hint: hint}
 	if !r.reported[problem] && !r.GaveUp() {
@@ -84,14 +84,14 @@ func (r *Reader) Refuse(line int, message, hint string) {
 // GaveUp reports whether there are too many errors to go on.
 func (r *Reader) GaveUp() bool { return len(r.Found) >= MaxFaults }
 
-// RefuseKey reports a key that was read well, but cannot be followed.
-func (r *Reader) RefuseKey(key, fault, hint string) {
-	r.Refuse(r.Lines[key], Label(key)+" "+fault, hint)
+// RejectKey reports a key that was read well, but cannot be followed.
+func (r *Reader) RejectKey(key, fault, hint string) {
+	r.Reject(r.Lines[key], Label(key)+" "+fault, hint)
 }
 
-// RefuseTogether reports two keys that exclude each other.
-func (r *Reader) RefuseTogether(first, second string) {
+// RejectTogether reports two keys that exclude each other.
+func (r *Reader) RejectTogether(first, second string) {
 	if r.Lines[first] > 0 && r.Lines[second] > 0 {
-		r.RefuseKey(second, fmt.Sprintf("cannot stand together with %s in line %d", Label(first), r.Lines[first]), "Keep one of them.")
+		r.RejectKey(second, fmt.Sprintf("cannot stand together with %s in line %d", Label(first), r.Lines[first]), "Keep one of them.")
 	}
 }

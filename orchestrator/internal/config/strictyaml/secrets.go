@@ -30,13 +30,13 @@ func (r *Reader) Expand(node *yaml.Node, hidden bool) (text string, ok bool) {
 		r.References[name] = r.References[name] || hidden
 		switch {
 		case name == "":
-			r.Refuse(node.Line, "a ${ is not followed by a variable's name and }",
+			r.Reject(node.Line, "a ${ is not followed by a variable's name and }",
 				"Write ${NAME}, which takes no default, or $${ for the two signs themselves.")
 		case !set:
-			r.Refuse(node.Line, fmt.Sprintf("the environment variable %s is not set", name),
+			r.Reject(node.Line, fmt.Sprintf("the environment variable %s is not set", name),
 				fmt.Sprintf("Export it, or write $${%s} to keep the text.", name))
 		case !utf8.ValidString(value):
-			r.Refuse(node.Line, fmt.Sprintf("the environment variable %s is no UTF-8 text", name), "Encode it, for example in base64.")
+			r.Reject(node.Line, fmt.Sprintf("the environment variable %s is no UTF-8 text", name), "Encode it, for example in base64.")
 		case hidden:
 			r.Hide(value)
 			return value

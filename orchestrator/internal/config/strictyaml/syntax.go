@@ -26,9 +26,9 @@ func (r *Reader) Parse(content []byte) *yaml.Node {
 	switch root := r.ParseAny(content); {
 	case len(r.Found) > 0: // the keys would be misread, and their faults mislead
 	case root == nil:
-		r.Refuse(1, "the file is empty", "`kud init --force` writes one to start from.")
+		r.Reject(1, "the file is empty", "`kud init --force` writes one to start from.")
 	case root.Kind != yaml.MappingNode:
-		r.Refuse(root.Line, "the file holds no keys", "It starts with apiVersion: kud/v1. An Ansible inventory goes with -i.")
+		r.Reject(root.Line, "the file holds no keys", "It starts with apiVersion: kud/v1. An Ansible inventory goes with -i.")
 	case r.WithinLimits(root, 1, &Size{}):
 		return root
 	}
@@ -38,7 +38,7 @@ func (r *Reader) Parse(content []byte) *yaml.Node {
 // ParseAny returns the file's one document, or nil.
 func (r *Reader) ParseAny(content []byte) *yaml.Node {
 	if len(content) > MaxBytes {
-		r.Refuse(0, fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20),
+		r.Reject(0, fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20),
 			"Move hosts to an inventory, and large variables to group_vars.")
 		return nil
 	}
@@ -55,7 +55,7 @@ func (r *Reader) ParseAny(content []byte) *yaml.Node {
 			continue
 		}
 		if root != nil {
-			r.Refuse(doc.Line, "a second YAML document starts here",
+			r.Reject(doc.Line, "a second YAML document starts here",
 				"A file describes one cluster: remove the --- line, or split the file.")
 			return nil
 		}
@@ -81,7 +81,7 @@ func (r *Reader) WithinLimits(node *yaml.Node, depth int, total *Size) bool {
 		return false
 	}
 	if total.values > maxValues || total.bytes > maxExpandedBytes {
-		r.Refuse(line, fmt.Sprintf("with its aliases written out, the file has more than %d values or %d MiB", maxValues,
+		r.Reject(line, fmt.Sprintf("with its aliases written out, the file has more than %d values or %d MiB", maxValues,
 			maxExpandedBytes>>20),
 			"Put what many hosts share into group_vars.")
 		return false
@@ -95,7 +95,7 @@ func (r *Reader) WithinLimits(node *yaml.Node, depth int, total *Size) bool {
 }
 
 func (r *Reader) refuseDepth(line int) {
-	r.Refuse(line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
+	r.Reject(line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
 		"Flatten them, and let no alias stand inside its own anchor.")
 }
 
@@ -109,14 +109,14 @@ var (
 func (r *Reader) refuseSyntax(err error, content []byte) {
 	fault, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		r.Refuse(0, "this is no YAML", "`kud init` writes a file to start from.")
+		r.Reject(0, "this is no YAML", "`kud init` writes a file to start from.")
 		return
 	}
 	line := fault.Mark.Line
 	switch {
 	case fault.Stage == yaml.ReaderStage:
 		line = 1 + bytes.Count(content[:min(fault.Mark.Index, len(content))], []byte("\n"))
-		r.Refuse(line, "this is no text: "+fault.Message, "Save the file as UTF-8, without control characters.")
+		r.Reject(line, "this is no text: "+fault.Message, "Save the file as UTF-8, without control characters.")
 		return
 	case strings.Contains(fault.Message, "max depth"):
 		r.refuseDepth(line)
@@ -148,7 +148,7 @@ func (r *Reader) refuseSyntax(err error, content []byte) {
 	case strings.HasPrefix(strings.TrimSpace(bom.Trim(string(content))), "["):
 		hint = "An Ansible inventory goes with -i."
 	}
-	r.Refuse(line, "this is no valid YAML: "+message, hint)
+	r.Reject(line, "this is no valid YAML: "+message, hint)
 }
 
 // Target follows an alias.

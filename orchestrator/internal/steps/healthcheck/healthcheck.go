@@ -14,19 +14,21 @@ import (
 
 // Step is all that it needs.
 type Step struct {
-	API   cluster.Connector
-	Check health.Check
+	API    cluster.Connector
+	Health health.Check
 }
 
 // Work returns the step's.
 func (s Step) Work() engine.Work {
 	return engine.Work{
-		Fingerprint: func(context.Context) string { return fingerprint.Of(s.Check.Members, s.Check.Image, s.Check.Proofs()) },
+		Fingerprint: func(context.Context) string {
+			return fingerprint.Of(s.Health.Members, s.Health.Image, s.Health.Proofs())
+		},
 		Run: cluster.Connected(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) error {
-			return s.Check.On(client, out.Notef).Run(ctx)
+			return s.Health.On(client, out.Notef).Run(ctx)
 		}),
 		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) (string, error) {
-			glance, err := s.Check.On(client, out.Notef).Glance(ctx)
+			glance, err := s.Health.On(client, out.Notef).Glance(ctx)
 			return cmp.Or(glance.Fault, glance.Unknown), err
 		}),
 	}
