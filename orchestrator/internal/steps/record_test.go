@@ -20,7 +20,8 @@ import (
 // sharedByAnother returns the Secret's content after another machine's run.
 func sharedByAnother(t *testing.T) []byte {
 	s, api := newSite(t), newAPI()
-	s.have(state.Record{Name: "theirs", Inventory: "/their/hosts.ini", Installed: true, Kubespray: "v2.30.0"}, plan.Kubespray, "addon/theirs")
+	s.have(state.Record{Name: "theirs", Inventory: "/their/hosts.ini", Installed: true, Kubespray: "v2.30.0"},
+		plan.Kubespray, "addon/theirs")
 	require.NoError(t, s.store.Share(t.Context(), api.client))
 	return s.packedRecord(api)
 }

@@ -2,7 +2,6 @@ package steps_test
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -18,13 +17,15 @@ import (
 var restoreOrder = []string{
 	"Read etcd's settings: c1 c2", "send.yml: c1 c2", "Unpack the snapshot: c1 c2",
 	"Stop the control plane and etcd: c1 c2", "Exchange etcd's data: c1 c2",
-	"Start etcd, the control plane and the kubelets: c1 c2 w1", "Wait for the API servers: c1 c2", "Restart kube-proxy and CoreDNS: c1 c2 w1",
+	"Start etcd, the control plane and the kubelets: c1 c2 w1", "Wait for the API servers: c1 c2",
+	"Restart kube-proxy and CoreDNS: c1 c2 w1",
 }
 
 func restoring(t *testing.T) (*site, restore.Steps) {
 	s := newSite(t)
-	s.have(state.Record{Kubespray: "now", AddonVersions: map[string]string{"web": "2"}, Members: []state.Member{{Name: "c1", Machine: "now"}}},
-		plan.Kubespray, "addon/since")
+	s.have(state.Record{
+		Kubespray: "now", AddonVersions: map[string]string{"web": "2"}, Members: []state.Member{{Name: "c1", Machine: "now"}},
+	}, plan.Kubespray, "addon/since")
 	opened := &backup.Opened{Manifest: backup.Manifest{ControlPlane: "c2"}, Dir: t.TempDir(), Shared: state.Shared{
 		Record: state.Record{
 			Kubespray: "then", AddonVersions: map[string]string{"web": "1"}, Members: []state.Member{{Name: "c1"}, {Name: "gone"}},
@@ -54,7 +55,8 @@ func TestRestoreTakesTheContentBackAndNotTheHosts(t *testing.T) {
 			phases = append(phases, strings.Join(script.Arguments, " "))
 		}
 	}
-	require.Regexp(t, `^describe;prepare etcd1=https://c1,etcd2=https://c2 kud-\d+;stop;swap;start;await;refresh$`, strings.Join(phases, ";"))
+	require.Regexp(t, `^describe;prepare etcd1=https://c1,etcd2=https://c2 kud-\d+;stop;swap;start;await;refresh$`,
+		strings.Join(phases, ";"))
 	require.Equal(t, map[string]any{"kud_file": filepath.Join(steps.Backup.Dir, backup.Snapshot), "kud_name": "snapshot.db"},
 		s.nodes.playbooks["send.yml"].Vars)
 
@@ -76,7 +78,7 @@ func TestRestoreEndsAtItsFirstFailure(t *testing.T) {
 		require.EqualError(t, s.run(steps.Data()), broken+" broke")
 		require.Equal(t, restoreOrder[:i+1], s.nodes.ran)
 		require.Equal(t, before, s.record())
-		require.True(t, slices.Contains(stepsOf(s.store.Journal()), "addon/since"))
+		require.Contains(t, stepsOf(s.store.Journal()), "addon/since")
 	}
 }
 

@@ -35,7 +35,8 @@ func newUpgrade(t *testing.T) *upgrading {
 	p.Levers, p.Change.Playbook, p.Change.Upgrade = nil, release.Upgrade, &plan.Upgrading{From: oldVersion, Kubernetes: newVersion}
 
 	api := newAPI(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kubeadm-config", Namespace: "kube-system"}, Data: map[string]string{
-		"ClusterConfiguration": `{apiVersion: kubeadm.k8s.io/v1beta4, scheduler: {extraArgs: [{name: feature-gates, value: Gone=true}]}}`,
+		"ClusterConfiguration": `{apiVersion: kubeadm.k8s.io/v1beta4,
+  scheduler: {extraArgs: [{name: feature-gates, value: Gone=true}]}}`,
 	}})
 	for _, node := range s.hosts.Observed.Nodes {
 		require.NoError(t, api.Tracker().Add(&corev1.Node{
