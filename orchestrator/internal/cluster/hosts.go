@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 
 	"kud/inventory"
@@ -34,9 +35,9 @@ func (h Hosts) Where(hosts []string, holds func(*nodes.Facts) bool) []string {
 	})
 }
 
-// RunningControlPlane returns its first host that has answered and has joined, or else the first.
+// RunningControlPlane returns its first host that has answered and has joined, or else the first, if there is one.
 func (h Hosts) RunningControlPlane() string {
-	return append(h.Where(h.ControlPlane(), (*nodes.Facts).Joined), h.ControlPlane()...)[0]
+	return cmp.Or(append(h.Where(h.ControlPlane(), (*nodes.Facts).Joined), h.ControlPlane()...)...)
 }
 
 // HealthyEtcd lists those whose member of etcd is healthy.

@@ -95,7 +95,7 @@ func (b *binder) onConnect() []cluster.APIAction {
 	if b.readOnly {
 		return nil
 	}
-	return []cluster.APIAction{katapolicy.RemoveLeftovers, b.prune().ReportDropped}
+	return []cluster.APIAction{katapolicy.RemoveLeftovers, b.prune().ReportUnlisted}
 }
 
 func (b *binder) kubespray() kubespray.Step {

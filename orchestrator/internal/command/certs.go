@@ -11,6 +11,7 @@ import (
 
 // ListCertificates asks over SSH, so that it works when they have expired. A host that is silent is a warning.
 func ListCertificates(ctx context.Context, request Request) (certs.List, error) {
+	request.Findings = nil // a wrong setting for another command must not hide an expiry
 	t, _, err := reach(ctx, request)
 	defer t.close()
 	list := certs.List{Format: 1}

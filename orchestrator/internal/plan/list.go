@@ -128,7 +128,11 @@ func listCertificates(d draft) []Step {
 }
 
 func listResetCluster(d draft) []Step {
-	impact := "it removes Kubernetes, every container, and all of etcd's data from " + d.limitedHosts()
+	var hosts []string
+	for _, host := range d.in.AffectedHosts() {
+		hosts = append(hosts, host.Name)
+	}
+	impact := "it removes Kubernetes, every container, and all of etcd's data from " + finding.List(hosts)
 	return []Step{{Description: "run reset.yml of kubespray " + d.in.Release.Tag, Impact: impact}}
 }
 

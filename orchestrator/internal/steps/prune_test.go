@@ -174,3 +174,11 @@ func TestPruneRefusesALedgerThatItCannotRead(t *testing.T) {
 	require.ErrorContains(t, p.run(p.Work()), "is damaged, or is a newer kud's")
 	require.Empty(t, p.deleted())
 }
+
+func TestAnAddonThatTheRunDoesNotListIsStillLookedAt(t *testing.T) {
+	p := newPruning(t, deploy.Entry{Name: "whole", Made: services("kept")},
+		deploy.Entry{Name: "broken", Made: services("front"), Borrowed: services("lost")})
+	p.Input.Config.Addons = nil
+	require.NoError(t, p.ReportUnlisted(t.Context(), p.api.client, p.out))
+	require.Regexp(t, `^the addon broken does not serve: .*lost is gone\. This run does not list it.*\n$`, p.said)
+}

@@ -131,3 +131,19 @@ func TestNothingOfAnotherClusterGetsIntoTheState(t *testing.T) {
 		require.Equal(t, s.journal(), s.store.Journal())
 	}
 }
+
+func TestAHostWithNoRoleMustNotBeAnotherClusters(t *testing.T) {
+	s := withOwnState(t)
+	s.hosts.Groups = map[string][]string{"k8s_cluster": {"c1", "reflector"}}
+	step := s.preflight(plan.Reset, ourCA, nil)
+	require.Empty(t, step.Cluster.Findings)
+	s.nodes.reports["preflight.yml"]["reflector"] = []string{"kud:feature=joined", "kud:authority=" + otherCA}
+	require.NoError(t, s.run(step.Work()))
+	require.ErrorContains(t, step.Cluster.Findings.Err(), "reflector: it belongs to another cluster")
+}
+
+func TestPreflightSurvivesAnInventoryWithNoControlPlane(t *testing.T) {
+	s := newSite(t)
+	s.hosts.Hosts = s.hosts.Hosts[2:]
+	require.Empty(t, s.preflight(plan.Apply, ourCA, nil).API.Host)
+}

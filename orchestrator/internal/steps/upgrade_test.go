@@ -145,3 +145,12 @@ func TestAnUpgradeWithALimitPauses(t *testing.T) {
 		u.record().Upgrade)
 	require.Equal(t, oldVersion, u.record().BuiltWith["kube_version"])
 }
+
+func TestKubespraysWorkloadsAreListedAnewAfterItRuns(t *testing.T) {
+	u := newUpgrade(t)
+	u.store.Amend(func(journal *state.Journal) {
+		journal.Put(state.Entry{Step: plan.Kubespray, Objects: []string{"daemonsets/kube-system/kube-proxy"}})
+	})
+	require.NoError(t, u.run(u.Work()))
+	require.Nil(t, u.store.Journal().Entry(plan.Kubespray).Objects)
+}

@@ -68,7 +68,7 @@ func checkStrangers(in Input, trust Trust, found *finding.Findings) {
 		}
 	}
 	var strangers []string
-	for _, host := range in.Inventory.Hosts {
+	for _, host := range in.AffectedHosts() {
 		own, joined := observed.authorityOf(host.Name)
 		etcd := observed.Reports[host.Name].First("etcd-authority")
 		if (joined && own != authority) || (etcd != "" && etcdAuthority != "" && etcd != etcdAuthority) {
@@ -88,7 +88,7 @@ func checkStrays(in Input, trust Trust, found *finding.Findings) {
 		return
 	}
 	var strays []string
-	for _, host := range in.Inventory.Hosts {
+	for _, host := range in.AffectedHosts() {
 		authority, joined := in.Observed.authorityOf(host.Name)
 		isOwn := authority != "" && authority == trust.Authority
 		if (joined && (!isOwn || in.Goal != Reset)) ||

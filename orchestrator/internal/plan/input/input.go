@@ -83,6 +83,21 @@ type Input struct {
 	ControllerID string
 }
 
+// AffectedHosts returns all that kubespray's playbooks change: the members, then those of k8s_cluster that have no role,
+// such as Calico's route reflectors.
+func (in *Input) AffectedHosts() []inventory.Host {
+	hosts, isMember := slices.Clone(in.Inventory.Hosts), map[string]bool{}
+	for _, host := range hosts {
+		isMember[host.Name] = true
+	}
+	for _, name := range in.Inventory.Groups["k8s_cluster"] {
+		if !isMember[name] {
+			hosts = append(hosts, inventory.Host{Name: name})
+		}
+	}
+	return hosts
+}
+
 // AddonNames lists the addons of the run, with those that were pulled in.
 func (in *Input) AddonNames() (names []string) {
 	for _, a := range in.Addons {

@@ -62,6 +62,8 @@ func (s Step) run(ctx context.Context, out *engine.Output) error {
 		}
 	}
 	s.Store.Amend(func(journal *state.Journal) {
+		// Its workloads may be others now. NoteObjects lists them again.
+		journal.Amend(plan.Kubespray, func(entry *state.Entry) { entry.Objects = nil })
 		switch last, now := journal.Applied, s.Given.Applied; {
 		case len(change.Waiting) == 0:
 			now.RestartPending = last != nil && last.RestartPending

@@ -106,10 +106,11 @@ func (s Step) observe(ctx context.Context, out *engine.Output) (*plan.Observed, 
 	} else if err != nil {
 		return nil, nil, err
 	}
-	for _, host := range s.Cluster.Inventory.Hosts {
+	for _, host := range s.Cluster.AffectedHosts() {
 		if lines, has := said[host.Name]; has {
 			observed.Add(host, lines)
-			answers[host.Name], observed.Machines[host.Name] = ansible.ParseAnswer(ansible.ScriptPrefix, lines), nodes.Parse(lines, answered[host.Name])
+			answers[host.Name] = ansible.ParseAnswer(ansible.ScriptPrefix, lines)
+			observed.Machines[host.Name] = nodes.Parse(lines, answered[host.Name])
 		}
 	}
 	return observed, answers, err

@@ -33,15 +33,27 @@ type Step struct {
 // Work returns the step's.
 func (s Step) Work() engine.Work { return engine.Work{Run: cluster.Connected(s.API, s.run)} }
 
-// ReportDropped tells of what only the cluster remembers. The plan has told of what the record does.
-func (s Step) ReportDropped(ctx context.Context, client *kube.Client, out *engine.Output) error {
+// ReportUnlisted tells of what the cluster has and this run does not list: that it is dropped, where the plan could not
+// know, and that it does not serve, since no step looks at it.
+func (s Step) ReportUnlisted(ctx context.Context, client *kube.Client, out *engine.Output) error {
 	if s.Input.Goal != plan.Apply {
 		return nil
 	}
 	ledger, err := s.Store.ReadLedger(ctx, client)
 	for _, entry := range ledger {
-		if hasList, listed := s.Input.Listing(entry.Name); hasList && !listed && !s.Options.Prunes && !slices.Contains(s.Input.DroppedAddons(), entry.Name) {
+		hasList, listed := s.Input.Listing(entry.Name)
+		if listed || (hasList && s.Options.Prunes) {
+			continue
+		}
+		if hasList && !slices.Contains(s.Input.DroppedAddons(), entry.Name) {
 			out.Warnf("%s is no longer listed. %s", plan.Owner(entry.Name), plan.PruneHint)
+		}
+		if !plan.IsAddon(entry.Name) {
+			continue
+		}
+		// It may be another admin's, so even a failure to look stops nothing.
+		if fault, _ := s.Options.On(client, out).Verify(ctx, entry.Name); fault != "" {
+			out.Warnf("%s does not serve: %s. This run does not list it, and leaves it as it is", plan.Owner(entry.Name), fault)
 		}
 	}
 	return err
