@@ -3,7 +3,11 @@ package command
 import (
 	"context"
 
+	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/render"
+	"kud/orchestrator/internal/validate/nodes"
+	"kud/orchestrator/internal/validate/rendered"
 )
 
 // Plan plans an apply from files alone. Bad input is among the plan's findings.
@@ -56,5 +60,31 @@ func decide(ctx context.Context, t *target) *binder {
 	if compares || t.readOnly {
 		b.plan.ChoosePlaybook(t.store.Journal().Applied, b.given.Applied, b.resumer.Selection)
 	}
+	// Rendering takes seconds, which a run with nothing for kubespray to do is spared.
+	if t.Goal == plan.Apply && (t.readOnly || (compares && b.plan.RunsKubespray())) {
+		t.Foresee(ctx, b.plan, b.askKubeadm(ctx)...)
+	}
+	b.plan.SpareRunningCluster(t.store.Journal().Applied, b.given.Applied)
 	return b
+}
+
+// askKubeadm returns, for `kud check` on nodes that have joined, the validator that is their own kubeadm.
+func (b *binder) askKubeadm(ctx context.Context) []rendered.Validator {
+	joined := b.hosts().Where(b.hosts().ControlPlane(), (*nodes.Facts).Joined)
+	if !b.Thorough || len(joined) == 0 {
+		return nil
+	}
+	return []rendered.Validator{func(files []render.File) []rendered.Flaw {
+		out, flaws := b.request.output(), make([]rendered.Flaw, len(files))
+		verdicts, err := cluster.KubeadmVerdicts(ctx, b.nodes, b.plan.KubeVersion(), files, out)
+		if err != nil {
+			out.Warnf("kubeadm could not be asked about its configuration: %s", out.Summary(err))
+		}
+		for i, verdict := range verdicts {
+			if verdict != "" {
+				flaws[i].Reason = "kubeadm says: " + b.request.Secrets.Mask(verdict)
+			}
+		}
+		return flaws
+	}}
 }

@@ -51,7 +51,8 @@ type run struct {
 
 func (r *run) run(ctx context.Context) error {
 	fromFiles := decide(ctx, r.target)
-	if fromFiles.plan.Findings.Err() != nil && !r.errorsRestOnRecord() {
+	// What is only foreseen waits for the nodes: they may hold a running cluster.
+	if fromFiles.plan.Findings.Certain().Err() != nil && !r.errorsRestOnRecord() {
 		return r.request.report(fromFiles.plan.Findings)
 	}
 	if err := r.begin(ctx); err != nil {

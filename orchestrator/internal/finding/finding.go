@@ -34,6 +34,8 @@ type Finding struct {
 	Host     string `json:"host,omitempty"`
 	// Final marks an error that --skip-check cannot waive: no run could follow.
 	Final bool `json:"-"`
+	// Foreseen marks what kubespray would meet if it ran. A running cluster that has lived with it gets only a warning.
+	Foreseen bool `json:"-"`
 }
 
 func (f Finding) String() string {
@@ -62,13 +64,23 @@ func (fs *Findings) Add(severity Severity, check, message, hint string) {
 	*fs = append(*fs, Finding{Check: check, Severity: severity, Message: message, Hint: hint})
 }
 
+const waived = "Waived by --skip-check."
+
+// IsWaived reports whether it would be an error without --skip-check.
+func (f Finding) IsWaived() bool { return f.Hint == waived }
+
 // Waive turns the errors of the named checks into warnings.
 func (fs Findings) Waive(checks []string) {
 	for i, f := range fs {
 		if f.Severity == Error && !f.Final && slices.Contains(checks, f.Check) {
-			fs[i].Severity, fs[i].Hint = Warning, "Waived by --skip-check."
+			fs[i].Severity, fs[i].Hint = Warning, waived
 		}
 	}
+}
+
+// Certain returns those that are not just foreseen.
+func (fs Findings) Certain() Findings {
+	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Foreseen })
 }
 
 // Masked returns a copy without secrets.

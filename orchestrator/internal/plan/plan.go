@@ -31,11 +31,14 @@ type Plan struct {
 	Change Change `json:"change"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
+	// Unchecked says what the plan could not ask kubespray's own files.
+	Unchecked string `json:"unchecked,omitempty"`
 	// Nodes describes the machines, once they have been looked at.
 	Nodes []nodes.Summary `json:"nodes,omitempty"`
 
 	// Wanted is what the machines are checked against.
 	Wanted *nodes.Cluster `json:"-"`
+	rules  vars.Rules
 	// Live is what the nodes show of the earlier runs' work.
 	Live Live `json:"-"`
 

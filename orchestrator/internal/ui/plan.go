@@ -47,6 +47,7 @@ func Plan(out io.Writer, p *plan.Plan) error {
 		}
 		t.row("\nThe nodes were not looked at. A cluster that is on them already keeps its settings.")
 	}
+	t.unchecked(p)
 	t.findings(p.Findings)
 	return t.Flush()
 }
@@ -64,6 +65,7 @@ func Check(out io.Writer, p *plan.Plan) error {
 		}
 		t.row("")
 	}
+	t.unchecked(p)
 	t.findings(p.Findings)
 	count := map[finding.Severity]int{}
 	for _, problem := range p.Findings {
@@ -89,6 +91,12 @@ func (t table) steps(p *plan.Plan) {
 	}
 	if impacts := p.Impacts(); len(impacts) > 0 {
 		t.row("\nWhat needs your consent\n  %s", strings.ReplaceAll(strings.Join(impacts, "\n"), "\n", "\n  "))
+	}
+}
+
+func (t table) unchecked(p *plan.Plan) {
+	if p.Unchecked != "" {
+		t.row("%s", p.Unchecked)
 	}
 }
 

@@ -56,21 +56,27 @@ func (r *Runner) Lookups(ctx context.Context, playbook string, request LookupReq
 	if request.Report, err = r.WriteFile("lookups-*.json", nil); err != nil {
 		return nil, err
 	}
-	args, err := r.playbookArgs(Playbook{Vars: map[string]any{"kud_lookups": request}})
+	var results map[string]map[string]LookupResult
+	err = r.Consult(ctx, Playbook{Path: playbook, Vars: map[string]any{"kud_lookups": request}}, request.Report, &results)
+	return results, err
+}
+
+// Consult runs a playbook whose strategy only evaluates, and decodes the report that it leaves in a file.
+func (r *Runner) Consult(ctx context.Context, playbook Playbook, file string, report any) error {
+	args, err := r.playbookArgs(playbook)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// Its output is dropped, since a warning may quote a value.
-	cmd := r.command("ansible-playbook", append(args, playbook)...)
+	cmd := r.command("ansible-playbook", append(args, playbook.Path)...)
 	// Filters such as difference give their items in the order of a set.
 	cmd.Env = append(cmd.Env, "PYTHONHASHSEED=0", "ANSIBLE_LOG_PATH="+os.DevNull)
 	if err := process.Run(ctx, cmd); err != nil {
-		return nil, fmt.Errorf("%s: %w", cmd.Path, err)
+		return fmt.Errorf("%s: %w", cmd.Path, err)
 	}
-	report, err := os.ReadFile(request.Report)
+	written, err := os.ReadFile(file)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var results map[string]map[string]LookupResult
-	return results, json.Unmarshal(report, &results)
+	return json.Unmarshal(written, report)
 }

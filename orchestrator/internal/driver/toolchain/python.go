@@ -24,7 +24,7 @@ func buildEnvironment(ctx context.Context, cfg config.Toolchain, release kubespr
 	if err != nil {
 		return "", fmt.Errorf("%w\nUse a whole checkout, or set KUD_ANSIBLE_DIR to an Ansible for it", err)
 	}
-	dir := filepath.Join(cfg.CacheDir, "ansible", fmt.Sprintf("%.6x", sha256.Sum256(content)))
+	dir := environmentDir(cfg, content)
 	bin := filepath.Join(dir, "bin")
 	return bin, once(ctx, dir, func() bool { return usableEnvironment(bin) }, func() error {
 		python, err := findPython(ctx, cfg.Python, release)
@@ -50,6 +50,10 @@ func buildEnvironment(ctx context.Context, cfg config.Toolchain, release kubespr
 		}
 		return nil
 	})
+}
+
+func environmentDir(cfg config.Toolchain, requirements []byte) string {
+	return filepath.Join(cfg.CacheDir, "ansible", fmt.Sprintf("%.6x", sha256.Sum256(requirements)))
 }
 
 // usableEnvironment also notices that the Python behind the link was uninstalled.

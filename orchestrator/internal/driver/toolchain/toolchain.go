@@ -43,6 +43,18 @@ func Ensure(ctx context.Context, cfg config.Toolchain, release kubespray.Release
 	return tools, err
 }
 
+// AtHand returns what there is of a release's toolchain without the network. What is missing is "".
+func AtHand(cfg config.Toolchain, release kubespray.Release) (tools Toolchain) {
+	if dir := KubesprayDir(cfg, release); cfg.KubesprayDir != "" || state.Exists(dir+".done") {
+		tools.Kubespray = dir
+	}
+	requirements, err := os.ReadFile(filepath.Join(tools.Kubespray, "requirements.txt"))
+	if dir := environmentDir(cfg, requirements); err == nil && cfg.AnsibleDir == "" && state.Exists(dir+".done") {
+		tools.AnsibleBin = filepath.Join(dir, "bin")
+	}
+	return tools
+}
+
 // KubesprayDir returns where the release's checkout is, or will be.
 func KubesprayDir(cfg config.Toolchain, release kubespray.Release) string {
 	folder := "kubespray"

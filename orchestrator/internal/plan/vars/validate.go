@@ -4,15 +4,19 @@ import (
 	"encoding/json"
 	"slices"
 
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/plan/input"
 	"kud/orchestrator/internal/validate/files"
 )
 
+// Rules judges the variables, with the values that Ansible has found for their templates.
+type Rules func(hostvars.Evaluated) finding.Findings
+
 // ApplyRules judges the variables as kubespray will see them, so it follows all that set one.
-func ApplyRules(in *input.Input, set *Set, found *finding.Findings) {
+func ApplyRules(in *input.Input, set *Set, found *finding.Findings) Rules {
 	if in.Goal != input.Apply {
-		return
+		return nil
 	}
 	access := in.Config.Access
 	cluster := files.Input{
@@ -26,7 +30,12 @@ func ApplyRules(in *input.Input, set *Set, found *finding.Findings) {
 	silenced := func(f finding.Finding) bool {
 		return f.Severity != finding.Error && slices.Contains(in.Config.SkipChecks, f.Check)
 	}
-	*found = append(*found, slices.DeleteFunc(files.Check(cluster), silenced)...)
+	rules := func(evaluated hostvars.Evaluated) finding.Findings {
+		cluster.Evaluated = evaluated
+		return slices.DeleteFunc(files.Check(cluster), silenced)
+	}
+	*found = append(*found, rules(nil)...)
+	return rules
 }
 
 // asDecoded gives kud's own values the types that Ansible's have.

@@ -22,6 +22,8 @@ type Input struct {
 	Outline   ansible.Outline
 	// These are the layers of hostvars.Layers, and hold values as encoding/json decodes them.
 	Imposed, Extra, Fallback map[string]any
+	// Evaluated is nil until Ansible has been asked.
+	Evaluated hostvars.Evaluated
 	// Lenient leaves as errors only the faults that would surely fail the run.
 	Lenient bool
 	// Addons are the addons' names. Their playbooks may read any variable.

@@ -1,0 +1,52 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"kud/orchestrator/internal/driver/toolchain"
+	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/render"
+	"kud/orchestrator/internal/validate/rendered"
+)
+
+// Renderer returns one for the cluster, with the plan's variables.
+func (c *Cluster) Renderer(p *plan.Plan) (render.Renderer, error) {
+	tools := toolchain.AtHand(c.Config.Toolchain, c.Release)
+	renderer := render.Renderer{Ansible: c.Ansible, Work: c.request.Work, Checkout: tools.Kubespray, Inventory: c.Inventory, Extra: c.Extra}
+	renderer.Ansible.Bin = cmp.Or(tools.AnsibleBin, c.Ansible.Bin)
+	renderer.Defaults, renderer.Imposed = p.AnsibleVariables()
+	if tools.Kubespray == "" {
+		return renderer, errors.New("there is no checkout here, which `kud --install_pkg` would fetch")
+	}
+	return renderer, nil
+}
+
+// Foresee adds to a plan what kubespray's own tasks and templates make of its variables.
+func (c *Cluster) Foresee(ctx context.Context, p *plan.Plan, onNodes ...rendered.Validator) {
+	if c.IsExternal() || len(c.Inventory.Hosts) == 0 || c.Release.Tag == "" {
+		return
+	}
+	if err := c.foresee(ctx, p, onNodes); err != nil {
+		p.Unchecked = fmt.Sprintf("Values with templates, and the files that kubespray would write, were not checked: %v.", err)
+	}
+}
+
+func (c *Cluster) foresee(ctx context.Context, p *plan.Plan, onNodes []rendered.Validator) error {
+	renderer, err := c.Renderer(p)
+	if err != nil {
+		return err
+	}
+	report, err := renderer.Render(ctx)
+	if err != nil {
+		return err
+	}
+	judge := rendered.Judge{Release: c.Release, Lenient: c.Config.Installer}
+	flaws, err := judge.Files(report.Files, func(doubted ...render.FileID) (*render.Report, error) {
+		return renderer.Render(ctx, doubted...)
+	}, append([]rendered.Validator{rendered.Decode}, onNodes...)...)
+	c.PlaceInInventory(p.AddForeseen(&c.Input, report.Values(), append(judge.Faults(report), flaws...)))
+	return err
+}

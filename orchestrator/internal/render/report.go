@@ -1,0 +1,91 @@
+package render
+
+import "kud/orchestrator/internal/driver/ansible/hostvars"
+
+// Report is what came of the playbook. Its files and values may hold secrets, and its faults hold none.
+type Report struct {
+	// Faults holds a task that would fail for each of the user's variables that makes one. The files are as without those variables.
+	Faults []Fault `json:"faults"`
+	// Undefined holds the user's variables that spell a name that is defined nowhere, whether or not a task fails for it.
+	Undefined []Fault `json:"undefined"`
+	Files     []File  `json:"files"`
+
+	// Shared holds the values of a class by its first host, and Own those that differ within a class.
+	Shared map[string]map[string]hostvars.Result `json:"shared"`
+	Own    map[string]map[string]hostvars.Result `json:"own"`
+	// Unable says why there is nothing else.
+	Unable string `json:"unable"`
+
+	classes []class
+}
+
+// The kinds of faults.
+const (
+	// Failure is an error in a template or a loop. Its Detail is the reason, if that can be told without a value.
+	Failure = "failure"
+	// Refusal is one of kubespray's own assertions.
+	Refusal = "refusal"
+	// TextAsList is a loop over the characters of a text, which fails nothing until its result is used.
+	TextAsList = "text-as-list"
+	// UndefinedName has the name as its Detail.
+	UndefinedName = "undefined"
+)
+
+// Fault is a task that fails with one of the user's variables, and not without it.
+type Fault struct {
+	Kind     string `json:"kind"`
+	Host     string `json:"host"`
+	Variable string `json:"variable"`
+	Detail   string `json:"detail"`
+	// Task is its name, and Place its file and line in the checkout.
+	Task  string `json:"task"`
+	Place string `json:"place"`
+	// Actual and Usual are the kinds of the variable's value and of its default, where they are known.
+	Actual string `json:"actual"`
+	Usual  string `json:"usual"`
+}
+
+// FileID names a file among those of a report.
+type FileID struct {
+	Host string `json:"host"`
+	// Name is the path or, without one, the task and its item.
+	Name string `json:"name"`
+}
+
+// File is what kubespray would write on a host.
+type File struct {
+	FileID
+	// Path is "" for a manifest that kubespray hands to kubectl.
+	Path    string `json:"path"`
+	Content string `json:"content"`
+	// Provisional is set when a placeholder may have gone into it.
+	Provisional bool `json:"provisional"`
+	// Without holds the variants of a doubted file, the likeliest cause first.
+	Without []Variant `json:"without"`
+}
+
+// Variant is a file as it would be without one of the user's variables.
+type Variant struct {
+	Variable string `json:"variable"`
+	Content  string `json:"content"`
+}
+
+// Values returns those of the variables that hold a template, or nil when there are none.
+func (r *Report) Values() hostvars.Evaluated {
+	if len(r.Shared)+len(r.Own) == 0 {
+		return nil
+	}
+	first := map[string]string{}
+	for _, class := range r.classes {
+		for _, host := range append(class.Alike, class.Host) {
+			first[host] = class.Host
+		}
+	}
+	return func(host, name string) (hostvars.Result, bool) {
+		if result, has := r.Own[host][name]; has {
+			return result, true
+		}
+		result, has := r.Shared[first[host]][name]
+		return result, has
+	}
+}

@@ -1,0 +1,163 @@
+// Package rendered judges what came of kubespray's templates, and traces each fault to a variable of the user's.
+package rendered
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/render"
+)
+
+// The checks.
+const (
+	TemplateCheck  = "template"
+	FileCheck      = "rendered-file"
+	UndefinedCheck = "undefined-name"
+)
+
+// Flaw is what is wrong with a file. The zero value is none.
+type Flaw struct {
+	Reason string
+	// Tolerated is set when the file's reader would go on.
+	Tolerated bool
+}
+
+// Validator returns a flaw for each file, in their order.
+type Validator func([]render.File) []Flaw
+
+// Judge holds what decides a finding's severity.
+type Judge struct {
+	Release kubespray.Release
+	// Lenient leaves as errors only the faults that would surely fail the run.
+	Lenient bool
+}
+
+func (j Judge) finding(check string, isCertain bool, variable, host, message, hint string) finding.Finding {
+	severity := finding.Error
+	if !j.Release.Known() || (j.Lenient && !isCertain) {
+		severity = finding.Warning
+	}
+	return finding.Finding{Check: check, Severity: severity, Message: message, Hint: hint, Variable: variable, Host: host, Foreseen: true}
+}
+
+// Faults words those of a report.
+func (j Judge) Faults(report *render.Report) (found finding.Findings) {
+	for _, fault := range report.Faults {
+		check, message, hint := describe(fault)
+		found = append(found, j.finding(check, fault.Kind != render.TextAsList, fault.Variable, fault.Host, message, hint))
+	}
+	facts := j.Release.Facts()
+	for _, fault := range report.Undefined {
+		// A role that this cluster does not use may define the name.
+		if !facts.Reads(fault.Detail) && !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Variable == fault.Variable }) {
+			fault.Kind = render.UndefinedName
+			check, message, hint := describe(fault)
+			warning := j.finding(check, false, fault.Variable, fault.Host, message, hint)
+			warning.Severity = finding.Warning
+			found = append(found, warning)
+		}
+	}
+	return found
+}
+
+func describe(fault render.Fault) (check, message, hint string) {
+	name, task := fault.Variable, fmt.Sprintf("The task is %q, at %s.", fault.Task, fault.Place)
+	switch {
+	case fault.Kind == render.UndefinedName:
+		return UndefinedCheck, fmt.Sprintf("%s refers to %s, which is not defined", name, fault.Detail),
+			fmt.Sprintf("Define %s, or correct the name.", fault.Detail)
+	case fault.Kind == render.Refusal:
+		return TemplateCheck, fmt.Sprintf("kubespray would stop at one of its own checks with this %s", name), "Correct it. " + task
+	case fault.Kind == render.TextAsList:
+		return TemplateCheck, fmt.Sprintf("%s has text where kubespray needs a list, and would be taken apart into characters", name),
+			"Write the items in brackets. " + task
+	case fault.Actual == "empty":
+		return TemplateCheck, fmt.Sprintf("%s has no value, and kubespray would fail on that", name),
+			fmt.Sprintf("Give it %s, or remove its line. %s", cmp.Or(fault.Usual, "a value"), task)
+	case fault.Actual != "" && fault.Usual != "" && fault.Actual != fault.Usual:
+		return TemplateCheck, fmt.Sprintf("%s is %s, and kubespray would fail on that", name, fault.Actual),
+			fmt.Sprintf("Give it %s. %s", fault.Usual, task)
+	default:
+		return TemplateCheck, fmt.Sprintf("kubespray would fail with this %s: %s", name, cmp.Or(fault.Detail, "a template cannot be rendered")),
+			"Compare it with kubespray's sample inventory. " + task
+	}
+}
+
+// Files validates those of a report. renderAgain is for the variants of the ones with a flaw.
+func (j Judge) Files(
+	files []render.File, renderAgain func(...render.FileID) (*render.Report, error), validators ...Validator,
+) (found finding.Findings, err error) {
+	for _, validate := range validators {
+		var doubted []render.FileID
+		flaws := map[render.FileID]Flaw{}
+		for i, flaw := range validate(files) {
+			// Most hosts have the same files.
+			if id := files[i].FileID; flaw.Reason != "" && !slices.ContainsFunc(doubted, func(other render.FileID) bool {
+				return other.Name == id.Name && flaws[other] == flaw
+			}) {
+				doubted, flaws[id] = append(doubted, id), flaw
+			}
+		}
+		if len(doubted) == 0 {
+			continue
+		}
+		again, err := renderAgain(doubted...)
+		if err != nil {
+			return found, err
+		}
+		for _, file := range again.Files {
+			if flaw, has := flaws[file.FileID]; has {
+				found = j.addFlaw(found, file, flaw, culprit(file, flaw, validate))
+			}
+		}
+	}
+	return found, nil
+}
+
+func (j Judge) addFlaw(found finding.Findings, file render.File, flaw Flaw, variable string) finding.Findings {
+	what := "a manifest for kubectl"
+	if file.Path != "" {
+		what = path.Base(file.Path)
+	}
+	f := j.finding(FileCheck, false, variable, file.Host, fmt.Sprintf("with this %s, kubespray would write %s wrongly: %s", variable, what, flaw.Reason),
+		"Compare it with kubespray's sample inventory.")
+	switch {
+	case variable == "" && file.Provisional:
+		return found // a placeholder may be to blame
+	case variable == "":
+		f.Severity, f.Host = finding.Warning, ""
+		f.Message, f.Hint = fmt.Sprintf("kubespray would write %s wrongly on %s: %s", what, file.Host, flaw.Reason), "No single variable is the cause."
+	case slices.ContainsFunc(found, func(other finding.Finding) bool { return other.Variable == variable }):
+		return found
+	case flaw.Tolerated:
+		f.Severity = finding.Warning
+	}
+	return append(found, f)
+}
+
+var number = regexp.MustCompile(`\d+`)
+
+// culprit returns the variable without which the file is whole or, failing that, has another flaw than this one.
+func culprit(file render.File, flaw Flaw, validate Validator) string {
+	variants := make([]render.File, len(file.Without))
+	for i, variant := range file.Without {
+		variants[i] = render.File{FileID: file.FileID, Path: file.Path, Content: variant.Content}
+	}
+	flaws := validate(variants)
+	i := slices.Index(flaws, Flaw{})
+	if i < 0 {
+		// Any variable can move the flaw to another line.
+		i = slices.IndexFunc(flaws, func(other Flaw) bool {
+			return number.ReplaceAllString(other.Reason, "") != number.ReplaceAllString(flaw.Reason, "")
+		})
+	}
+	if i < 0 {
+		return ""
+	}
+	return file.Without[i].Variable
+}

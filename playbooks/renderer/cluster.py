@@ -1,0 +1,104 @@
+"""The hosts of one walk through the playbook."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+from ansible import constants
+
+from renderer import placeholders
+from renderer.placeholders import FACT, UNKNOWN
+from renderer.templar import HostVars, Tracer
+from renderer.variables import MISSING, Host, Settled
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a walk differs from the plain one."""
+
+    # without names the user's variables that are taken away.
+    without: frozenset[str] = frozenset()
+    # facts picks a set of placeholders.
+    facts: int = 0
+
+
+class Inventory:
+    """What Ansible's inventory and the request say of the hosts."""
+
+    def __init__(self, request: Mapping[str, Any], manager: Any, tracer: Tracer):
+        self.manager, self.given = manager, request.get("facts") or {}
+        # alike holds, for each host that is walked, those with the same variables.
+        self.alike: dict[str, list[str]] = {
+            entry["host"]: entry.get("alike") or [] for entry in request["hosts"]
+        }
+        self.leaders = {h: first for first, rest in self.alike.items() for h in rest}
+        self.groups: dict[str, list[str]] = manager._inventory.get_groups_dict()
+        self.positions = {name: i for i, name in enumerate(self.groups["all"])}
+        self.extra = dict(manager.extra_vars)
+        self.shared = {
+            "ansible_managed": constants.DEFAULT_MANAGED_STR,
+            "hostvars": HostVars(tracer, self.groups["all"]),
+            "playbook_dir": request["dir"] + "/playbooks",
+        }
+        self.variables = cache(self.read_variables)
+
+    def read_variables(self, name: str, which: int) -> dict[str, Any]:
+        host = self.manager._inventory.get_host(name)
+        own = self.manager.get_vars(host=host, include_hostvars=False)
+        facts = placeholders.facts(name, self.positions[name], which)
+        gathered = {k: Settled(v, frozenset({FACT})) for k, v in facts.items()}
+        known = {k: Settled(v) for k, v in self.given.get(name, {}).items()}
+        return {**own, **self.shared, **gathered, **known}
+
+
+class Cluster:
+    def __init__(self, inventory: Inventory, tracer: Tracer, trial: Trial) -> None:
+        self.inventory, self.tracer, self.trial = inventory, tracer, trial
+        self.host = cache(self.make_host)
+        self.extra = self.left_of(inventory.extra)
+
+    def left_of(self, variables: Mapping[str, Any]) -> Mapping[str, Any]:
+        without = self.trial.without
+        if not without:
+            return variables
+        return {k: v for k, v in variables.items() if k not in without}
+
+    def make_host(self, name: str) -> Host:
+        variables = self.inventory.variables(name, self.trial.facts)
+        host = Host(name, self.extra, self.left_of(variables))
+        if name in self.inventory.leaders:
+            leader = self.host(self.inventory.leaders[name])
+            host.borrow = partial(self.borrow, host, leader, set())
+        return host
+
+    def borrow(self, host: Host, leader: Host, pending: set[str], name: str) -> Any:
+        """Work a fact out as the walk did for a host with the same variables."""
+        if name in pending:
+            return MISSING
+        if name not in leader.recipes:
+            return leader.facts.get(name, MISSING)
+        raw, scope = leader.recipes[name]
+        pending.add(name)
+        with self.tracer.within(replace(scope, host=host)) as trace:
+            try:
+                fact = Settled(self.tracer.template(raw), frozenset(trace.sources))
+            except Exception:  # noqa: BLE001 - the walk reports what fails
+                fact = Settled(placeholders.TEXT, frozenset({UNKNOWN}))
+        pending.remove(name)
+        host.facts[name] = fact
+        return fact
+
+    def members(self, pattern: str) -> list[str]:
+        """Return the hosts of a play, whose pattern is groups with an optional [0]."""
+        found: dict[str, None] = {}
+        for group, first in re.findall(r"([\w-]+)(\[0\])?", pattern):
+            joined = (
+                h for h in self.inventory.alike if group in self.host(h).joined_groups
+            )
+            names = [*self.inventory.groups.get(group, []), *joined]
+            found |= dict.fromkeys(names[:1] if first else names)
+        return list(found)
