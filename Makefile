@@ -55,7 +55,8 @@ lint: $(GOLANGCI) $(ACTIONLINT) $(LINTERS)/done
 	$(ACTIONLINT) .github/workflows/*.yml examples/ci/*github.yml
 	$(LINTERS)/bin/ruff check playbooks tests
 	$(LINTERS)/bin/ruff format --check playbooks tests
-	$(LINTERS)/bin/mypy --strict --ignore-missing-imports playbooks/*_plugins playbooks/library
+	MYPYPATH=playbooks $(LINTERS)/bin/mypy --strict --ignore-missing-imports --explicit-package-bases \
+		playbooks/*_plugins playbooks/library playbooks/renderer
 	PATH="$(LINTERS)/bin:$$PATH" ansible-lint --offline
 
 $(GOLANGCI):

@@ -33,7 +33,9 @@ class Outcome:
 
 
 class Investigator:
-    def __init__(self, checkout: Checkout, inventory: Inventory, tracer: Tracer, playbook: str) -> None:
+    def __init__(
+        self, checkout: Checkout, inventory: Inventory, tracer: Tracer, playbook: str
+    ) -> None:
         self.checkout, self.inventory, self.tracer = checkout, inventory, tracer
         self.playbook = playbook
         self.walk: Callable[[Trial], Outcome] = cache(self.walk_anew)
@@ -64,7 +66,9 @@ class Investigator:
 
     def culprit(self, failure: Failure, trial: Trial) -> str | None:
         host, marks = failure.host, (failure.sources | failure.conditions) & MARKS
-        if isinstance(failure.error, Refusal) and (FACT in failure.sources or UNKNOWN in marks):
+        if isinstance(failure.error, Refusal) and (
+            FACT in failure.sources or UNKNOWN in marks
+        ):
             return None
         suspects = self.suspects(host, failure.sources)
         if UNKNOWN in marks:
@@ -72,20 +76,24 @@ class Investigator:
             suspects = [name for name in suspects if self.is_misshapen(host, name)]
         elif not isinstance(failure.error, TextAsList):
             suspects += self.suspects(host, failure.conditions - failure.sources)
-        if not suspects or (FACT in marks and not self.recurs(failure, replace(trial, facts=1))):
+        if not suspects or (
+            FACT in marks and not self.recurs(failure, replace(trial, facts=1))
+        ):
             return None
         for name in suspects[:MOST_SUSPECTS]:
             again = self.recurs(failure, Trial(trial.without | {name}))
             # A second wrong value may hide behind the first.
-            if not again or (self.is_misshapen(host, name) and self.differs(again, failure, name)):
+            if not again or (
+                self.is_misshapen(host, name) and self.differs(again, failure, name)
+            ):
                 return name
         return None
 
     def differs(self, again: Failure, failure: Failure, name: str) -> bool:
         others = self.suspects(again.host, again.sources)
-        return any(other != name and self.is_misshapen(again.host, other) for other in others) and str(
-            again.error
-        ) != str(failure.error)
+        return any(
+            other != name and self.is_misshapen(again.host, other) for other in others
+        ) and str(again.error) != str(failure.error)
 
     def recurs(self, failure: Failure, trial: Trial) -> Failure | None:
         failures = self.walk(trial).tasks.failures
@@ -114,8 +122,13 @@ class Investigator:
 
     def is_misshapen(self, host: str, name: str) -> bool:
         """Report whether a value is null, of another kind than its default, or names what is not defined."""
-        value, default = self.values.written(host, name), self.checkout.defaults.get(name)
-        if value is None or (needs_evaluation(value) and self.values.undefined_in(host, name)):
+        value, default = (
+            self.values.written(host, name),
+            self.checkout.defaults.get(name),
+        )
+        if value is None or (
+            needs_evaluation(value) and self.values.undefined_in(host, name)
+        ):
             return True
         kinds = {kind_of(value), kind_of(default)}
         return len(kinds) > 1 and None not in kinds and not kinds <= {str, bool}

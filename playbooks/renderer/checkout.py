@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -74,10 +75,9 @@ class Checkout:
         is_whole = (self.root / "roles" / entry["role"]).is_dir()
         return entry if is_whole else {**entry, "role": beside}
 
-    def relative(self, path: str | Path) -> str:
-        resolved = Path(path).resolve()
-        root = self.root.resolve()
-        return str(resolved.relative_to(root) if root in resolved.parents else resolved)
+    def place(self, task: Any) -> str:
+        file, line, _ = task.ansible_pos
+        return f"{os.path.relpath(os.path.realpath(file), self.root.resolve())}:{line}"
 
 
 def entry_of(entry: Any) -> Mapping[str, Any]:

@@ -9,7 +9,6 @@ from functools import cache, partial
 from typing import Any
 
 from ansible import constants
-
 from renderer import placeholders
 from renderer.placeholders import FACT, UNKNOWN
 from renderer.templar import HostVars, Tracer

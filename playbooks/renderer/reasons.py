@@ -14,12 +14,20 @@ from renderer.values import UNDEFINED, Values, kind_of
 from renderer.variables import leaves
 
 NO_ATTRIBUTE = re.compile(r"has no attribute '([^']{1,64})'")
-KINDS: dict[type | None, str] = {bool: "a boolean", str: "a single value", list: "a list", dict: "a map"}
+KINDS: dict[type | None, str] = {
+    bool: "a boolean",
+    str: "a single value",
+    list: "a list",
+    dict: "a map",
+}
 
 
 def explain(fault: Fault, investigator: Investigator) -> dict[str, Any]:
-    failure, values, checkout = fault.failure, investigator.values, investigator.checkout
-    file, line, _ = failure.task.ansible_pos  # type: ignore[attr-defined]
+    failure, values, checkout = (
+        fault.failure,
+        investigator.values,
+        investigator.checkout,
+    )
     value = values.written(failure.host, fault.variable)
     if isinstance(failure.error, Refusal):
         kind, detail = "refusal", ""
@@ -35,7 +43,7 @@ def explain(fault: Fault, investigator: Investigator) -> dict[str, Any]:
         "kind": kind,
         "detail": detail,
         "task": str(failure.task.get("name", "")),
-        "place": f"{checkout.relative(file)}:{line}",
+        "place": checkout.place(failure.task),
         "actual": "empty" if value is None else KINDS.get(kind_of(value), ""),
         "usual": KINDS.get(kind_of(checkout.defaults.get(fault.variable)), ""),
     }

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
-
 from renderer.blame import MOST_SUSPECTS, Investigator
 from renderer.checkout import Checkout
 from renderer.cluster import Inventory, Trial
@@ -31,17 +30,25 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     except Exception:  # noqa: BLE001 - a missing collection, or a missing library
         return {"unable": "this Ansible lacks what kubespray's requirements.txt names"}
     inventory = Inventory(request, manager, tracer)
-    investigator = Investigator(Checkout(root, loader), inventory, tracer, request["playbook"])
+    investigator = Investigator(
+        Checkout(root, loader), inventory, tracer, request["playbook"]
+    )
     faults, trial = investigator.faults()
-    files = investigator.walk(trial).tasks.files
-    import os  # DEBUG
-    for f in investigator.walk(trial).tasks.failures if os.environ.get("DBG") else []: print("FAIL", f.host, f.task.ansible_pos[0][-50:], f.task.get("name"), repr(f.error)[:200], f.sources)  # DEBUG
+    tasks = investigator.walk(trial).tasks
     doubted = {(file["host"], file["name"]) for file in request.get("doubted") or []}
     return {
         "faults": [explain(fault, investigator) for fault in faults],
+        "unexplained": sorted(
+            {investigator.checkout.place(f.task) for f in tasks.failures}
+        ),
         "files": [
-            describe(key[1], file) | ({"without": list(variants(investigator, trial, key))} if key in doubted else {})
-            for key, file in files.items()
+            describe(key[1], file)
+            | (
+                {"without": variants(investigator, trial, key)}
+                if key in doubted
+                else {}
+            )
+            for key, file in tasks.files.items()
         ],
         **investigator.values.report(set(request["personal"])),
     }
@@ -57,10 +64,14 @@ def describe(name: str, file: File) -> dict[str, Any]:
     }
 
 
-def variants(investigator: Investigator, trial: Trial, key: tuple[str, str]) -> Iterator[dict[str, Any]]:
-    """Give a file as it would be without each of the user's variables in it."""
-    file = investigator.walk(trial).tasks.files[key]
+def variants(
+    investigator: Investigator, trial: Trial, key: tuple[str, str]
+) -> list[dict[str, str]]:
+    """Return a file as it would be without each of the user's variables in it."""
+    file, found = investigator.walk(trial).tasks.files[key], []
     for name in investigator.suspects(file.host, file.sources)[:MOST_SUSPECTS]:
         other = investigator.walk(Trial(trial.without | {name})).tasks.files.get(key)
-        if other and other.content != file.content:
-            yield {"variable": name, "content": other.content}
+        if not other or other.content != file.content:
+            found.append({"variable": name, "content": other.content if other else ""})
+    # That the file is gone says least.
+    return sorted(found, key=lambda variant: not variant["content"])

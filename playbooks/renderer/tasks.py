@@ -10,13 +10,12 @@ from typing import Any
 from ansible.executor.task_executor import remove_omit
 from ansible.plugins.loader import lookup_loader
 from ansible.utils.listify import listify_lookup_plugin_terms
-from strategy_plugins.kud_lookups import PURE
-
 from renderer import placeholders
 from renderer.checkout import Checkout, action_of, as_list
 from renderer.placeholders import MARKS, UNKNOWN
 from renderer.templar import TEXT_AS_LIST, Trace, Tracer, Unusable
 from renderer.variables import Host, Scope, Settled, Sources
+from strategy_plugins.kud_lookups import PURE
 
 Task = Mapping[str, Any]
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
@@ -101,17 +100,27 @@ class Tasks:
         items, known = [], len(self.failures)
         with self.attempt(task, scope) as trace:
             items = self.loop(task, key)
-        if len(self.failures) > known and "undefined" in str(self.failures[-1].error).lower():
+        if (
+            len(self.failures) > known
+            and "undefined" in str(self.failures[-1].error).lower()
+        ):
             # Ansible forgives an undefined loop if the conditions pass the task over.
             failure = self.failures.pop()
-            passes = "when" in task and not self.choose(task, scope) and len(self.failures) == known
+            passes = (
+                "when" in task
+                and not self.choose(task, scope)
+                and len(self.failures) == known
+            )
             self.failures[known:] = [] if passes else [failure]
         control, sources = task.get("loop_control") or {}, frozenset(trace.sources)
         for index, item in enumerate(items):
             variables = {control.get("loop_var", "item"): Settled(item, sources)}
             if "index_var" in control:
                 variables[control["index_var"]] = Settled(index)
-            yield item, self.choose(task, scope.with_params(variables).under(sources & MARKS))
+            yield (
+                item,
+                self.choose(task, scope.with_params(variables).under(sources & MARKS)),
+            )
 
     def loop(self, task: Task, key: str) -> list[Any]:
         tracer, plugin = self.tracer, key.removeprefix("with_")
@@ -127,7 +136,9 @@ class Tasks:
         terms = listify_lookup_plugin_terms(task[key], tracer, fail_on_undefined=strict)
         lookup = lookup_loader.get(plugin, loader=tracer._loader, templar=tracer)
         lookup._subdir = "vars" if action_of(task)[0] == "include_vars" else "files"
-        return list(lookup.run(terms, variables=tracer.available_variables, wantlist=True))
+        return list(
+            lookup.run(terms, variables=tracer.available_variables, wantlist=True)
+        )
 
     def run(self, task: Task, scopes: list[Scope]) -> None:
         hosts = [scope.host for scope in scopes]
@@ -135,10 +146,18 @@ class Tasks:
             sharing = hosts if task.get("run_once") is True else [scope.host]
             results = []
             for item, chosen in self.items(task, scope.with_vars(task.get("vars"))):
-                result = self.perform(task, chosen, sharing) if chosen else placeholders.skipped()
+                result = (
+                    self.perform(task, chosen, sharing)
+                    if chosen
+                    else placeholders.skipped()
+                )
                 results.append({**result, "item": item})
             if "register" in task:
-                result = {"results": results, "changed": False} if loop_of(task) else results[0]
+                result = (
+                    {"results": results, "changed": False}
+                    if loop_of(task)
+                    else results[0]
+                )
                 self.register(task, sharing, Settled(result, frozenset({UNKNOWN})))
 
     def register(self, task: Task, hosts: Iterable[Host], result: Settled) -> None:
@@ -177,7 +196,9 @@ class Tasks:
             if action == "fail":
                 raise Refusal
             if action == "include_vars":
-                path = self.tracer.find("vars", given if isinstance(given, str) else given["file"])
+                path = self.tracer.find(
+                    "vars", given if isinstance(given, str) else given["file"]
+                )
                 scope.host.facts |= self.checkout.load(path) or {}
             elif action == "group_by":
                 scope.host.joined_groups.add(given["key"])
@@ -186,7 +207,9 @@ class Tasks:
                 result["dest"] = given.get("dest")
         return result
 
-    def set_fact(self, task: Task, scope: Scope, hosts: list[Host], name: str) -> Settled:
+    def set_fact(
+        self, task: Task, scope: Scope, hosts: list[Host], name: str
+    ) -> Settled:
         raw, fact = action_of(task)[1][name], None
         with self.attempt(task, scope) as trace:
             value = self.tracer.template(raw)
@@ -202,7 +225,9 @@ class Tasks:
                 host.recipes[name] = (raw, scope)
         return fact or Settled(placeholders.TEXT, frozenset({UNKNOWN}))
 
-    def write(self, task: Task, action: str, given: Mapping[str, Any], scope: Scope) -> None:
+    def write(
+        self, task: Task, action: str, given: Mapping[str, Any], scope: Scope
+    ) -> None:
         if action == "template":
             path, content = given["dest"], self.tracer.render(given["src"])
         elif action == "copy" and isinstance(given.get("content"), str):
@@ -211,10 +236,15 @@ class Tasks:
             path, content = "", given["stdin"]
         else:
             return
-        host, sources = scope.host.name, frozenset(self.tracer.trace.sources)
+        host, sources = (
+            scope.host.name,
+            scope.conditions & MARKS | self.tracer.trace.sources,
+        )
         item = scope.params.get("item")
         name = path or f"{task.get('name')}: {item.value if item else ''}"
-        self.files[host, name] = File(host, path, task, content, sources - {TEXT_AS_LIST})
+        self.files[host, name] = File(
+            host, path, task, content, sources - {TEXT_AS_LIST}
+        )
 
 
 def loop_of(task: Task) -> str:

@@ -16,11 +16,10 @@ from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode as Encrypt
 from ansible.template import AnsibleEnvironment, Templar
 from ansible.utils.unsafe_proxy import wrap_var
 from jinja2 import nodes
-from strategy_plugins.kud_lookups import FIND_FILES, PURE, READ_FILES
-
 from renderer import placeholders
 from renderer.placeholders import FACT, SECRET, UNKNOWN
 from renderer.variables import MISSING, Host, Scope, Settled, leaves
+from strategy_plugins.kud_lookups import FIND_FILES, PURE, READ_FILES
 
 LONGEST_TEXT = 16 << 20
 # Hosts and a loop's items take turns, so a template's older results are soon of no use.
@@ -61,7 +60,7 @@ class Environment(AnsibleEnvironment):  # type: ignore[misc]
             self.compiled[key] = super().from_string(tree)
         return self.compiled[key]
 
-    def watched(self, items: nodes.Expr) -> nodes.Expr:
+    def watched(self, items: nodes.Node) -> nodes.Expr:
         call = nodes.Filter(items, "kud_items", [], [], None, None)
         call.set_lineno(items.lineno).set_environment(self)
         return call

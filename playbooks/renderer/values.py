@@ -61,7 +61,9 @@ class Values:
                     fault = {"host": host, "variable": name, "detail": missing}
                     undefined.setdefault(name, fault)
                 reads = trace.reads.items()
-                if not any(n in personal or isinstance(r, Settled) for (_, n), r in reads):
+                if not any(
+                    n in personal or isinstance(r, Settled) for (_, n), r in reads
+                ):
                     keep(shared, host, name, value, trace)
                 elif is_own and not trace.sources & MARKS:
                     for each in (host, *alike):
@@ -82,7 +84,9 @@ class Values:
         return names
 
 
-def keep(by_host: dict[str, Any], host: str, name: str, value: Any, trace: Trace) -> None:
+def keep(
+    by_host: dict[str, Any], host: str, name: str, value: Any, trace: Trace
+) -> None:
     if isinstance(value, Exception) or trace.sources & MARKS:
         return
     try:

@@ -26,7 +26,11 @@ class Place:
 
     def variables(self) -> dict[str, Any]:
         search = [str(role.path) for role in self.roles] + [str(self.folder)]
-        named = {"role_path": search[0], "role_name": self.roles[0].name} if self.roles else {}
+        named = (
+            {"role_path": search[0], "role_name": self.roles[0].name}
+            if self.roles
+            else {}
+        )
         return {"ansible_search_path": search, **named}
 
 
@@ -45,11 +49,19 @@ class Walk:
             if not hosts:
                 continue
             entries = [entry_of(entry) for entry in play.get("roles") or []]
-            names = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
-            local, defaults = {**dict.fromkeys(names, members), **play["vars"]}, {}
+            names = (
+                "ansible_play_hosts_all",
+                "ansible_play_hosts",
+                "ansible_play_batch",
+            )
+            local = {**dict.fromkeys(names, members), **play["vars"]}
+            defaults: dict[str, Any] = {}
             for entry in entries:
                 role = self.checkout.role(entry["role"])
-                local, defaults = {**local, **role.variables}, {**defaults, **role.defaults}
+                local, defaults = (
+                    {**local, **role.variables},
+                    {**defaults, **role.defaults},
+                )
             place = Place(play["dir"])
             local |= place.variables()
             scopes = [Scope(self.cluster.host(h), {}, local, defaults) for h in hosts]
@@ -67,7 +79,9 @@ class Walk:
         for scope in scopes:
             key = (scope.host.name, role.name, repr(params))
             if key not in self.done:
-                scope = enter(role, scope).with_vars(entry.get("vars")).with_params(params)
+                scope = (
+                    enter(role, scope).with_vars(entry.get("vars")).with_params(params)
+                )
                 if chosen := self.tasks.choose(entry, scope):
                     self.done.add(key)
                     wanted.append(chosen)
@@ -84,9 +98,13 @@ class Walk:
     def file(self, path: Path, place: Place, scopes: list[Scope]) -> None:
         place = replace(place, folder=path.parent)
         variables = place.variables()
-        self.block(self.checkout.load(path), place, [s.with_vars(variables) for s in scopes])
+        self.block(
+            self.checkout.load(path), place, [s.with_vars(variables) for s in scopes]
+        )
 
-    def block(self, tasks: list[Task] | None, place: Place, scopes: list[Scope]) -> None:
+    def block(
+        self, tasks: list[Task] | None, place: Place, scopes: list[Scope]
+    ) -> None:
         for task in tasks or []:
             if is_skipped(task):
                 continue

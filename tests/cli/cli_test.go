@@ -81,7 +81,8 @@ type plan struct {
 		Name, Decision string
 		Vars           map[string]any
 	}
-	Findings []struct{ Check, Severity, Message, Hint string }
+	Findings  []struct{ Check, Severity, Message, Hint string }
+	Unchecked string
 }
 
 func planOf(t *testing.T, code int, args ...string) (p plan) {

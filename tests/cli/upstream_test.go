@@ -20,6 +20,7 @@ func useCheckout(t *testing.T) {
 	}
 	newRoot(t)
 	t.Setenv("KUBESPRAY_DIR", checkout)
+	kud(t, 0, "kud", "--install_pkg")
 }
 
 // inventoryOf gives each machine, a list of groups, a name and an address.
@@ -54,6 +55,7 @@ func TestKubespraysSampleInventoryPasses(t *testing.T) {
 
 	p := planOf(t, 0, "-i", path)
 	require.Len(t, p.Hosts, 6)
+	require.Empty(t, p.Unchecked)
 	t.Log(p.said())
 }
 
@@ -85,6 +87,8 @@ func TestTheClustersOfKubespraysCIPass(t *testing.T) {
 			path := write(t, filepath.Join(t.TempDir(), "hosts.ini"), inventoryOf(machines))
 			p := planOf(t, 0, "-i", path, "--name", "ci", "-e", "@"+filepath.Join(checkout, "tests", "common_vars.yml"), "-e", "@"+definition)
 			require.Len(t, p.Hosts, len(machines))
+			require.Empty(t, p.Unchecked)
+			require.NotRegexp(t, "rendered-file|undefined-name", p.said())
 			t.Log(p.said())
 		})
 	}

@@ -29,24 +29,24 @@ func (c *Cluster) Foresee(ctx context.Context, p *plan.Plan, onNodes ...rendered
 	if c.IsExternal() || len(c.Inventory.Hosts) == 0 || c.Release.Tag == "" {
 		return
 	}
-	if err := c.foresee(ctx, p, onNodes); err != nil {
+	if _, err := c.foresee(ctx, p, onNodes); err != nil {
 		p.Unchecked = fmt.Sprintf("Values with templates, and the files that kubespray would write, were not checked: %v.", err)
 	}
 }
 
-func (c *Cluster) foresee(ctx context.Context, p *plan.Plan, onNodes []rendered.Validator) error {
+func (c *Cluster) foresee(ctx context.Context, p *plan.Plan, onNodes []rendered.Validator) (*render.Report, error) {
 	renderer, err := c.Renderer(p)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	report, err := renderer.Render(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	judge := rendered.Judge{Release: c.Release, Lenient: c.Config.Installer}
 	flaws, err := judge.Files(report.Files, func(doubted ...render.FileID) (*render.Report, error) {
 		return renderer.Render(ctx, doubted...)
 	}, append([]rendered.Validator{rendered.Decode}, onNodes...)...)
 	c.PlaceInInventory(p.AddForeseen(&c.Input, report.Values(), append(judge.Faults(report), flaws...)))
-	return err
+	return report, err
 }

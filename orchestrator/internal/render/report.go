@@ -8,7 +8,10 @@ type Report struct {
 	Faults []Fault `json:"faults"`
 	// Undefined holds the user's variables that spell a name that is defined nowhere, whether or not a task fails for it.
 	Undefined []Fault `json:"undefined"`
-	Files     []File  `json:"files"`
+	// Unexplained holds the places of the tasks that failed for no variable of the user's, as they do on a placeholder.
+	// Their files are missing.
+	Unexplained []string `json:"unexplained"`
+	Files       []File   `json:"files"`
 
 	// Shared holds the values of a class by its first host, and Own those that differ within a class.
 	Shared map[string]map[string]hostvars.Result `json:"shared"`
@@ -58,13 +61,13 @@ type File struct {
 	// Path is "" for a manifest that kubespray hands to kubectl.
 	Path    string `json:"path"`
 	Content string `json:"content"`
-	// Provisional is set when a placeholder may have gone into it.
+	// Provisional is set when a placeholder may have gone into it, or into the choice to write it.
 	Provisional bool `json:"provisional"`
 	// Without holds the variants of a doubted file, the likeliest cause first.
 	Without []Variant `json:"without"`
 }
 
-// Variant is a file as it would be without one of the user's variables.
+// Variant is a file as it would be without one of the user's variables. It is empty when the file would be gone.
 type Variant struct {
 	Variable string `json:"variable"`
 	Content  string `json:"content"`

@@ -40,6 +40,7 @@ func Decode(files []render.File) []Flaw {
 	flaws := make([]Flaw, len(files))
 	for i, file := range files {
 		switch extension := path.Ext(file.Path); {
+		case file.Content == "":
 		case extension == ".yml", extension == ".yaml", file.Path == "":
 			flaws[i] = decodeYAML(file.Content)
 		case extension == ".toml":
