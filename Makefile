@@ -16,7 +16,7 @@ SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet 
 RUN ?= .
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist reference lab test lint e2e bench demo demo-down clean
+.PHONY: build dist reference lab test race lint e2e bench demo demo-down clean
 
 build:
 	go build -o bin/kud ./cmd/kud
@@ -33,6 +33,12 @@ lab:
 # The tests install their own Ansible, into the cache that kud uses.
 test: build
 	go test -count=1 ./...
+
+# The packages whose code starts goroutines or takes locks, and whose tests reach that code. The detector needs a C compiler.
+CONCURRENT := bundle cluster/... driver/... engine pool redact steps ui
+
+race:
+	CGO_ENABLED=1 go test -race -count=1 $(addprefix ./orchestrator/internal/,$(CONCURRENT))
 
 e2e: build
 	go test -c -tags lab -o bin/e2e.test ./tests/e2e

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, test]
+        target: [lint, test, race]
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
