@@ -53,7 +53,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 	var code int
 	if isInstallerLine(program, args) {
-		code = c.runInstaller(ctx, args)
+		code = installer{c}.run(ctx, args)
 	} else {
 		code = c.runCommand(ctx, args)
 	}
@@ -71,6 +71,8 @@ func isInstallerLine(program string, args []string) bool {
 }
 
 // printError says why a command failed, unless the progress lines have.
+func (c console) say(line string) { _, _ = fmt.Fprintln(c.stdout, line) }
+
 func (c console) printError(err error) {
 	if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 		for _, finding := range refusal {

@@ -34,10 +34,13 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-// runInstaller keeps the contract of installer.sh: its lines go to stdout, every
+// installer is the command line of installer.sh.
+type installer struct{ console }
+
+// run keeps the contract of installer.sh: its lines go to stdout, every
 // refusal is exit code 1, and a failed playbook gives Ansible's own.
-func (c console) runInstaller(ctx context.Context, args []string) int {
-	err := c.installer(ctx, args)
+func (c installer) run(ctx context.Context, args []string) int {
+	err := c.dispatch(ctx, args)
 	if err == nil {
 		return exitOK
 	}
@@ -56,8 +59,6 @@ func (c console) runInstaller(ctx context.Context, args []string) int {
 	return exitFailed
 }
 
-func (c console) say(line string) { _, _ = fmt.Fprintln(c.stdout, line) }
-
 func installerOptions() *settings.Options {
 	opts := settings.New(pflag.NewFlagSet("installer", pflag.ContinueOnError))
 	opts.AddSelectionFlags()
@@ -67,7 +68,7 @@ func installerOptions() *settings.Options {
 	return opts
 }
 
-func (c console) installer(ctx context.Context, args []string) error {
+func (c installer) dispatch(ctx context.Context, args []string) error {
 	opts := installerOptions()
 	switch {
 	case len(args) == 0:
@@ -85,7 +86,7 @@ func (c console) installer(ctx context.Context, args []string) error {
 	}
 }
 
-func (c console) installPackages(ctx context.Context, opts *settings.Options) error {
+func (c installer) installPackages(ctx context.Context, opts *settings.Options) error {
 	request, err := c.request(ctx, opts, ui.Progress(c.screen))
 	if err == nil {
 		err = command.InstallToolchain(ctx, request)
@@ -96,7 +97,7 @@ func (c console) installPackages(ctx context.Context, opts *settings.Options) er
 	return err
 }
 
-func (c console) installCluster(ctx context.Context, opts *settings.Options, name string, rest []string) error {
+func (c installer) installCluster(ctx context.Context, opts *settings.Options, name string, rest []string) error {
 	if err := config.CheckName(name); err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (c console) installCluster(ctx context.Context, opts *settings.Options, nam
 
 // parsePlugins returns the words after --plugins. kud's own flags may stand
 // before or after them, since no addon's name starts with a hyphen.
-func (c console) parsePlugins(flags *pflag.FlagSet, args []string) (string, error) {
+func (c installer) parsePlugins(flags *pflag.FlagSet, args []string) (string, error) {
 	const noPlugins = usageError("cluster argument should have plugins;                 Refer the usage")
 	if len(args) > 0 && args[0] == "" {
 		args = args[1:] // as from an unset "$PLUGINS"

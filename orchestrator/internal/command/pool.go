@@ -91,7 +91,7 @@ func Probe(ctx context.Context, folder state.Folder, request func() Request) err
 	if err != nil {
 		return err
 	}
-	var glance health.Glance
+	var summary health.Summary
 	if err = client.Ping(ctx); err == nil {
 		// The record does not tell whether the nodes go by the members' names.
 		check := health.Check{Client: client, Renamed: true}
@@ -100,16 +100,16 @@ func Probe(ctx context.Context, folder state.Folder, request func() Request) err
 				check.Members = append(check.Members, member.Name)
 			}
 		}
-		glance, err = check.Glance(ctx)
+		summary, err = check.Summary(ctx)
 	} else if ctx.Err() == nil {
 		t, p, failed := reach(ctx, request())
 		defer t.close()
 		if err = failed; err == nil {
-			glance, err = glanceAt(ctx, t, p)
+			summary, err = summarize(ctx, t, p)
 		}
 	}
-	if err == nil && glance.Fault != "" {
-		return errors.New(glance.Fault)
+	if err == nil && summary.Fault != "" {
+		return errors.New(summary.Fault)
 	}
 	return err
 }

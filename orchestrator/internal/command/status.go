@@ -84,44 +84,44 @@ func (s stored) status(request Request) (_ *status.Cluster, ask bool) {
 
 // addHealth takes what reach has returned.
 func addHealth(ctx context.Context, shown *status.Cluster, t *target, p *plan.Plan, err error) {
-	var glance health.Glance
+	var summary health.Summary
 	out := t.request.output()
 	if err == nil {
-		glance, err = glanceAt(ctx, t, p)
+		summary, err = summarize(ctx, t, p)
 	}
 	hasHosts := p != nil && !t.IsExternal()
 	if hasHosts && len(t.Record.Members) > 0 {
 		// Over SSH, since an expired one is a reason for the API server's silence.
 		shown.Certificates, _ = cluster.Certificates(ctx, t.nodes, p.Change.Servers(), out) // `kud certs` tells of a silent host
 	}
-	if err == nil && glance.Fault == "" {
-		glance.Fault, err = addonFault(ctx, t)
+	if err == nil && summary.Fault == "" {
+		summary.Fault, err = addonFault(ctx, t)
 	}
 	if hasHosts && t.Record.Installed {
 		var fault string
-		fault, shown.Pending = glanceAtServers(ctx, t, p)
-		glance.Fault = cmp.Or(glance.Fault, fault)
+		fault, shown.Pending = inspectServers(ctx, t, p)
+		summary.Fault = cmp.Or(summary.Fault, fault)
 	}
-	switch shown.Nodes = append(shown.Nodes, glance.Nodes...); {
+	switch shown.Nodes = append(shown.Nodes, summary.Nodes...); {
 	case err != nil:
 		shown.Health, shown.Reason = status.Unknown, out.Summary(err)
-	case glance.Fault != "":
-		shown.Health, shown.Reason = status.NotReady, t.request.Secrets.Mask(glance.Fault)
-	case glance.Unknown != "":
-		shown.Health, shown.Reason = status.Unknown, out.Summary(errors.New(glance.Unknown))
+	case summary.Fault != "":
+		shown.Health, shown.Reason = status.NotReady, t.request.Secrets.Mask(summary.Fault)
+	case summary.Unknown != "":
+		shown.Health, shown.Reason = status.Unknown, out.Summary(errors.New(summary.Unknown))
 	default:
 		shown.Health = status.Ready
 	}
 }
 
-func glanceAt(ctx context.Context, t *target, p *plan.Plan) (health.Glance, error) {
+func summarize(ctx context.Context, t *target, p *plan.Plan) (health.Summary, error) {
 	out := t.request.output()
 	client, err := t.api.Connect(ctx, 0, out)
 	if err != nil {
-		return health.Glance{}, err
+		return health.Summary{}, err
 	}
 	check := healthCheck(t.Cluster, p)
-	return check.On(client, out.Notef).Glance(ctx)
+	return check.On(client, out.Notef).Summary(ctx)
 }
 
 // addonFault looks at Kata, and at all that the cluster lists: another admin may have installed it.
@@ -148,8 +148,8 @@ func addonFault(ctx context.Context, t *target) (fault string, err error) {
 	return "", err
 }
 
-// glanceAtServers asks over SSH for what the API server does not show. `kud check` tells of a host that is silent.
-func glanceAtServers(ctx context.Context, t *target, p *plan.Plan) (fault string, pending []component.Difference) {
+// inspectServers asks over SSH for what the API server does not show. `kud check` tells of a host that is silent.
+func inspectServers(ctx context.Context, t *target, p *plan.Plan) (fault string, pending []component.Difference) {
 	answers, _ := t.nodes.Script(ctx, cluster.Script{
 		Title: "Look at etcd and the control plane", Files: []string{"etcd.sh", "members.sh", "components.sh"},
 		Hosts: p.Change.Servers(), Arguments: []string{cluster.ComponentsQuestion}, Impatient: true,

@@ -52,7 +52,7 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 	},
 	plan.Authority: func(b *binder, _ plan.Step) engine.Work { return b.restore().Authority() },
 	plan.Remove: func(b *binder, step plan.Step) engine.Work {
-		return removehost.Step{Host: step.Leaver, Hosts: b.hosts(), Kubespray: b.playbooks, Nodes: b.nodes, Store: b.store}.Work()
+		return removehost.Step{Host: step.RemovedHost, Hosts: b.hosts(), Kubespray: b.playbooks, Nodes: b.nodes, Store: b.store}.Work()
 	},
 	plan.Preconfigure: func(b *binder, _ plan.Step) engine.Work {
 		return preconfigure.Step{Nodes: b.nodes, Members: b.hosts().Members(), InstallerDefaults: b.plan.Record.InstallerDefaults}.Work()

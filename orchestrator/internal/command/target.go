@@ -99,7 +99,7 @@ func (t *target) hosts() cluster.Hosts {
 func (t *target) hasHosts() bool { return len(t.hosts().Members()) > 0 }
 
 // hasLooked reports whether the nodes, or the API server in their place, have been asked.
-func (t *target) hasLooked() bool { return t.Observed != nil || t.Foreign != nil }
+func (t *target) hasLooked() bool { return t.Observed != nil || t.External != nil }
 
 // useToolchain gives the nodes kubespray's own Ansible, where the command needs that.
 func (t *target) useToolchain(ctx context.Context) (err error) {

@@ -21,7 +21,7 @@ func InstallToolchain(ctx context.Context, request Request) error {
 		return err
 	}
 	tools, err := toolchain.Ensure(ctx, cfg.Toolchain, release, request.note)
-	if err != nil || cfg.Plain || slices.Contains(cfg.SkipLevers, plan.Mitogen) {
+	if err != nil || cfg.Plain || slices.Contains(cfg.SkipOptimizations, plan.Mitogen) {
 		return err
 	}
 	if _, err := tools.Mitogen(ctx, cfg.Toolchain); err != nil {

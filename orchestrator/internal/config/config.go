@@ -91,8 +91,8 @@ type Config struct {
 	SkipChecks    []string
 	Debug         bool
 	// Plain turns off all that speeds kubespray up.
-	Plain      bool
-	SkipLevers []string
+	Plain             bool
+	SkipOptimizations []string
 }
 
 // Inventories returns all of them, in the order in which Ansible merges them.

@@ -28,9 +28,9 @@ type File struct {
 	Lines map[string]int
 	// Variables are kubespray's, from kubespray.vars and from the keys that stand for some.
 	Variables map[string]Variable
-	// Beaten names those that -e has taken out of Variables.
-	Beaten []string
-	Addons map[string]Addon
+	// Overridden names those that -e has taken out of Variables.
+	Overridden []string
+	Addons     map[string]Addon
 	// AddonValues holds each addon's variables, also those that -e beats.
 	AddonValues map[string]map[string]Variable
 	// Hosts are the file's, Terraform's or a pdf.yml's. It is empty when they come from an Ansible inventory.

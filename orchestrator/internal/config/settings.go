@@ -70,7 +70,7 @@ var Settings = []Setting{
 		Doc:   "Run kubespray with nothing that speeds it up.",
 		Usage: "run kubespray with nothing that speeds it up"},
 	{Key: "kubespray.skipLevers", Flag: "skip-lever", Variable: "KUD_SKIP_LEVERS",
-		Field: func(c *Config) any { return &c.SkipLevers }, Checks: []string{"lever"},
+		Field: func(c *Config) any { return &c.SkipOptimizations }, Checks: []string{"lever"},
 		Doc:   "Ways of speeding kubespray up to do without, as kud plan names them.",
 		Usage: "`levers` to speed kubespray up without, as kud plan names them"},
 

@@ -174,7 +174,7 @@ func (c *Cluster) Recall(record state.Record, assumedRelease string) {
 // Observe adds what the nodes showed.
 func (c *Cluster) Observe(observed *plan.Observed) {
 	id, _ := os.ReadFile("/etc/machine-id") // a machine without one is no node
-	c.Observed, c.ControllerID = observed, strings.TrimSpace(string(id))
+	c.Observed, c.ControlNodeID = observed, strings.TrimSpace(string(id))
 	c.recallMirror()
 }
 

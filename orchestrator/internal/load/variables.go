@@ -20,7 +20,7 @@ func readVariables(ctx context.Context, in *plan.Input, runner *ansible.Runner, 
 		return err
 	}
 	secrets.AddVariables(in.Extra)
-	in.DropBeatenVariables()
+	in.DropOverriddenVariables()
 	file := in.Config.File
 	// The name of Terraform's endpoint goes with its address.
 	const domain = "apiserver_loadbalancer_domain_name"

@@ -253,8 +253,8 @@ func toVersion(version string, own values) *Plan {
 }
 
 func TestKubesprayDownloadsForItselfWhenItMayReboot(t *testing.T) {
-	require.Subset(t, toVersion("1.34.3", values{"system_upgrade": true}).Levers,
-		[]Lever{{Staging, "system_upgrade is on"}, {Mitogen, "system_upgrade is on"}})
+	require.Subset(t, toVersion("1.34.3", values{"system_upgrade": true}).Optimizations,
+		[]Optimization{{Name: Staging, Off: "system_upgrade is on"}, {Name: Mitogen, Off: "system_upgrade is on"}})
 	require.True(t, toVersion("1.34.3", values{"system_upgrade": false}).Uses(Staging))
 	require.True(t, toVersion("1.33.4", values{"system_upgrade": true}).Uses(Staging), "only an upgrade reads it")
 }

@@ -71,7 +71,7 @@ func listRemove(d draft) (steps []Step) {
 		if !host.Removed || early != (host.Serves() || host.Dead()) {
 			continue
 		}
-		step := Step{Name: Remove + "/" + host.Name, Description: "run remove-node.yml of kubespray " + d.in.Release.Tag, Leaver: host}
+		step := Step{Name: Remove + "/" + host.Name, Description: "run remove-node.yml of kubespray " + d.in.Release.Tag, RemovedHost: host}
 		step.Impact = fmt.Sprintf("it drains %s, takes it out of the cluster, and resets it if it answers", host.Name)
 		if host.Rebuilt {
 			step.Description = "take its old member out of etcd"

@@ -75,7 +75,7 @@ func planWithHosts(in *Input, plan *Plan) draft {
 	plan.Nodes = checkNodes(in, found, plan.Wanted)
 	plan.Live = compareWithNodes(in, existing, set, runtime, volumes)
 	plan.Change = change.Find(in, existing, set, found, upgrade)
-	plan.Levers = optimize.Choose(in, set, runtime, found, upgrade != nil)
+	plan.Optimizations = optimize.Choose(in, set, runtime, found, upgrade != nil)
 	if plan.Uses(DeadRoles) && in.Goal == Apply {
 		plan.DeadTags = optimize.DeadTags(set)
 	}
@@ -89,10 +89,10 @@ func planWithHosts(in *Input, plan *Plan) draft {
 func planExternal(in *Input, plan *Plan) draft {
 	found, existing := &plan.Findings, input.Existing{Exists: true}
 	set, runtime := vars.NewSet(in, found), config.Containerd
-	if in.Foreign != nil {
-		runtime, plan.Live.Machines = in.Foreign.Runtime, in.Foreign.Machines
+	if in.External != nil {
+		runtime, plan.Live.Machines = in.External.Runtime, in.External.Machines
 	}
-	plan.Provisional, plan.Runtime = in.Foreign == nil, runtime
+	plan.Provisional, plan.Runtime = in.External == nil, runtime
 	describeCluster(in, set, plan)
 	vars.LeaveCloudAlone(in, found)
 	kata := vars.ChooseKata(in, existing, set, runtime, found)

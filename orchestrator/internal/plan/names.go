@@ -9,20 +9,20 @@ import (
 
 // The types of the input and of the parts of a plan.
 type (
-	Goal       = input.Goal
-	Archive    = input.Archive
-	Input      = input.Input
-	Foreign    = input.Foreign
-	Observed   = input.Observed
-	Trust      = input.Trust
-	Node       = input.Node
-	EtcdMember = input.EtcdMember
-	Variable   = vars.Variable
-	Change     = change.Change
-	Leaver     = change.Leaver
-	Upgrading  = change.Upgrading
-	Removal    = change.Removal
-	Lever      = optimize.Lever
+	Goal         = input.Goal
+	Archive      = input.Archive
+	Input        = input.Input
+	External     = input.External
+	Observed     = input.Observed
+	Trust        = input.Trust
+	Node         = input.Node
+	EtcdMember   = input.EtcdMember
+	Variable     = vars.Variable
+	Change       = change.Change
+	RemovedHost  = change.RemovedHost
+	Upgrading    = change.Upgrading
+	Removal      = change.Removal
+	Optimization = optimize.Optimization
 )
 
 // The goals, and the names and hints that commands share with the planner.

@@ -67,7 +67,7 @@ func wantedCluster(in *Input, existing input.Existing, set *vars.Set, runtime st
 		cluster.OldestPython = 8
 	}
 	if !in.Config.AllInOne {
-		cluster.ControllerID = in.ControllerID
+		cluster.ControlNodeID = in.ControlNodeID
 	}
 	return cluster
 }

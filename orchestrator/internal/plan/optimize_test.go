@@ -28,7 +28,7 @@ func TestLeversStepAside(t *testing.T) {
 		"a node with Python":         {change: machine("kud-node:python=3.11.2")},
 		"--plain": {change: func(in *Input) { in.Config.Plain = true },
 			off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles}},
-		"--skip-lever":                {change: func(in *Input) { in.Config.SkipLevers = []string{Mitogen} }, off: []string{Mitogen}},
+		"--skip-lever":                {change: func(in *Input) { in.Config.SkipOptimizations = []string{Mitogen} }, off: []string{Mitogen}},
 		"another connection":          {own: values{"ansible_connection": "paramiko"}, off: []string{Mitogen}},
 		"the user's ssh arguments":    {own: values{"ansible_ssh_args": "-o UserKnownHostsFile=/dev/null"}, off: []string{Mitogen}},
 		"the same in the environment": {change: func(in *Input) { in.Environment = []string{"ANSIBLE_SSH_ARGS"} }, off: []string{Mitogen}},
@@ -49,7 +49,7 @@ func TestLeversStepAside(t *testing.T) {
 			c.change(&in)
 		}
 		var off []string
-		for _, lever := range Make(in).Levers {
+		for _, lever := range Make(in).Optimizations {
 			if lever.Off != "" {
 				off = append(off, lever.Name)
 			}
@@ -60,7 +60,7 @@ func TestLeversStepAside(t *testing.T) {
 
 func TestAnUnknownLeverIsRefused(t *testing.T) {
 	in := sample(nil)
-	in.Config.SkipLevers = []string{"mitogn"}
+	in.Config.SkipOptimizations = []string{"mitogn"}
 	require.ErrorContains(t, Make(in).Findings.Err(), `no lever "mitogn"`)
 }
 

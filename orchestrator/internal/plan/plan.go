@@ -17,16 +17,16 @@ import (
 
 // Plan is what a run will do. Its JSON form is a released interface.
 type Plan struct {
-	Format    int              `json:"format"`
-	Name      string           `json:"name"`
-	Kubespray string           `json:"kubespray"`
-	Runtime   string           `json:"runtime"`
-	Hosts     []inventory.Host `json:"hosts"`
-	Steps     []Step           `json:"steps"`
-	Settings  []Setting        `json:"settings"`
-	Variables []Variable       `json:"variables"`
-	Findings  finding.Findings `json:"findings"`
-	Levers    []Lever          `json:"levers,omitempty"`
+	Format        int              `json:"format"`
+	Name          string           `json:"name"`
+	Kubespray     string           `json:"kubespray"`
+	Runtime       string           `json:"runtime"`
+	Hosts         []inventory.Host `json:"hosts"`
+	Steps         []Step           `json:"steps"`
+	Settings      []Setting        `json:"settings"`
+	Variables     []Variable       `json:"variables"`
+	Findings      finding.Findings `json:"findings"`
+	Optimizations []Optimization   `json:"levers,omitempty"`
 	// Change is what differs on a running cluster.
 	Change Change `json:"change"`
 	// Provisional is set while the nodes have not been looked at.
@@ -106,7 +106,9 @@ func (p *Plan) KubeVersion() (version string) {
 }
 
 // Uses reports whether the run uses an optimization.
-func (p *Plan) Uses(name string) bool { return slices.Contains(p.Levers, Lever{Name: name}) }
+func (p *Plan) Uses(name string) bool {
+	return slices.Contains(p.Optimizations, Optimization{Name: name})
+}
 
 // DesiredVariables returns those of kud's variables whose change calls for
 // another run of kubespray. What a running cluster keeps cannot change, and the

@@ -85,10 +85,10 @@ func (p *Plan) describeKubespray(step *Step) {
 	if len(c.Batches) > 0 {
 		step.Description += " on " + finding.List(slices.Concat(c.Batches...))
 	}
-	for _, leaver := range c.Leaving {
-		removal := p.step(Remove + "/" + leaver.Name)
-		if leaver.Serves() && (removal == nil || removal.Decision == Skip) && c.Playbook != kubespray.Scale {
-			p.Findings.Refuse("host-gone", fmt.Sprintf("kubespray would cut %s off from the cluster that it still serves", leaver.Name),
+	for _, removed := range c.Leaving {
+		removal := p.step(Remove + "/" + removed.Name)
+		if removed.Serves() && (removal == nil || removal.Decision == Skip) && c.Playbook != kubespray.Scale {
+			p.Findings.Refuse("host-gone", fmt.Sprintf("kubespray would cut %s off from the cluster that it still serves", removed.Name),
 				"Put it back into the inventory, or give --prune.")
 		}
 	}

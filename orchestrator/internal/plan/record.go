@@ -33,7 +33,7 @@ func rememberAddons(in *Input, existing input.Existing, record *state.Record) {
 // loginVariables are those that differ from host to host, and are no secrets.
 var loginVariables = []string{"ip", "ansible_user", "ansible_ssh_user", "ansible_port", "ansible_ssh_port", "ansible_ssh_private_key_file"}
 
-func rememberMembers(in *Input, existing input.Existing, leaving []Leaver) (members []state.Member) {
+func rememberMembers(in *Input, existing input.Existing, leaving []RemovedHost) (members []state.Member) {
 	known := map[string]string{}
 	for _, member := range in.Record.Members {
 		known[member.Name] = member.Machine
@@ -53,7 +53,7 @@ func rememberMembers(in *Input, existing input.Existing, leaving []Leaver) (memb
 	}
 	if existing.Established {
 		for _, member := range in.GoneMembers() {
-			if in.Goal != Apply || in.Archive != nil || slices.ContainsFunc(leaving, func(l Leaver) bool { return l.Name == member.Name }) {
+			if in.Goal != Apply || in.Archive != nil || slices.ContainsFunc(leaving, func(l RemovedHost) bool { return l.Name == member.Name }) {
 				members = append(members, member)
 			}
 		}

@@ -61,9 +61,9 @@ type Step struct {
 	// Undoes names the step that this one cleans up after, on every exit.
 	Undoes string `json:"undoes,omitempty"`
 
-	Addon  addon.Addon `json:"-"`
-	Test   addon.Test  `json:"-"`
-	Leaver Leaver      `json:"-"`
+	Addon       addon.Addon `json:"-"`
+	Test        addon.Test  `json:"-"`
+	RemovedHost RemovedHost `json:"-"`
 }
 
 // LeftoversStep also runs when preflight fails: one dead node is no reason to leave a webhook.

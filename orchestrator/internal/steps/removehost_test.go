@@ -22,7 +22,7 @@ func removal(t *testing.T) (*site, *removehost.Step) {
 	s.store.Amend(func(journal *state.Journal) { journal.Applied = &state.Applied{Hosts: []string{"c1", "old"}} })
 	s.nodes.reports[identify] = map[string]any{"old": ansible.Answer{"machine": {"m-old"}, "authority": {ourCA}}}
 	return s, &removehost.Step{
-		Host:  plan.Leaver{Member: old, Node: &plan.Node{Name: "old.example", Ready: true}},
+		Host:  plan.RemovedHost{Member: old, Node: &plan.Node{Name: "old.example", Ready: true}},
 		Hosts: s.hosts, Kubespray: s.playbooks(&plan.Plan{}), Nodes: s.nodes, Store: s.store,
 	}
 }

@@ -32,7 +32,7 @@ func newUpgrade(t *testing.T) *upgrading {
 	s.have(record)
 	s.hosts.Observed.Nodes = []plan.Node{{Name: "c1"}, {Name: "c2", Cordoned: true}, {Name: "w1"}}
 	p := plan.Make(plan.Input{Record: record, Inventory: s.hosts.Inventory, Release: release.Lookup("v2.30.0")})
-	p.Levers, p.Change.Playbook, p.Change.Upgrade = nil, release.Upgrade, &plan.Upgrading{From: oldVersion, Kubernetes: newVersion}
+	p.Optimizations, p.Change.Playbook, p.Change.Upgrade = nil, release.Upgrade, &plan.Upgrading{From: oldVersion, Kubernetes: newVersion}
 
 	api := newAPI(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kubeadm-config", Namespace: "kube-system"}, Data: map[string]string{
 		"ClusterConfiguration": `{apiVersion: kubeadm.k8s.io/v1beta4,

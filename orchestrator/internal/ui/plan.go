@@ -38,7 +38,7 @@ func Plan(out io.Writer, p *plan.Plan) error {
 			t.row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
 		}
 		t.row("\nLevers that speed kubespray up")
-		for _, lever := range p.Levers {
+		for _, lever := range p.Optimizations {
 			if lever.Off == "" {
 				t.row("  %s\ton", lever.Name)
 			} else {

@@ -18,8 +18,8 @@ const (
 	nodeLocalDNS     = "node-local-dns"
 )
 
-// glanceAtComponents looks for the pods that kubeadm and kubespray give each of these nodes.
-func (c *Check) glanceAtComponents(ctx context.Context, g *Glance, nodes []corev1.Node) error {
+// inspectComponents looks for the pods that kubeadm and kubespray give each of these nodes.
+func (c *Check) inspectComponents(ctx context.Context, g *Summary, nodes []corev1.Node) error {
 	static, err := c.podsByNode(ctx, "component", "tier=control-plane")
 	if err != nil {
 		return err

@@ -24,8 +24,8 @@ const (
 	queryLimit  = 5 * time.Second
 )
 
-// glanceAtDNS asks the DNS pods themselves for a service: they are ready whatever their Corefile resolves.
-func (c *Check) glanceAtDNS(ctx context.Context, g *Glance, domain string) error {
+// inspectDNS asks the DNS pods themselves for a service: they are ready whatever their Corefile resolves.
+func (c *Check) inspectDNS(ctx context.Context, g *Summary, domain string) error {
 	deployments, err := c.Client.AppsV1().Deployments(systemNamespace).List(ctx, metav1.ListOptions{LabelSelector: dnsLabel})
 	if err != nil {
 		return err

@@ -14,8 +14,8 @@ import (
 	"kud/orchestrator/internal/cloud"
 )
 
-// Glance is what the API server says of a cluster's health, without starting a pod.
-type Glance struct {
+// Summary is what the API server says of a cluster's health, without starting a pod.
+type Summary struct {
 	// Fault is empty when all is well.
 	Fault string
 	// Unknown, when set, says what could not be looked at.
@@ -23,11 +23,11 @@ type Glance struct {
 	Nodes   []status.Node
 }
 
-func (g *Glance) fail(fault string) { g.Fault = cmp.Or(g.Fault, fault) }
+func (g *Summary) fail(fault string) { g.Fault = cmp.Or(g.Fault, fault) }
 
-// Glance looks at the nodes, the control plane, kube-proxy and DNS. An error means that their state is unknown.
-func (c *Check) Glance(ctx context.Context) (Glance, error) {
-	var g Glance
+// Summary looks at the nodes, the control plane, kube-proxy and DNS. An error means that their state is unknown.
+func (c *Check) Summary(ctx context.Context) (Summary, error) {
+	var g Summary
 	nodes, err := c.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return g, err
@@ -43,10 +43,10 @@ func (c *Check) Glance(ctx context.Context) (Glance, error) {
 	domain, err := c.Client.Kubeadm().Domain(ctx)
 	if err == nil && domain != "" {
 		members, _ := registered(nodes.Items, c.Members, c.Renamed)
-		err = c.glanceAtComponents(ctx, &g, members)
+		err = c.inspectComponents(ctx, &g, members)
 	}
 	if err == nil && !slices.Contains(c.Waived, ServiceDNS) {
-		err = c.glanceAtDNS(ctx, &g, domain)
+		err = c.inspectDNS(ctx, &g, domain)
 	}
 	return g, err
 }

@@ -12,7 +12,7 @@ import (
 	"kud/orchestrator/internal/driver/kube"
 )
 
-func TestAGlanceMissesNoComponent(t *testing.T) {
+func TestASummaryMissesNoComponent(t *testing.T) {
 	for broken, want := range map[string]string{
 		"": "", "kube-apiserver": "kube-apiserver has no pod on c1", "kube-scheduler": "kube-scheduler has no pod on c1", "kube-proxy": "kube-proxy has no pod on c1",
 		"kube-controller-manager": "kube-controller-manager has no pod on c1", "etcd": "etcd on c1 is not ready: Pending",
@@ -40,13 +40,13 @@ func TestAGlanceMissesNoComponent(t *testing.T) {
 			}
 		}
 		check := Check{Client: &kube.Client{Interface: fake.NewClientset(objects...)}, Members: []string{"c1"}, NeedsProxy: true}
-		glance, err := check.Glance(t.Context())
+		summary, err := check.Summary(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, want, glance.Fault)
+		require.Equal(t, want, summary.Fault)
 
 		check.NeedsDNS = true
-		glance, err = check.Glance(t.Context())
+		summary, err = check.Summary(t.Context())
 		require.NoError(t, err)
-		require.NotEmpty(t, glance.Fault)
+		require.NotEmpty(t, summary.Fault)
 	}
 }

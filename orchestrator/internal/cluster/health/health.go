@@ -59,14 +59,14 @@ func (c *Check) Run(ctx context.Context) error {
 		return c.withTaint(ctx, err)
 	}
 	// The pods may have met the one DNS server that works.
-	return c.awaitGlance(ctx, *c)
+	return c.awaitSummary(ctx, *c)
 }
 
-func (c *Check) awaitGlance(ctx context.Context, look Check) error {
+func (c *Check) awaitSummary(ctx context.Context, look Check) error {
 	err := kube.Await(ctx, c.Limit, func(ctx context.Context) error {
-		glance, err := look.Glance(ctx)
-		if err == nil && glance.Fault != "" {
-			return errors.New(glance.Fault)
+		summary, err := look.Summary(ctx)
+		if err == nil && summary.Fault != "" {
+			return errors.New(summary.Fault)
 		}
 		return err
 	})
@@ -93,7 +93,7 @@ func (c *Check) prove(ctx context.Context) error {
 	// Without a scheduler, the next proof would blame the nodes. DNS needs the pod network, which comes first.
 	components := *c
 	components.Waived = append(slices.Clone(c.Waived), ServiceDNS)
-	if err := c.awaitGlance(ctx, components); err != nil {
+	if err := c.awaitSummary(ctx, components); err != nil {
 		return err
 	}
 

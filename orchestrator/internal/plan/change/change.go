@@ -17,10 +17,10 @@ type Change struct {
 	// Playbook is empty when kubespray has nothing to do.
 	Playbook string `json:"playbook,omitempty"`
 	// Batches holds the --limit of each run of it. Without any, one run has all hosts.
-	Batches [][]string `json:"batches,omitempty"`
-	Joining []string   `json:"joining,omitempty"`
-	Leaving []Leaver   `json:"leaving,omitempty"`
-	Upgrade *Upgrading `json:"upgrade,omitempty"`
+	Batches [][]string    `json:"batches,omitempty"`
+	Joining []string      `json:"joining,omitempty"`
+	Leaving []RemovedHost `json:"leaving,omitempty"`
+	Upgrade *Upgrading    `json:"upgrade,omitempty"`
 	// Variables names those that differ from kubespray's last run.
 	Variables []string `json:"variables,omitempty"`
 	// Waiting holds the hosts that have work which --limit leaves for later.
@@ -142,8 +142,8 @@ func resolveLimit(in *input.Input, c *Change, found *finding.Findings) {
 	}
 	c.limit = []string{}
 	known := c.Members()
-	for _, leaver := range c.Leaving {
-		known = append(known, leaver.Name)
+	for _, removed := range c.Leaving {
+		known = append(known, removed.Name)
 	}
 	for _, pattern := range cfg.Limit {
 		if group := in.Inventory.Groups[pattern]; len(group) > 0 {
@@ -159,9 +159,9 @@ func resolveLimit(in *input.Input, c *Change, found *finding.Findings) {
 
 // staying lists the hosts that are gone from the inventory, and that this run leaves in the cluster.
 func (c Change) staying() (hosts []string) {
-	for _, leaver := range c.Leaving {
-		if !leaver.Removed {
-			hosts = append(hosts, leaver.Name)
+	for _, removed := range c.Leaving {
+		if !removed.Removed {
+			hosts = append(hosts, removed.Name)
 		}
 	}
 	return hosts

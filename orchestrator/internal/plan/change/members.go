@@ -14,8 +14,8 @@ import (
 	"kud/orchestrator/internal/validate/nodes"
 )
 
-// Leaver is a host that the cluster has and the inventory has not.
-type Leaver struct {
+// RemovedHost is a host that the cluster has and the inventory has not.
+type RemovedHost struct {
 	state.Member
 	// Removed is set when this run removes it.
 	Removed bool `json:"removed"`
@@ -28,21 +28,21 @@ type Leaver struct {
 }
 
 // MarshalJSON leaves out how kud logs in to it.
-func (l Leaver) MarshalJSON() ([]byte, error) {
-	type plain Leaver
+func (l RemovedHost) MarshalJSON() ([]byte, error) {
+	type plain RemovedHost
 	l.Vars, l.Machine = nil, ""
 	return json.Marshal(plain(l))
 }
 
 // Dead reports whether the cluster has lost touch with it.
-func (l Leaver) Dead() bool {
+func (l RemovedHost) Dead() bool {
 	return (l.Node != nil && !l.Node.Ready) || (l.Node == nil && l.Etcd != nil && !l.Etcd.Healthy)
 }
 
 // compareMembers goes by the cluster's own lists, and by the record until it has them.
 func compareMembers(in *input.Input, set *vars.Set, c *Change, found *finding.Findings) {
 	for _, member := range in.GoneMembers() {
-		c.Leaving = append(c.Leaving, Leaver{Member: member})
+		c.Leaving = append(c.Leaving, RemovedHost{Member: member})
 	}
 	recorded := map[string]state.Member{}
 	for _, member := range in.Record.Members {
@@ -63,7 +63,7 @@ func compareMembers(in *input.Input, set *vars.Set, c *Change, found *finding.Fi
 		matchNodes(in, set, c, found)
 		matchEtcd(in, set, c, found)
 		if len(in.Observed.Nodes) > 0 && len(in.Observed.Etcd) > 0 {
-			c.Leaving = slices.DeleteFunc(c.Leaving, func(l Leaver) bool { return l.Node == nil && l.Etcd == nil })
+			c.Leaving = slices.DeleteFunc(c.Leaving, func(l RemovedHost) bool { return l.Node == nil && l.Etcd == nil })
 		}
 	}
 	c.newServers = len(without(c.Joining, c.workers)) > 0
@@ -93,7 +93,9 @@ func matchNodes(in *input.Input, set *vars.Set, c *Change, found *finding.Findin
 			}
 		}
 		i := slices.IndexFunc(c.Leaving,
-			func(l Leaver) bool { return l.Name == listed.Name || (l.Machine != "" && l.Machine == listed.Machine) })
+			func(l RemovedHost) bool {
+				return l.Name == listed.Name || (l.Machine != "" && l.Machine == listed.Machine)
+			})
 		switch {
 		case stays && listed.ControlPlane && !slices.Contains(host.Roles, inventory.ControlPlane):
 			refuseRole(found, host.Name, "is of the control plane, and the inventory says otherwise")
@@ -105,7 +107,7 @@ func matchNodes(in *input.Input, set *vars.Set, c *Change, found *finding.Findin
 		case listed.ControlPlane && len(listed.Addresses) > 0:
 			member := state.Member{Name: listed.Name, Address: listed.Addresses[0], Machine: listed.Machine,
 				Roles: []inventory.Role{inventory.ControlPlane}}
-			c.Leaving = append(c.Leaving, Leaver{Member: member, Node: &listed})
+			c.Leaving = append(c.Leaving, RemovedHost{Member: member, Node: &listed})
 		}
 	}
 }
@@ -119,7 +121,7 @@ func refuseRole(found *finding.Findings, host, fault string) {
 	found.Refuse("host-role", host+" "+fault, "A host keeps these roles. Put them back, or remove it with --prune and add it again.")
 }
 
-func (l Leaver) hasAddress(address string) bool {
+func (l RemovedHost) hasAddress(address string) bool {
 	return address == l.Name || address == l.Address || address == l.Vars["ip"] ||
 		(l.Node != nil && slices.Contains(l.Node.Addresses, address))
 }
@@ -129,12 +131,12 @@ func matchEtcd(in *input.Input, set *vars.Set, c *Change, found *finding.Finding
 		owner := slices.IndexFunc(in.Inventory.Hosts, func(host inventory.Host) bool {
 			return in.Observed.Facts(host.Name) != nil && in.Observed.Facts(host.Name).IsEtcdPeer(member.Peer)
 		})
-		gone := slices.IndexFunc(c.Leaving, func(l Leaver) bool { return l.hasAddress(member.Address()) })
+		gone := slices.IndexFunc(c.Leaving, func(l RemovedHost) bool { return l.hasAddress(member.Address()) })
 		var host string
 		if owner >= 0 {
 			host = in.Inventory.Hosts[owner].Name
 		}
-		stranger := Leaver{Member: state.Member{Name: cmp.Or(host, member.Address()), Address: member.Address(),
+		stranger := RemovedHost{Member: state.Member{Name: cmp.Or(host, member.Address()), Address: member.Address(),
 			Roles: []inventory.Role{inventory.Etcd}}, Etcd: &member}
 		switch {
 		case host != "" && in.Observed.Facts(host).HasEtcd():
@@ -154,24 +156,24 @@ func matchEtcd(in *input.Input, set *vars.Set, c *Change, found *finding.Finding
 // chooseRemovals orders them: the dead first, since each of those makes etcd's quorum safer.
 func chooseRemovals(in *input.Input, c *Change, found *finding.Findings) {
 	for i := range c.Leaving {
-		leaver := &c.Leaving[i]
-		if leaver.Etcd != nil && !slices.Contains(leaver.Roles, inventory.Etcd) {
-			leaver.Roles = append(slices.Clone(leaver.Roles), inventory.Etcd)
+		removed := &c.Leaving[i]
+		if removed.Etcd != nil && !slices.Contains(removed.Roles, inventory.Etcd) {
+			removed.Roles = append(slices.Clone(removed.Roles), inventory.Etcd)
 		}
-		leaver.Removed = (in.Config.Prune || leaver.Rebuilt) && len(c.Within([]string{leaver.Name})) > 0
-		if !leaver.Removed {
-			found.Add(finding.Warning, "host-gone", leaver.Name+" is no longer in the inventory",
+		removed.Removed = (in.Config.Prune || removed.Rebuilt) && len(c.Within([]string{removed.Name})) > 0
+		if !removed.Removed {
+			found.Add(finding.Warning, "host-gone", removed.Name+" is no longer in the inventory",
 				"It stays in the cluster. Give --prune to drain and remove it.")
-		} else if leaver.Serves() {
+		} else if removed.Serves() {
 			c.newServers = true
-			guardEndpoint(in, found, *leaver)
+			guardEndpoint(in, found, *removed)
 		}
 	}
-	rank := func(l Leaver) int {
+	rank := func(l RemovedHost) int {
 		if l.Etcd != nil && l.Etcd.Healthy {
 			return 1
 		}
 		return 0
 	}
-	slices.SortStableFunc(c.Leaving, func(a, b Leaver) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(c.Leaving, func(a, b RemovedHost) int { return rank(a) - rank(b) })
 }

@@ -25,21 +25,21 @@ func guardQuorum(in *input.Input, set *vars.Set, c *Change, found *finding.Findi
 	if !in.Observed.Complete() {
 		return
 	}
-	removes := slices.ContainsFunc(c.Leaving, func(l Leaver) bool { return l.Removed })
+	removes := slices.ContainsFunc(c.Leaving, func(l RemovedHost) bool { return l.Removed })
 	if (c.newServers || removes) && (len(in.Observed.Etcd) == 0 || len(in.Observed.Nodes) == 0) {
 		found.Refuse(name, "hosts are to join or leave, but etcd or the API server does not list its members",
 			"Repair that first, with the inventory as it was. If most of etcd's hosts are lost, reset the rest and run `kud restore`.")
 		return
 	}
 	left := slices.Clone(in.Observed.Etcd)
-	for _, leaver := range c.Leaving {
-		if !leaver.Removed || leaver.Etcd == nil {
+	for _, removed := range c.Leaving {
+		if !removed.Removed || removed.Etcd == nil {
 			continue
 		}
 		had, wanted := quorum(left)
-		left = slices.DeleteFunc(left, func(member input.EtcdMember) bool { return member.ID == leaver.Etcd.ID })
+		left = slices.DeleteFunc(left, func(member input.EtcdMember) bool { return member.ID == removed.Etcd.ID })
 		if healthy, needed := quorum(left); had < wanted || healthy < needed {
-			found.Refuse(name, fmt.Sprintf("without %s, etcd would have %d healthy members of %d, and needs %d", leaver.Name, healthy,
+			found.Refuse(name, fmt.Sprintf("without %s, etcd would have %d healthy members of %d, and needs %d", removed.Name, healthy,
 				len(left), needed),
 				"Repair the members that are down first. To replace all hosts, add the new ones in one run and remove the old in the next.")
 			return
@@ -55,12 +55,12 @@ func guardQuorum(in *input.Input, set *vars.Set, c *Change, found *finding.Findi
 }
 
 // guardEndpoint exists because kubeadm cannot move the address at which nodes look for the cluster.
-func guardEndpoint(in *input.Input, found *finding.Findings, leaver Leaver) {
-	if !in.Observed.Complete() || leaver.Rebuilt || !slices.Contains(leaver.Roles, inventory.ControlPlane) {
+func guardEndpoint(in *input.Input, found *finding.Findings, removed RemovedHost) {
+	if !in.Observed.Complete() || removed.Rebuilt || !slices.Contains(removed.Roles, inventory.ControlPlane) {
 		return
 	}
-	if address := input.HostOf(in.Observed.Endpoint); address != "" && leaver.hasAddress(address) {
-		found.Refuse("api-endpoint", fmt.Sprintf("the cluster's own address, %s, is that of %s", in.Observed.Endpoint, leaver.Name),
+	if address := input.HostOf(in.Observed.Endpoint); address != "" && removed.hasAddress(address) {
+		found.Refuse("api-endpoint", fmt.Sprintf("the cluster's own address, %s, is that of %s", in.Observed.Endpoint, removed.Name),
 			"Only a cluster that was built with a load balancer, as api.endpoint, can lose its first host. Keep it, or build it "+
 				"again at the same address.")
 	}

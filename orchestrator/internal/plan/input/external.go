@@ -9,8 +9,8 @@ import (
 	"kud/orchestrator/internal/finding"
 )
 
-// Foreign is what the API server shows of a cluster that kud reaches by a kubeconfig alone.
-type Foreign struct {
+// External is what the API server shows of a cluster that kud reaches by a kubeconfig alone.
+type External struct {
 	Version string
 	// Runtime is the one that all nodes have, or else a list of theirs.
 	Runtime   string

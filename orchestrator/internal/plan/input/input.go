@@ -72,15 +72,15 @@ type Input struct {
 	Observed *Observed
 	// Archive is set for `kud restore`.
 	Archive *Archive
-	// Foreign takes its place with --kubeconfig.
-	Foreign *Foreign
+	// External takes its place with --kubeconfig.
+	External *External
 	// Server is the address in that kubeconfig.
 	Server     string
 	HasKubectl bool
 	// Thorough has the checks on nodes look closely at those that have joined, too.
 	Thorough bool
-	// ControllerID is this machine's machine id.
-	ControllerID string
+	// ControlNodeID is this machine's machine id.
+	ControlNodeID string
 }
 
 // AffectedHosts returns all that kubespray's playbooks change: the members, then those of k8s_cluster that have no role,

@@ -35,8 +35,8 @@ func HostOf(address string) string {
 	return strings.Trim(address, "[]")
 }
 
-// Roster is who is in the cluster, from playbooks/files/members.sh. A list is empty when nothing answered.
-type Roster struct {
+// Membership is who is in the cluster, from playbooks/files/members.sh. A list is empty when nothing answered.
+type Membership struct {
 	Nodes []Node
 	Etcd  []EtcdMember
 	// Record is kud's own, as the cluster keeps it, in base64.
@@ -44,7 +44,7 @@ type Roster struct {
 }
 
 // complete takes from a host's answer what the list lacks.
-func (r *Roster) complete(said ansible.Answer) {
+func (r *Membership) complete(said ansible.Answer) {
 	if len(r.Nodes) == 0 {
 		r.Record = said.First("record")
 		for _, line := range said["node"] {
@@ -72,7 +72,7 @@ func etcdMembers(said ansible.Answer) (members []EtcdMember) {
 }
 
 // Cordoned names the nodes that take no new pods.
-func (r *Roster) Cordoned() (names []string) {
+func (r *Membership) Cordoned() (names []string) {
 	for _, node := range r.Nodes {
 		if node.Cordoned {
 			names = append(names, node.Name)

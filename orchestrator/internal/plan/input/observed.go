@@ -42,7 +42,7 @@ type Observed struct {
 	Machines map[string]*nodes.Facts
 	// Silent holds a finding for the hosts that did not. What they have is unknown, not absent.
 	Silent finding.Findings
-	Roster
+	Membership
 	// APIVersions holds the version of each API server.
 	APIVersions []string
 	// Reports holds all that each host said, by name.

@@ -9,13 +9,13 @@ import (
 	"kud/orchestrator/internal/driver/ansible/hostvars"
 )
 
-// DropBeatenVariables leaves cluster.yaml the variables that nothing beats, while Extra holds only those of -e.
-func (in *Input) DropBeatenVariables() {
+// DropOverriddenVariables leaves cluster.yaml the variables that nothing overrides, while Extra holds only those of -e.
+func (in *Input) DropOverriddenVariables() {
 	cfg := &in.Config
 	vars := maps.Clone(cfg.File.Variables)
 	for _, name := range slices.Sorted(maps.Keys(in.Extra)) {
 		if _, both := cfg.File.Variables[name]; both {
-			cfg.File.Beaten = append(cfg.File.Beaten, name)
+			cfg.File.Overridden = append(cfg.File.Overridden, name)
 		}
 		delete(vars, name)
 		if name == KubeletDriver || name == SystemdCgroup {

@@ -25,15 +25,15 @@ const (
 	DeadRoles   = "dead-roles"
 )
 
-// Lever is one way of speeding kubespray up. None changes the cluster that it builds.
-type Lever struct {
+// Optimization is one way of speeding kubespray up. None changes the cluster that it builds.
+type Optimization struct {
 	Name string `json:"name"`
 	// Off, when set, is why it is disabled.
 	Off string `json:"off,omitempty"`
 }
 
 // Choose returns every optimization, with the reason for each that is off.
-func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findings, upgrades bool) []Lever {
+func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findings, upgrades bool) []Optimization {
 	if in.Goal != input.Apply && in.Goal != input.Reset {
 		return nil
 	}
@@ -41,7 +41,7 @@ func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findi
 	if !in.Release.Known() {
 		unverified = "it is not verified on kubespray " + in.Release.Tag
 	}
-	all := []Lever{
+	all := []Optimization{
 		{Staging, cmp.Or(unverified, whyNotStage(in, set, runtime), upgradesTheSystem(set, upgrades))},
 		{Mitogen, cmp.Or(unverified, whyNotMitogen(in, set), upgradesTheSystem(set, upgrades))},
 		{WarmWorkers, unverified},
@@ -54,11 +54,11 @@ func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findi
 		names = append(names, lever.Name)
 		if in.Config.Plain {
 			all[i].Off = "--plain"
-		} else if slices.Contains(in.Config.SkipLevers, lever.Name) {
+		} else if slices.Contains(in.Config.SkipOptimizations, lever.Name) {
 			all[i].Off = "--skip-lever"
 		}
 	}
-	for _, name := range in.Config.SkipLevers {
+	for _, name := range in.Config.SkipOptimizations {
 		if !slices.Contains(names, name) {
 			found.Refuse("lever", fmt.Sprintf("--skip-lever: there is no lever %q", name), "The levers are "+strings.Join(names, ", ")+".")
 		}

@@ -28,7 +28,7 @@ func ShowFileVariables(in *input.Input, set *Set, found *finding.Findings) {
 			warnOfOverruledHost(in, found, name)
 		}
 	}
-	for _, name := range in.Config.File.Beaten {
+	for _, name := range in.Config.File.Overridden {
 		if slices.ContainsFunc(ofKud, func(v Variable) bool { return v.Name == name }) {
 			continue
 		}

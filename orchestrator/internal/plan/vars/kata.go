@@ -48,7 +48,7 @@ func ChooseKata(in *input.Input, existing input.Existing, set *Set, runtime stri
 		kata.Source, kata.Class = kataSource(in, existing, kata.Class)
 	}
 	if in.IsExternal() {
-		kata.PolicyAPI = in.Foreign == nil || in.Foreign.PolicyAPI
+		kata.PolicyAPI = in.External == nil || in.External.PolicyAPI
 	} else {
 		// What Kata needs stays once it is there: a later run must not take it away.
 		installed := existing.Exists && (in.Record.Kata != nil || in.Observed.Has(input.KataImports))

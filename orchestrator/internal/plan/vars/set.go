@@ -180,8 +180,8 @@ func sameValue(own, imposed string) bool {
 // KubeMinor returns the cluster's minor version, or 0 when kud cannot tell.
 func (set *Set) KubeMinor() uint64 {
 	text, _ := hostvars.Literal(set.Effective(input.KubeVersion))
-	if set.in.Foreign != nil {
-		text = set.in.Foreign.Version
+	if set.in.External != nil {
+		text = set.in.External.Version
 	}
 	if version, err := semver.NewVersion(text); err == nil {
 		return version.Minor()

@@ -28,8 +28,8 @@ func (s Step) Work() engine.Work {
 			return s.Health.On(client, out.Notef).Run(ctx)
 		}),
 		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) (string, error) {
-			glance, err := s.Health.On(client, out.Notef).Glance(ctx)
-			return cmp.Or(glance.Fault, glance.Unknown), err
+			summary, err := s.Health.On(client, out.Notef).Summary(ctx)
+			return cmp.Or(summary.Fault, summary.Unknown), err
 		}),
 	}
 }

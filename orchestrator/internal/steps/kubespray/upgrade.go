@@ -73,8 +73,8 @@ func (u upgrade) end(ctx context.Context, client *kube.Client, out *engine.Outpu
 		if running, err := client.Version(); err != nil || !isVersion(running, version) {
 			return errors.Join(err, fmt.Errorf("the API server runs %s", running))
 		}
-		glance, err := u.health.On(client, out.Notef).Glance(ctx)
-		for _, node := range glance.Nodes {
+		summary, err := u.health.On(client, out.Notef).Summary(ctx)
+		for _, node := range summary.Nodes {
 			if slices.Contains(u.hosts.Nodes(), node.Name) && !slices.Contains(change.Waiting, node.Name) && !isVersion(node.Version, version) {
 				return fmt.Errorf("the kubelet of %s runs %s", node.Name, node.Version)
 			}

@@ -53,7 +53,7 @@ func (e External) run(ctx context.Context, client *kube.Client, out *engine.Outp
 		runtimes = append(runtimes, machine.Runtime)
 	}
 	slices.Sort(runtimes)
-	e.Cluster.Foreign = &plan.Foreign{
+	e.Cluster.External = &plan.External{
 		Version: version, Runtime: strings.Join(slices.Compact(runtimes), " and "), PolicyAPI: policyErr == nil,
 		Machines: fingerprint.Of(fingerprint.List(machines, machineForm)),
 	}

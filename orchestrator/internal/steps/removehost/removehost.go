@@ -17,7 +17,7 @@ import (
 
 // Step is all that it needs.
 type Step struct {
-	Host      plan.Leaver
+	Host      plan.RemovedHost
 	Hosts     cluster.Hosts
 	Kubespray cluster.Kubespray
 	Nodes     cluster.Runner

@@ -36,8 +36,8 @@ type Cluster struct {
 	Lenient bool
 	// Thorough also looks closely at machines that have joined.
 	Thorough bool
-	// ControllerID is the controller's machine id, unless it is meant to be a node.
-	ControllerID string
+	// ControlNodeID is the controller's machine id, unless it is meant to be a node.
+	ControlNodeID string
 }
 
 // member is one host, with its answer once there is one.

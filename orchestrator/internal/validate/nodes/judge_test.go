@@ -225,7 +225,7 @@ func TestAFloatingIPIsComparedWithTheInterfaces(t *testing.T) {
 
 func TestTheControllerAmongTheControlPlaneIsWarnedOf(t *testing.T) {
 	cluster := trio(nil)
-	cluster.ControllerID = "id-cp"
+	cluster.ControlNodeID = "id-cp"
 	requireFindings(t, cluster.Judge(changes{}.answers(cluster)), "warning controller-is-node: cp")
 }
 

@@ -72,7 +72,7 @@ func (v *verdict) system(m member) {
 		strings.HasPrefix(m.setting("dns_mode", "coredns"), "coredns") {
 		v.add(m, likely, "nameserver", "/etc/resolv.conf names no name server", "Add one, or set upstream_dns_servers.")
 	}
-	if id := m.MachineID(); id != "" && id == m.cluster.ControllerID && m.is(inventory.ControlPlane) {
+	if id := m.MachineID(); id != "" && id == m.cluster.ControlNodeID && m.is(inventory.ControlPlane) {
 		v.add(m, advisory, "controller-is-node", "it is this machine, where kubespray overwrites root's ~/.kube/config",
 			"kud puts your own back afterwards. Keep a copy of root's if that is another.")
 	}
