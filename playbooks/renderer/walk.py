@@ -58,10 +58,8 @@ class Walk:
             defaults: dict[str, Any] = {}
             for entry in entries:
                 role = self.checkout.role(entry["role"])
-                local, defaults = (
-                    {**local, **role.variables},
-                    {**defaults, **role.defaults},
-                )
+                local |= role.variables
+                defaults |= role.defaults
             place = Place(play["dir"])
             local |= place.variables()
             scopes = [Scope(self.cluster.host(h), {}, local, defaults) for h in hosts]

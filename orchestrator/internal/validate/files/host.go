@@ -17,10 +17,14 @@ type host struct {
 func (h *host) is(role inventory.Role) bool { return slices.Contains(h.Roles, role) }
 
 // get returns the value that kubespray will see on the host.
-func (h *host) get(name string) value { return h.Evaluated.Resolve(h.Name, name, h.layers.Get(h.Vars, name)) }
+func (h *host) get(name string) value {
+	return h.Evaluated.Resolve(h.Name, name, h.layers.Get(h.Vars, name))
+}
 
 // own returns the value that the user gave the host.
-func (h *host) own(name string) value { return h.Evaluated.Resolve(h.Name, name, h.layers.Own(h.Vars, name)) }
+func (h *host) own(name string) value {
+	return h.Evaluated.Resolve(h.Name, name, h.layers.Own(h.Vars, name))
+}
 
 // ownNames lists, sorted, the variables that the user gave the host.
 func (h *host) ownNames() []string {
