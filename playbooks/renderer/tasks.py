@@ -144,7 +144,7 @@ class Tasks:
         hosts = [scope.host for scope in scopes]
         for scope in scopes[:1] if task.get("run_once") is True else scopes:
             sharing = hosts if task.get("run_once") is True else [scope.host]
-            results = []
+            results: list[dict[str, Any]] = []
             for item, chosen in self.items(task, scope.with_vars(task.get("vars"))):
                 result = (
                     self.perform(task, chosen, sharing)
@@ -170,13 +170,17 @@ class Tasks:
 
     def register_skip(self, task: Task, hosts: Iterable[Host]) -> None:
         if "register" in task:
-            result = placeholders.skipped() | ({"results": []} if loop_of(task) else {})
+            result = placeholders.skipped()
+            if loop_of(task):
+                result["results"] = []
             self.register(task, hosts, Settled(result, frozenset({UNKNOWN})))
 
     def perform(self, task: Task, scope: Scope, hosts: list[Host]) -> dict[str, Any]:
         """Return what the task might register."""
         action, arguments = action_of(task)
-        result = placeholders.result("failed_when" in task or "ignore_errors" in task)
+        result: dict[str, Any] = placeholders.result(
+            "failed_when" in task or "ignore_errors" in task
+        )
         if action == "set_fact":
             facts = {
                 name: self.set_fact(task, scope, hosts, name)

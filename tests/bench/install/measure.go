@@ -32,6 +32,7 @@ type measurement map[string]*pair
 
 const (
 	cold       = "cold"
+	planning   = "plan"
 	noChange   = "no_change"
 	addWorker  = "add_worker"
 	typo       = "typo"
@@ -69,12 +70,18 @@ func (b *bench) install(ctx context.Context, m measurement) error {
 	for _, job := range jobs {
 		m[job] = &pair{}
 	}
+	var planned cost
 	// In turns, so that neither side always meets the colder page cache.
 	b.kudFirst = !b.kudFirst
 	for _, plain := range []bool{!b.kudFirst, b.kudFirst} {
 		s, err := b.newSite(ctx)
 		if err != nil {
 			return err
+		}
+		if !plain {
+			if planned, err = s.runKud(ctx, planning, "plan"); err != nil {
+				return err
+			}
 		}
 		for _, job := range jobs {
 			if plain {
@@ -87,6 +94,7 @@ func (b *bench) install(ctx context.Context, m measurement) error {
 			}
 		}
 	}
+	m[planning] = &pair{Plain: m[cold].Plain, Kud: planned}
 	return nil
 }
 
