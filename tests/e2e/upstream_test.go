@@ -22,7 +22,7 @@ import (
 func upstreamAddons(t *testing.T) string {
 	dir := os.Getenv("UPSTREAM_ADDONS")
 	if dir == "" {
-		t.Skip("this needs UPSTREAM_ADDONS: see docs/architecture.md")
+		t.Skip("this needs UPSTREAM_ADDONS: see docs/contributing.md")
 	}
 	return dir
 }

@@ -162,7 +162,7 @@ func (r *Reader) scalar(e Entry, key string, choices []string, into reflect.Valu
 	case *Count:
 		number, err := strconv.ParseUint(text, 10, 16)
 		if *into = Count(number); err != nil {
-			fault, hint = "is no count", "Write a whole number."
+			fault, hint = "is no count", "Write a whole number from 0 to 65535."
 		}
 	case *time.Duration:
 		if *into, _ = time.ParseDuration(text); *into <= 0 {
