@@ -57,7 +57,7 @@ func TestTheTableAgreesWithRealBinaries(t *testing.T) {
 	if len(folders) == 0 {
 		t.Skip("KUBERNETES_BINARIES is not set")
 	}
-	table, err := os.ReadFile("gates.txt")
+	table, err := os.ReadFile("gates/gates.txt")
 	require.NoError(t, err)
 	names := regexp.MustCompile(`(?m)^\w+`).FindAllString(string(table), -1)
 	for _, folder := range folders {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 const (
@@ -18,30 +19,32 @@ var (
 	labelKey   = regexp.MustCompile(`^` + labelName + `$`)
 	labelValue = regexp.MustCompile(`^(` + labelWord + `)?$`)
 	// kubespray hands taints to kubectl, for which a hyphen at the end removes one.
-	taints = regexp.MustCompile(`^(\s*["']?` + labelName + `((=(` + labelWord + `)?)?:(NoSchedule|PreferNoSchedule|NoExecute)-?|-)["']?(\s+|$))+$`)
+	taints = regexp.MustCompile(`^(\s*["']?` + labelName +
+		`((=(` + labelWord + `)?)?:(NoSchedule|PreferNoSchedule|NoExecute)-?|-)["']?(\s+|$))+$`)
 )
 
-func checkLabelsAndTaints(h *host) {
-	labels := h.own("node_labels")
+func checkLabelsAndTaints(h *rule.Host) {
+	labels := h.Own("node_labels")
 	if labels.Filled() && labels.Kind() != hostvars.Map {
-		h.report(doubtful, "node_labels", "node_labels is "+labels.Kind()+", so kubespray passes over it",
+		h.Report(rule.Doubtful, "node_labels", "node_labels is "+labels.Kind()+", so kubespray passes over it",
 			"Write a map of names and values.")
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels.Entries())) {
 		text, known := labels.Field(key).Text()
 		// kubectl's command line drops a pair of quotes.
 		if hostvars.Of(key).Known() && (!labelKey.MatchString(key) || (known && !labelValue.MatchString(unquoted(text)))) {
-			h.report(fatal, "node_labels", fmt.Sprintf("the label %q in node_labels has a name or a value that Kubernetes refuses", key),
+			h.Report(rule.Fatal, "node_labels",
+				fmt.Sprintf("the label %q in node_labels has a name or a value that Kubernetes refuses", key),
 				"Use up to 63 letters, digits, hyphens, underscores and dots for each. A name may follow a DNS name and a slash.")
 		}
 	}
-	list := h.own("node_taints")
+	list := h.Own("node_taints")
 	if list.Filled() && list.Kind() != hostvars.List {
-		h.report(doubtful, "node_taints", "node_taints is "+list.Kind()+", so kubespray passes over it", "Write a list.")
+		h.Report(rule.Doubtful, "node_taints", "node_taints is "+list.Kind()+", so kubespray passes over it", "Write a list.")
 	}
 	for _, taint := range list.Items() {
 		if text, _ := taint.Text(); taint.Filled() && !taints.MatchString(text) {
-			h.report(fatal, "node_taints", fmt.Sprintf("node_taints holds %s, which is no taint", taint),
+			h.Report(rule.Fatal, "node_taints", fmt.Sprintf("node_taints holds %s, which is no taint", taint),
 				"Write KEY=VALUE:EFFECT or KEY:EFFECT, with NoSchedule, PreferNoSchedule or NoExecute.")
 		}
 	}

@@ -3,6 +3,8 @@ package files
 import (
 	"regexp"
 	"strings"
+
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // strayTexts are what an INI file makes a part of a value, against the writer's intent.
@@ -16,19 +18,19 @@ var strayTexts = []struct {
 	{regexp.MustCompile(`^[“„‘]`), "typographic quotes", "Type the line again with plain quotes."},
 }
 
-func checkStrayText(h *host) {
-	for _, name := range h.ownNames() {
+func checkStrayText(h *rule.Host) {
+	for _, name := range h.OwnNames() {
 		text, _ := h.Vars[name].(string)
 		if _, overridden := h.Extra[name]; overridden || strings.Contains(text, "\n") {
 			continue
 		}
-		g := doubtful
-		if strings.HasPrefix(name, ansiblePrefix) && strings.HasSuffix(name, "_user") {
-			g = broken
+		g := rule.Doubtful
+		if strings.HasPrefix(name, rule.AnsiblePrefix) && strings.HasSuffix(name, "_user") {
+			g = rule.Broken
 		}
 		for _, stray := range strayTexts {
 			if stray.pattern.MatchString(text) {
-				h.report(g, name, "the value of "+name+" holds "+stray.what, stray.hint)
+				h.Report(g, name, "the value of "+name+" holds "+stray.what, stray.hint)
 			}
 		}
 	}

@@ -6,21 +6,23 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/validate/files/gates"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // strictLists are joined or looped over, so text in their place is taken apart into characters.
-var strictLists = slices.Concat(gateLists, []string{
-	kubeadmGates, "authorization_modes", "kube_api_runtime_config", "kube_apiserver_enable_admission_plugins",
+var strictLists = slices.Concat(gates.Lists, []string{
+	gates.KubeadmList, "authorization_modes", "kube_api_runtime_config", "kube_apiserver_enable_admission_plugins",
 	"kube_apiserver_disable_admission_plugins", "searchdomains", "supplementary_addresses_in_ssl_keys", "upstream_dns_servers",
 	"containerd_registries_mirrors", "docker_insecure_registries", "docker_registry_mirrors",
 })
 
 // chartValues are checked against the argument specification of kubespray's role for charts.
-var chartValues = map[string]func(*host) bool{
-	"custom_cni_chart_values": func(h *host) bool {
-		return h.plugin().Is("custom_cni") && h.get("custom_cni_chart_release_name").Filled()
+var chartValues = map[string]func(*rule.Host) bool{
+	"custom_cni_chart_values": func(h *rule.Host) bool {
+		return h.Plugin().Is("custom_cni") && h.Get("custom_cni_chart_release_name").Filled()
 	},
-	"kubelet_csr_approver_values": when("kubelet_csr_approver_enabled"),
+	"kubelet_csr_approver_values": rule.When("kubelet_csr_approver_enabled"),
 }
 
 // takesOtherType reports a variable that kubespray documents with another type than its default has.
@@ -32,34 +34,34 @@ var strictNumbers = []string{"kubelet_max_pods", "kube_network_node_prefix", "ku
 	"calico_pool_blocksize_ipv6"}
 
 // checkTypes compares each of the user's values with its default's type. It quotes none.
-func checkTypes(h *host) {
-	for _, name := range h.ownNames() {
-		usual, v := (hostvars.Layers{Defaults: h.facts.Defaults}).Get(nil, name), h.own(name)
+func checkTypes(h *rule.Host) {
+	for _, name := range h.OwnNames() {
+		usual, v := (hostvars.Layers{Defaults: h.Facts.Defaults}).Get(nil, name), h.Own(name)
 		_, imposed := h.Imposed[name]
 		if !v.Known() || !usual.Known() || (imposed && !slices.Contains(strictLists, name)) {
 			continue
 		}
-		mismatch := func(g grade, hint string) {
-			h.report(g, name, fmt.Sprintf("%s is %s, and must be %s", name, v.Kind(), usual.Kind()), hint)
+		mismatch := func(g rule.Grade, hint string) {
+			h.Report(g, name, fmt.Sprintf("%s is %s, and must be %s", name, v.Kind(), usual.Kind()), hint)
 		}
 		_, numeric := v.Number()
 		switch wanted := usual.Kind(); {
-		case wanted == hostvars.Number && strings.HasSuffix(name, "_port") && !v.Off() && !v.Is("0") && !isPort(v):
-			h.report(broken, name, name+" is no port", portHint)
+		case wanted == hostvars.Number && strings.HasSuffix(name, "_port") && !v.Off() && !v.Is("0") && !rule.IsPort(v):
+			h.Report(rule.Broken, name, name+" is no port", rule.PortHint)
 		case wanted == v.Kind():
-		case slices.Contains(h.facts.Booleans, name):
-			mismatch(ignorable, booleanHint(name))
+		case slices.Contains(h.Facts.Booleans, name):
+			mismatch(rule.Ignorable, booleanHint(name))
 		case wanted == hostvars.Boolean && v.Kind() == hostvars.Text && isSpeltFalse(v):
-			h.report(doubtful, name, name+" is false as text, which a condition without `| bool` counts as true", booleanHint(name))
+			h.Report(rule.Doubtful, name, name+" is false as text, which a condition without `| bool` counts as true", booleanHint(name))
 		case slices.Contains(strictNumbers, name) && !numeric:
-			mismatch(broken, "Write a whole number.")
+			mismatch(rule.Broken, "Write a whole number.")
 		case v.Off() || looksLikeLiteral(v) || takesOtherType(name):
 		case wanted == hostvars.List && slices.Contains(strictLists, name):
-			mismatch(broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
+			mismatch(rule.Broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
 		case wanted == hostvars.Map && chartValues[name] != nil && chartValues[name](h):
-			mismatch(asserted, "Write the chart's values as a map.")
+			mismatch(rule.Asserted, "Write the chart's values as a map.")
 		case wanted == hostvars.List || wanted == hostvars.Map:
-			h.report(doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.Kind(), wanted),
+			h.Report(rule.Doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.Kind(), wanted),
 				"Compare it with kubespray's sample inventory.")
 		}
 	}
@@ -69,12 +71,12 @@ func booleanHint(name string) string {
 	return fmt.Sprintf(`Write true or false without quotes; in an INI file, True or False; with -e, JSON: -e '{"%s": false}'.`, name)
 }
 
-func isSpeltFalse(v value) bool {
+func isSpeltFalse(v rule.Value) bool {
 	return slices.Contains([]string{"false", "no", "off", "0"}, strings.ToLower(v.String()))
 }
 
 // looksLikeLiteral reports text that Ansible turns into a list or a map when a template passes it on.
-func looksLikeLiteral(v value) bool {
+func looksLikeLiteral(v rule.Value) bool {
 	text, _ := v.Text()
 	text = strings.TrimSpace(text)
 	return strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")

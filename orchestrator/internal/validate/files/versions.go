@@ -9,6 +9,7 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // component is a program that kubespray downloads only if it has its checksum.
@@ -16,67 +17,55 @@ type component struct {
 	variable string
 	// checksum is the variable that the user can give it in. With an "s" it names the table, unless table does.
 	checksum, table string
-	used            func(*host) bool
-}
-
-func onRuntime(name string) func(*host) bool {
-	return func(h *host) bool { return nodes(h) && h.get("container_manager").Is(name) }
-}
-
-func when(flag string) func(*host) bool {
-	return func(h *host) bool { return nodes(h) && h.get(flag).On() }
-}
-
-func onPlugin(name string) func(*host) bool {
-	return func(h *host) bool { return nodes(h) && h.plugin().Is(name) }
+	used            func(*rule.Host) bool
 }
 
 var components = []component{
 	{"etcd_version", "etcd_binary_checksum", "",
-		func(h *host) bool { return h.is(inventory.Etcd) && h.get("etcd_deployment_type").Is("host") }},
-	{"cni_version", "cni_binary_checksum", "", nodes},
-	{"crictl_version", "crictl_binary_checksum", "crictl_checksums", nodes},
-	{"containerd_version", "containerd_archive_checksum", "", func(h *host) bool {
-		return onRuntime("containerd")(h) && h.get("containerd_static_binary").Off() && !h.own("containerd_checksum").Defined
+		func(h *rule.Host) bool { return h.Is(inventory.Etcd) && h.Get("etcd_deployment_type").Is("host") }},
+	{"cni_version", "cni_binary_checksum", "", rule.Nodes},
+	{"crictl_version", "crictl_binary_checksum", "crictl_checksums", rule.Nodes},
+	{"containerd_version", "containerd_archive_checksum", "", func(h *rule.Host) bool {
+		return rule.OnRuntime("containerd")(h) && h.Get("containerd_static_binary").Off() && !h.Own("containerd_checksum").Defined
 	}},
-	{"runc_version", "runc_binary_checksum", "runc_checksums", onRuntime("containerd")},
-	{"nerdctl_version", "nerdctl_archive_checksum", "", onRuntime("containerd")},
-	{"crio_version", "crio_archive_checksum", "", onRuntime("crio")},
-	{"skopeo_version", "skopeo_binary_checksum", "", onRuntime("crio")},
-	{"cri_dockerd_version", "cri_dockerd_archive_checksum", "", onRuntime("docker")},
-	{"crun_version", "crun_binary_checksum", "crun_checksums", when("crun_enabled")},
-	{"youki_version", "youki_archive_checksum", "youki_checksums", when("youki_enabled")},
-	{"kata_containers_version", "kata_containers_binary_checksum", "", when("kata_containers_enabled")},
-	{"gvisor_version", "gvisor_runsc_binary_checksum", "", when("gvisor_enabled")},
-	{"helm_version", "helm_archive_checksum", "", when("helm_enabled")},
-	{"argocd_version", "argocd_install_checksum", "", when("argocd_enabled")},
-	{"yq_version", "yq_binary_checksum", "yq_checksums", when("argocd_enabled")},
-	{"cilium_cli_version", "ciliumcli_binary_checksum", "", onPlugin("cilium")},
-	{"calico_ctl_version", "calicoctl_binary_checksum", "", onPlugin("calico")},
+	{"runc_version", "runc_binary_checksum", "runc_checksums", rule.OnRuntime("containerd")},
+	{"nerdctl_version", "nerdctl_archive_checksum", "", rule.OnRuntime("containerd")},
+	{"crio_version", "crio_archive_checksum", "", rule.OnRuntime("crio")},
+	{"skopeo_version", "skopeo_binary_checksum", "", rule.OnRuntime("crio")},
+	{"cri_dockerd_version", "cri_dockerd_archive_checksum", "", rule.OnRuntime("docker")},
+	{"crun_version", "crun_binary_checksum", "crun_checksums", rule.When("crun_enabled")},
+	{"youki_version", "youki_archive_checksum", "youki_checksums", rule.When("youki_enabled")},
+	{"kata_containers_version", "kata_containers_binary_checksum", "", rule.When("kata_containers_enabled")},
+	{"gvisor_version", "gvisor_runsc_binary_checksum", "", rule.When("gvisor_enabled")},
+	{"helm_version", "helm_archive_checksum", "", rule.When("helm_enabled")},
+	{"argocd_version", "argocd_install_checksum", "", rule.When("argocd_enabled")},
+	{"yq_version", "yq_binary_checksum", "yq_checksums", rule.When("argocd_enabled")},
+	{"cilium_cli_version", "ciliumcli_binary_checksum", "", rule.OnPlugin("cilium")},
+	{"calico_ctl_version", "calicoctl_binary_checksum", "", rule.OnPlugin("calico")},
 	// These have no variable for one checksum.
-	{"calico_version", "", "calico_crds_checksums", onPlugin("calico")},
-	{"calico_version", "", "calico_crds_archive_checksums", onPlugin("calico")},
-	{"gateway_api_version", "", "gateway_api_standard_crds_checksums", when("gateway_api_enabled")},
-	{"prometheus_operator_crds_version", "", "prometheus_operator_crds_checksums", when("prometheus_operator_crds_enabled")},
+	{"calico_version", "", "calico_crds_checksums", rule.OnPlugin("calico")},
+	{"calico_version", "", "calico_crds_archive_checksums", rule.OnPlugin("calico")},
+	{"gateway_api_version", "", "gateway_api_standard_crds_checksums", rule.When("gateway_api_enabled")},
+	{"prometheus_operator_crds_version", "", "prometheus_operator_crds_checksums", rule.When("prometheus_operator_crds_enabled")},
 }
 
-func checkComponentVersions(h *host) {
+func checkComponentVersions(h *rule.Host) {
 	for _, c := range components {
-		if h.own(c.variable).Defined && c.used(h) {
-			h.requireChecksum(c)
+		if h.Own(c.variable).Defined && c.used(h) {
+			requireChecksum(h, c)
 		}
 	}
 	// Without a checksum of the user's, one that is too old has been reported above.
 	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"},
-		func(name string) bool { return h.own(name).Defined })
-	if onRuntime("containerd")(h) && (ownChecksum || h.get("containerd_static_binary").On()) {
-		h.requireAtLeast("containerd_version", "1.3.7")
+		func(name string) bool { return h.Own(name).Defined })
+	if rule.OnRuntime("containerd")(h) && (ownChecksum || h.Get("containerd_static_binary").On()) {
+		h.RequireAtLeast("containerd_version", "1.3.7")
 	}
 }
 
 // checkKubeChecksums leaves a version that is malformed or too old to the planner.
-func checkKubeChecksums(h *host) {
-	version, err := semver.StrictNewVersion(h.get("kube_version").String())
+func checkKubeChecksums(h *rule.Host) {
+	version, err := semver.StrictNewVersion(h.Get("kube_version").String())
 	if err != nil || !h.Release.Known() || version.LessThan(semver.MustParse(h.Release.KubeOldest)) {
 		return
 	}
@@ -84,19 +73,19 @@ func checkKubeChecksums(h *host) {
 	if h.Release.AssertsChecksums {
 		c.checksum = ""
 	}
-	h.requireChecksum(c)
+	requireChecksum(h, c)
 }
 
-func (h *host) requireChecksum(c component) {
+func requireChecksum(h *rule.Host, c component) {
 	table := c.table
 	if table == "" {
 		table = c.checksum + "s"
 	}
-	v, versions := h.get(c.variable), h.facts.Versions[table]
+	v, versions := h.Get(c.variable), h.Facts.Versions[table]
 	// The tables are a role's own variables, which only -e beats.
 	_, replaced := h.Extra[table]
-	if !h.Release.Known() || len(versions) == 0 || !v.IsNot(versions...) || replaced || h.own(c.checksum).Defined ||
-		h.own("downloads").Defined {
+	if !h.Release.Known() || len(versions) == 0 || !v.IsNot(versions...) || replaced || h.Own(c.checksum).Defined ||
+		h.Own("downloads").Defined {
 		return
 	}
 	// YAML reads 20250407.0 as a number, and JSON drops its fraction.
@@ -109,7 +98,8 @@ func (h *host) requireChecksum(c component) {
 	} else if c.checksum != "" {
 		hint += fmt.Sprintf(" For another, set %s too.", c.checksum)
 	}
-	h.report(asserted, c.variable, fmt.Sprintf("%s is %s, for which kubespray %s has no checksum", c.variable, v, h.Release.Tag), hint)
+	h.Report(rule.Asserted, c.variable, fmt.Sprintf("%s is %s, for which kubespray %s has no checksum", c.variable, v, h.Release.Tag),
+		hint)
 }
 
 // spans gives the first and the last version of each of the newest minor releases.
@@ -127,13 +117,4 @@ func spans(versions []string) string {
 		return strings.Join(all[len(all)-mostSpans:], ", ") + " and older ones"
 	}
 	return strings.Join(all, ", ")
-}
-
-func (h *host) requireAtLeast(variable, oldest string) {
-	version, err := semver.NewVersion(h.get(variable).String())
-	floor, floorErr := semver.NewVersion(oldest)
-	if err == nil && floorErr == nil && version.LessThan(floor) {
-		h.report(asserted, variable, fmt.Sprintf("%s is %s, and kubespray needs %s or later", variable, h.get(variable), oldest),
-			"Raise it, or remove it.")
-	}
 }

@@ -1,4 +1,5 @@
-package files
+// Package gates judges feature gates by Kubernetes' own tables.
+package gates
 
 import (
 	_ "embed"
@@ -9,20 +10,21 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/Masterminds/semver/v3"
-
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // The minor versions for which gates.txt has every gate.
 const oldestGateMinor, newestGateMinor = 31, 35
 
-const kubeadmGates = "kubeadm_feature_gates"
+// KubeadmList holds kubeadm's own gates.
+const KubeadmList = "kubeadm_feature_gates"
 
 var (
 	// flagGateLists are joined into one flag, so an item may hold several gates.
 	flagGateLists = []string{"kube_apiserver_feature_gates", "kube_controller_feature_gates", "kube_scheduler_feature_gates"}
-	gateLists     = slices.Concat([]string{"kube_feature_gates", "kubelet_feature_gates", "kube_proxy_feature_gates"}, flagGateLists)
+	// Lists are the variables that hold Kubernetes' gates.
+	Lists = slices.Concat([]string{"kube_feature_gates", "kubelet_feature_gates", "kube_proxy_feature_gates"}, flagGateLists)
 	// gatesOfKubeadm are those that its help lists in any of these versions.
 	gatesOfKubeadm = []string{
 		"ControlPlaneKubeletLocalMode", "EtcdLearnerMode", "NodeLocalCRISocket", "PublicKeysECDSA", "RootlessControlPlane",
@@ -53,24 +55,25 @@ var gates = sync.OnceValue(func() map[string]gate {
 	return all
 })
 
-func checkGates(h *host) {
+// Check judges each gate that a component on the host is given.
+func Check(h *rule.Host) {
 	// kud copies the common list into the API server's, and one report of an item is enough.
 	seen := map[string]bool{}
 	for _, gate := range h.Gates {
 		seen[fmt.Sprint(false, gate.String())] = true
-		if h.first {
-			known := len(h.faults.all)
+		if h.First {
+			known := h.Faults.Len()
 			checkGate(h, gate.Key(), gate.String())
-			h.faults.placeFrom(known, gate.File, gate.Line)
+			h.Faults.PlaceFrom(known, gate.File, gate.Line)
 		}
 	}
 	checkGateDependencies(h)
-	for _, list := range append(slices.Clone(gateLists), kubeadmGates) {
-		if !controlPlanes(h) && list != "kube_feature_gates" && list != "kubelet_feature_gates" {
+	for _, list := range append(slices.Clone(Lists), KubeadmList) {
+		if !rule.ControlPlanes(h) && list != "kube_feature_gates" && list != "kubelet_feature_gates" {
 			continue
 		}
 		// Text in place of a list is a fault of its type.
-		for _, item := range append(h.own(list).Items(), h.get(list).Items()...) {
+		for _, item := range append(h.Own(list).Items(), h.Get(list).Items()...) {
 			settings := []string{item.String()}
 			if text, ok := item.Text(); ok && slices.Contains(flagGateLists, list) {
 				settings = strings.Split(text, ",")
@@ -78,7 +81,7 @@ func checkGates(h *host) {
 				settings = []string{text}
 			}
 			for _, setting := range settings {
-				if key := fmt.Sprint(list == kubeadmGates, setting); item.Known() && !seen[key] {
+				if key := fmt.Sprint(list == KubeadmList, setting); item.Known() && !seen[key] {
 					seen[key] = true
 					checkGate(h, list, setting)
 				}
@@ -87,12 +90,12 @@ func checkGates(h *host) {
 	}
 }
 
-func checkGate(h *host, list, setting string) {
+func checkGate(h *rule.Host, list, setting string) {
 	name, text, _ := strings.Cut(setting, "=")
 	name, text = strings.TrimSpace(name), strings.TrimSpace(text)
 	on, err := strconv.ParseBool(text)
 	if err != nil {
-		h.report(broken, list, fmt.Sprintf("%s holds %s, which sets no feature gate", list, setting),
+		h.Report(rule.Broken, list, fmt.Sprintf("%s holds %s, which sets no feature gate", list, setting),
 			"Write each item as Name=true or Name=false.")
 		return
 	}
@@ -100,59 +103,53 @@ func checkGate(h *host, list, setting string) {
 	name = strings.TrimPrefix(name, "kube:")
 	g, known := gates()[name]
 	switch ofKubeadm := slices.Contains(gatesOfKubeadm, name); {
-	case list == kubeadmGates && known:
-		h.report(fatal, list, fmt.Sprintf("%s is a gate of Kubernetes, and not of kubeadm", name), "Move it to kube_feature_gates.")
-	case list == kubeadmGates && !ofKubeadm:
-		h.report(doubtful, list, fmt.Sprintf("kud knows no feature gate %s of kubeadm", name),
-			suggest(name, gatesOfKubeadm, "kubeadm stops at one that it does not know."))
-	case list == kubeadmGates:
+	case list == KubeadmList && known:
+		h.Report(rule.Fatal, list, fmt.Sprintf("%s is a gate of Kubernetes, and not of kubeadm", name), "Move it to kube_feature_gates.")
+	case list == KubeadmList && !ofKubeadm:
+		h.Report(rule.Doubtful, list, fmt.Sprintf("kud knows no feature gate %s of kubeadm", name),
+			rule.Suggest(name, gatesOfKubeadm, "kubeadm stops at one that it does not know."))
+	case list == KubeadmList:
 	case ofKubeadm:
-		h.report(fatal, list, fmt.Sprintf("%s is a gate of kubeadm, and not of Kubernetes", name), "Move it to "+kubeadmGates+".")
+		h.Report(rule.Fatal, list, fmt.Sprintf("%s is a gate of kubeadm, and not of Kubernetes", name), "Move it to "+KubeadmList+".")
 	default:
 		judgeGate(h, list, name, on, g, known)
 	}
 }
 
-func judgeGate(h *host, list, name string, on bool, g gate, known bool) {
+func judgeGate(h *rule.Host, list, name string, on bool, g gate, known bool) {
 	const stops = "A component that is given it does not start."
-	minor := h.kubeMinor()
+	minor := h.KubeMinor()
 	// A patch release can add a gate, so even for these minors one that is missing is not surely fatal.
-	missing := doubtful
+	missing := rule.Doubtful
 	if minor >= oldestGateMinor && minor <= newestGateMinor {
-		missing = broken
+		missing = rule.Broken
 	}
 	switch {
 	case !known:
 		hint := "Remove it. " + stops
-		if nearest := h.nearestGate(name); nearest != "" {
+		if nearest := nearestGate(h.Cluster, name); nearest != "" {
 			hint = fmt.Sprintf("Did you mean %s? %s", nearest, stops)
 		}
-		h.report(missing, list, fmt.Sprintf("%s sets %s, which kud does not know as a feature gate of Kubernetes", list, name), hint)
+		h.Report(missing, list, fmt.Sprintf("%s sets %s, which kud does not know as a feature gate of Kubernetes", list, name), hint)
 	case g.removed > 0 && g.removed <= max(minor, oldestGateMinor) && (minor == 0 || minor >= g.removed):
-		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s, which Kubernetes removed in 1.%d", list, name, g.removed),
+		h.Report(rule.Fatal, list, fmt.Sprintf("%s sets the feature gate %s, which Kubernetes removed in 1.%d", list, name, g.removed),
 			"Remove it. "+stops)
 	case minor > 0 && minor < g.added:
-		h.report(missing, list, fmt.Sprintf("%s sets the feature gate %s, which is new in Kubernetes 1.%d, and kube_version is 1.%d", list,
+		h.Report(missing, list, fmt.Sprintf("%s sets the feature gate %s, which is new in Kubernetes 1.%d, and kube_version is 1.%d", list,
 			name, g.added, minor),
 			"Remove it, or raise kube_version. "+stops)
 	case g.locked > 0 && minor >= g.locked && strconv.FormatBool(on) != g.lockedTo:
-		h.report(fatal, list, fmt.Sprintf("%s sets the feature gate %s to %t, but since Kubernetes 1.%d it is locked to %s", list, name,
-			on, g.locked, g.lockedTo),
+		h.Report(rule.Fatal, list,
+			fmt.Sprintf("%s sets the feature gate %s to %t, but since Kubernetes 1.%d it is locked to %s", list, name,
+				on, g.locked, g.lockedTo),
 			"Remove it. "+stops)
 	}
 }
 
-// kubeMinor is 0 when kud cannot tell.
-func (h *host) kubeMinor() int {
-	if version, err := semver.NewVersion(h.get("kube_version").String()); err == nil {
-		return int(version.Minor())
+func nearestGate(c *rule.Cluster, name string) string {
+	key := "nearest gate " + name
+	if _, searched := c.Memo[key]; !searched {
+		c.Memo[key] = finding.Nearest(name, slices.Sorted(maps.Keys(gates())))
 	}
-	return 0
-}
-
-func (c *cluster) nearestGate(name string) string {
-	if _, searched := c.nearestGates[name]; !searched {
-		c.nearestGates[name] = finding.Nearest(name, slices.Sorted(maps.Keys(gates())))
-	}
-	return c.nearestGates[name]
+	return c.Memo[key]
 }

@@ -1,4 +1,4 @@
-package files
+package members
 
 import (
 	"fmt"
@@ -6,29 +6,24 @@ import (
 	"strings"
 	"unicode"
 
-	"kud/inventory"
 	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // mostSlips bounds the search: more hosts without an address than this are found by DNS.
 const mostSlips = 20
 
-func addressed(h inventory.Host) bool {
-	return slices.ContainsFunc([]string{"ansible_host", "ansible_ssh_host", "ip", "ip6"},
-		func(name string) bool { return h.Vars[name] != nil })
-}
-
-// checkMisspeltHosts finds a name that Ansible takes for one more host, with no address.
-func checkMisspeltHosts(c *cluster) {
-	bare := c.within(func(h *host) bool { return !addressed(h.Host) && h.Name != "localhost" && h.overSSH() })
+// CheckMisspeltHosts finds a name that Ansible takes for one more host, with no address.
+func CheckMisspeltHosts(c *rule.Cluster) {
+	bare := c.Within(func(h *rule.Host) bool { return !rule.Addressed(h.Host) && h.Name != "localhost" && h.OverSSH() })
 	var idle, members []string
 	for _, other := range c.Outline.Others {
-		if addressed(other) && !c.hasOtherJob(other.Name) {
+		if rule.Addressed(other) && !hasOtherJob(c, other.Name) {
 			idle = append(idle, other.Name)
 		}
 	}
-	for _, h := range c.within(func(h *host) bool { return addressed(h.Host) }) {
+	for _, h := range c.Within(func(h *rule.Host) bool { return rule.Addressed(h.Host) }) {
 		members = append(members, h.Name)
 	}
 	if len(bare) > mostSlips || len(bare) > len(idle)+len(members) {
@@ -42,17 +37,17 @@ func checkMisspeltHosts(c *cluster) {
 		slips := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return !isSlip(h.Name, name) })
 		if twin := finding.Nearest(h.Name, idle); twin != "" {
 			// Among several hosts that DNS finds, a spare with another number proves nothing.
-			g := doubtful
-			if len(bare) == 1 || digits(twin) == digits(h.Name) {
-				g = broken
+			g := rule.Doubtful
+			if len(bare) == 1 || rule.Digits(twin) == rule.Digits(h.Name) {
+				g = rule.Broken
 			}
-			h.report(g, "", fmt.Sprintf("the host %s has a role but no address, while %s has an address but no role", h.Name, twin),
+			h.Report(g, "", fmt.Sprintf("the host %s has a role but no address, while %s has an address but no role", h.Name, twin),
 				fmt.Sprintf(hint, twin, h.Name))
 		} else if twin := finding.Nearest(h.Name, slips); twin != "" {
-			h.report(broken, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin),
+			h.Report(rule.Broken, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin),
 				fmt.Sprintf(hint, twin, h.Name))
 		} else if len(bare) == 1 && len(members) > 1 {
-			h.report(doubtful, "", fmt.Sprintf("%s is the only host without an address", h.Name),
+			h.Report(rule.Doubtful, "", fmt.Sprintf("%s is the only host without an address", h.Name),
 				"Give it an ansible_host, unless its name resolves.")
 		}
 	}
@@ -66,11 +61,11 @@ func isSlip(name, other string) bool {
 		slices.Sort(kept)
 		return string(kept)
 	}
-	if digits(name) != digits(other) {
+	if rule.Digits(name) != rule.Digits(other) {
 		return false
 	}
 	a, b := letters(name), letters(other)
-	return a == b || (digits(name) != "" && len(a) != len(b) && finding.Nearest(name, []string{other}) != "" && oneLetterApart(a, b))
+	return a == b || (rule.Digits(name) != "" && len(a) != len(b) && finding.Nearest(name, []string{other}) != "" && oneLetterApart(a, b))
 }
 
 func oneLetterApart(a, b string) bool {
@@ -85,28 +80,20 @@ func oneLetterApart(a, b string) bool {
 	return false
 }
 
-func digits(name string) string {
-	return strings.TrimLeft(strings.Map(func(r rune) rune {
-		if unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, name), "0")
-}
-
-func (c *cluster) hasOtherJob(name string) bool {
+func hasOtherJob(c *rule.Cluster, name string) bool {
 	return name == "bastion" || name == "localhost" ||
 		slices.Contains(c.Inventory.Groups["bastion"], name) || slices.Contains(c.Inventory.Groups["calico_rr"], name)
 }
 
-func checkIdleHosts(c *cluster) {
+// CheckIdleHosts finds the hosts that are in no group.
+func CheckIdleHosts(c *rule.Cluster) {
 	idle := slices.DeleteFunc(slices.Clone(c.Inventory.Groups["ungrouped"]), func(name string) bool {
-		return c.hasOtherJob(name) || strings.Contains(name, "=") // a misplaced variable, perhaps a secret
+		return hasOtherJob(c, name) || strings.Contains(name, "=") // a misplaced variable, perhaps a secret
 	})
 	if len(idle) > 0 {
-		c.faults.addWhole(finding.Finding{
-			Check: c.check, Severity: finding.Warning, Host: idle[0],
-			Message: "the cluster is built without the hosts that are in no group: " + some(idle),
+		c.Faults.AddWhole(finding.Finding{
+			Check: c.Check, Severity: finding.Warning, Host: idle[0],
+			Message: "the cluster is built without the hosts that are in no group: " + rule.Some(idle),
 			Hint:    "Put each in kube_control_plane, etcd or kube_node, or remove it.",
 		})
 	}

@@ -1,4 +1,4 @@
-package files
+package unread
 
 import (
 	"fmt"
@@ -9,23 +9,24 @@ import (
 
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
-// checkUnreadFiles finds variable files that Ansible passes over in silence. One
+// CheckFiles finds variable files that Ansible passes over in silence. One
 // that is named like nothing here is spared: it may serve another inventory.
-func checkUnreadFiles(c *cluster) {
+func CheckFiles(c *rule.Cluster) {
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(c.Outline.Dirs))) {
-		c.reportUnreadFiles(filepath.Join(dir, "group_vars"), "group", slices.Sorted(maps.Keys(c.Outline.Children)))
-		c.reportUnreadFiles(filepath.Join(dir, "host_vars"), "host", c.Inventory.Groups["all"])
+		reportUnreadFiles(c, filepath.Join(dir, "group_vars"), "group", slices.Sorted(maps.Keys(c.Outline.Children)))
+		reportUnreadFiles(c, filepath.Join(dir, "host_vars"), "host", c.Inventory.Groups["all"])
 	}
 }
 
-func (c *cluster) reportUnreadFiles(folder, kind string, owners []string) {
+func reportUnreadFiles(c *rule.Cluster, folder, kind string, owners []string) {
 	reported := 0
 	report := func(file, why, hint string) {
-		if reported++; reported <= mostFindings {
-			c.faults.addWhole(finding.Finding{
-				Check: c.check, Severity: finding.Warning, File: filepath.Join(folder, file),
+		if reported++; reported <= rule.MostFindings {
+			c.Faults.AddWhole(finding.Finding{
+				Check: c.Check, Severity: finding.Warning, File: filepath.Join(folder, file),
 				Message: fmt.Sprintf("Ansible does not read %s: %s", file, why), Hint: hint,
 			})
 		}
@@ -57,17 +58,17 @@ func (c *cluster) reportUnreadFiles(folder, kind string, owners []string) {
 			delete(unread, file)
 		}
 		if first == "" || folder == "group_vars" {
-			candidates[digits(owner)] = append(candidates[digits(owner)], owner)
+			candidates[rule.Digits(owner)] = append(candidates[rule.Digits(owner)], owner)
 		}
 	}
 	files := slices.Sorted(maps.Keys(unread))
-	for _, file := range files[:min(len(files), mostSearches)] {
+	for _, file := range files[:min(len(files), rule.MostSearches)] {
 		name, extension := file, ""
 		if slices.Contains(ansible.VariableExtensions, filepath.Ext(file)) {
 			extension = filepath.Ext(file)
 			name = strings.TrimSuffix(file, extension)
 		}
-		if meant := finding.Nearest(name, candidates[digits(name)]); meant != "" && !strings.HasSuffix(file, "~") {
+		if meant := finding.Nearest(name, candidates[rule.Digits(name)]); meant != "" && !strings.HasSuffix(file, "~") {
 			report(file, fmt.Sprintf("the inventory has no %s %s", kind, name), fmt.Sprintf("Did you mean %s?", meant+extension))
 		}
 	}

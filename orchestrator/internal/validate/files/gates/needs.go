@@ -1,4 +1,4 @@
-package files
+package gates
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"kud/orchestrator/internal/config"
 	featuregate "kud/orchestrator/internal/kubernetes/gate"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // firstMinorWithNeeds is where a component refuses to start with a gate on and one that it needs off.
@@ -37,11 +38,11 @@ var (
 )
 
 // checkGateDependencies judges each list that a component gets.
-func checkGateDependencies(h *host) {
-	minor := h.kubeMinor()
+func checkGateDependencies(h *rule.Host) {
+	minor := h.KubeMinor()
 	for _, component := range slices.Sorted(maps.Keys(config.GateLists)) {
 		list := config.GateLists[component]
-		set, known := h.gatesIn(list)
+		set, known := gatesIn(h, list)
 		_, allAlpha := set["AllAlpha"]
 		_, allBeta := set["AllBeta"]
 		if !known || allAlpha || allBeta {
@@ -54,16 +55,16 @@ func checkGateDependencies(h *host) {
 			}
 			for _, needed := range gateNeeds[name] {
 				if on, said := set[needed]; !on && (said || (minor <= firstMinorWithNeeds && slices.Contains(absentByDefault, needed))) {
-					h.reportNeed(component, name, needed)
+					reportNeed(h, component, name, needed)
 				}
 			}
 		}
 	}
 }
 
-func (h *host) gatesIn(list string) (_ featuregate.Set, known bool) {
+func gatesIn(h *rule.Host, list string) (_ featuregate.Set, known bool) {
 	var items []string
-	for _, item := range h.get(list).Items() {
+	for _, item := range h.Get(list).Items() {
 		text, ok := item.Text()
 		if !ok {
 			return nil, false
@@ -73,23 +74,24 @@ func (h *host) gatesIn(list string) (_ featuregate.Set, known bool) {
 	return featuregate.Parse(items...), true
 }
 
-func (h *host) reportNeed(component, name, needed string) {
+func reportNeed(h *rule.Host, component, name, needed string) {
 	// The common list is copied into the others, and one report is enough.
-	if h.reportedNeeds[name+" "+needed] {
+	key := "gate " + name + " needs " + needed
+	if h.Memo[key] != "" {
 		return
 	}
-	h.reportedNeeds[name+" "+needed] = true
-	level, effect := doubtful, "Without it, the feature does not work."
-	if h.kubeMinor() >= firstMinorWithNeeds {
-		level, effect = fatal, "As it is, the component does not start."
+	h.Memo[key] = "reported"
+	level, effect := rule.Doubtful, "Without it, the feature does not work."
+	if h.KubeMinor() >= firstMinorWithNeeds {
+		level, effect = rule.Fatal, "As it is, the component does not start."
 	}
-	known := len(h.faults.all)
-	h.report(level, h.blame(config.GateLists[component], config.GateLists[""]),
+	known := h.Faults.Len()
+	h.Report(level, h.Blame(config.GateLists[component], config.GateLists[""]),
 		fmt.Sprintf("the feature gate %s is on, and needs %s, which is off", name, needed),
 		fmt.Sprintf("Turn %s on, or %s off. %s", needed, name, effect))
 	for _, gate := range h.Gates {
 		if (gate.Name == name || gate.Name == needed) && (gate.Component == "" || gate.Component == component) {
-			h.faults.placeFrom(known, gate.File, gate.Line)
+			h.Faults.PlaceFrom(known, gate.File, gate.Line)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package files
+package unread
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/validate/files/rule"
 )
 
 // successors says what took the place of variables from before the supported releases.
@@ -38,7 +39,7 @@ func isLeftover(name string) bool {
 }
 
 // lastReader returns the newest supported release before this one that read a variable.
-func (c *cluster) lastReader(name string) string {
+func lastReader(c *rule.Cluster, name string) string {
 	older := kubespray.Releases[slices.Index(kubespray.Tags(), c.Release.Tag)+1:]
 	for _, release := range older {
 		if _, declared := release.Facts().Defaults[name]; declared || (release.Facts().Reads(name) && strings.Contains(name, "_")) {
@@ -48,40 +49,42 @@ func (c *cluster) lastReader(name string) string {
 	return ""
 }
 
-func (c *cluster) wasRemoved(name string) bool {
-	return slices.Contains(c.facts.Forbidden, name) ||
-		(!c.facts.Reads(name) && !c.belongsElsewhere(name) && (successors[name] != "" || isLeftover(name) || c.lastReader(name) != ""))
+func wasRemoved(c *rule.Cluster, name string) bool {
+	return slices.Contains(c.Facts.Forbidden, name) ||
+		(!c.Facts.Reads(name) && !belongsElsewhere(c, name) && (successors[name] != "" || isLeftover(name) || lastReader(c, name) != ""))
 }
 
-func checkRemovedVariables(c *cluster) {
+// CheckRemovedVariables finds the variables of older releases.
+func CheckRemovedVariables(c *rule.Cluster) {
 	if !c.Release.Known() {
 		return
 	}
-	var rest []variable
-	for _, v := range c.written {
-		switch value := v.host.own(v.name); {
-		case !c.wasRemoved(v.name):
-		case slices.Contains(c.facts.Forbidden, v.name):
-			hint := successors[v.name]
+	var rest []rule.Variable
+	for _, v := range c.Written {
+		switch value := v.Host.Own(v.Name); {
+		case !wasRemoved(c, v.Name):
+		case slices.Contains(c.Facts.Forbidden, v.Name):
+			hint := successors[v.Name]
 			if hint == "" {
 				hint = "Remove it."
 			}
-			c.reportVariable(asserted, v, fmt.Sprintf("kubespray %s refuses the removed variable %s", c.Release.Tag, v.name), hint)
+			c.ReportVariable(rule.Asserted, v, fmt.Sprintf("kubespray %s refuses the removed variable %s", c.Release.Tag, v.Name), hint)
 		case value.Off():
 			// What is gone is off.
-		case isLeftover(v.name):
+		case isLeftover(v.Name):
 			rest = append(rest, v)
-		case successors[v.name] != "":
-			c.reportVariable(doubtful, v, "kubespray no longer reads "+v.name, successors[v.name])
+		case successors[v.Name] != "":
+			c.ReportVariable(rule.Doubtful, v, "kubespray no longer reads "+v.Name, successors[v.Name])
 		case value.On():
-			c.reportVariable(doubtful, v, fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, v.name),
-				fmt.Sprintf("Remove it, or set KUBESPRAY_VERSION to %s, the last release that does.", c.lastReader(v.name)))
+			c.ReportVariable(rule.Doubtful, v, fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, v.Name),
+				fmt.Sprintf("Remove it, or set KUBESPRAY_VERSION to %s, the last release that does.", lastReader(c, v.Name)))
 		default:
 			rest = append(rest, v)
 		}
 	}
 	if len(rest) > 0 {
-		c.reportVariable(doubtful, rest[0], fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, some(namesOf(rest))),
+		c.ReportVariable(rule.Doubtful, rest[0],
+			fmt.Sprintf("kubespray %s no longer reads %s", c.Release.Tag, rule.Some(rule.NamesOf(rest))),
 			"They have no effect, and can be removed.")
 	}
 }
