@@ -56,10 +56,10 @@ func (c *Check) Proofs() []string {
 // Run makes each proof in turn, and stops at the first that fails.
 func (c *Check) Run(ctx context.Context) error {
 	if err := c.prove(ctx); err != nil {
-		return c.withTaint(ctx, err)
+		return c.withDNSLoop(ctx, c.withTaint(ctx, err))
 	}
 	// The pods may have met the one DNS server that works.
-	return c.awaitGlance(ctx, *c)
+	return c.withDNSLoop(ctx, c.awaitGlance(ctx, *c))
 }
 
 func (c *Check) awaitGlance(ctx context.Context, look Check) error {

@@ -110,7 +110,7 @@ func (c *Check) fromEach(ctx context.Context, pods []corev1.Pod, try func(contex
 	group.SetLimit(parallelism)
 	for i := range pods {
 		group.Go(func() error {
-			return kube.Await(ctx, c.Limit, func(ctx context.Context) error { return try(ctx, i) })
+			return c.awaitExec(ctx, &pods[i], kubeletTimeout, func(ctx context.Context) error { return try(ctx, i) })
 		})
 	}
 	return group.Wait()
@@ -118,5 +118,6 @@ func (c *Check) fromEach(ctx context.Context, pods []corev1.Pod, try func(contex
 
 func (c *Check) fetch(ctx context.Context, from *corev1.Pod, host string) (string, error) {
 	// timeout also bounds the name look-up, which wget's own limit does not.
-	return c.Client.Exec(ctx, from, "timeout", "8", "wget", "-q", "-O", "-", "http://"+net.JoinHostPort(host, strconv.Itoa(port)))
+	answer, err := c.Client.Exec(ctx, from, "timeout", "8", "wget", "-q", "-O", "-", "http://"+net.JoinHostPort(host, strconv.Itoa(port)))
+	return answer, markBackendError(err)
 }

@@ -16,7 +16,8 @@ type symptom struct {
 }
 
 // The more particular a symptom, the earlier it stands.
-var symptoms = slices.Concat(controllerSymptoms, loginSymptoms, nodeSymptoms, clusterSymptoms, downloadSymptoms)
+var symptoms = slices.Concat(controllerSymptoms, loginSymptoms, clockSymptoms, nodeSymptoms, clusterSymptoms, downloadSymptoms,
+	kubeadmSymptoms)
 
 // Explain recognises a failure by its task's name and its message.
 func Explain(text string) Diagnosis {
@@ -37,8 +38,8 @@ var transient = regexp.MustCompile(`(?i)Could not get lock /var/lib/(dpkg|apt)|F
 	`|upgrade-health-check-\d+.{0,60}did not complete` +
 	`|\b(429:? Too Many Requests|502:? Bad Gateway|503:? Service Unavailable|504:? Gateway Time-?out)`)
 
-// lasting marks what only sounds transient: a proxy that cannot reach an address, a lock that needs root.
-var lasting = regexp.MustCompile(`(?i)Tunnel connection failed|Permission denied|are you root`)
+// lasting marks what only sounds transient: a proxy that cannot reach an address, a lock that needs root, a limit of hours.
+var lasting = regexp.MustCompile(`(?i)Tunnel connection failed|Permission denied|are you root|pull rate limit`)
 
 // Transient reports whether a failure is of a kind that passes by itself.
 func Transient(message string) bool {

@@ -11,6 +11,11 @@ const (
 	viaSSH      = "Failed to connect to the host via ssh: "
 	webhookDown = `Internal error occurred: failed calling webhook "validate.nginx.example": Post "https://admission.ingress.svc:443/": dial tcp 10.233.9.9:443: connect: connection refused`
 	aptLocked   = "E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 901 (unattended-upgr)"
+
+	pullFailed   = `failed to resolve reference "docker.io/library/nginx:1.28": `
+	initFailed   = "kubernetes/control-plane : Kubeadm | Initialize first control plane node (retry)\n"
+	budgetBlocks = "Cannot evict pod as it would violate the pod's disruption budget."
+	invalidAt    = "x509: certificate has expired or is not yet valid: current time "
 )
 
 // failures maps a task's name and message, as the programs word them, to a part of the diagnosis.
@@ -52,6 +57,27 @@ var failures = map[string]string{
 	webhookDown: "Do not remove the webhook",
 	"kubernetes/control-plane : Wait for new control plane nodes to be Ready\n": "pod network",
 	`error: context "staging" does not exist`:                                   "~/.kube/config",
+
+	pullFailed + invalidAt + "2020-01-01T00:00:09Z is before 2026-11-02":                                           "says 2020-01-01",
+	pullFailed + invalidAt + "2031-01-01T00:00:09Z is after 2027-02-02":                                            "has expired, or",
+	"certificate verify failed: certificate is not yet valid (_ssl.c:1000)":                                        "clock",
+	"E:Release file for http://mirror.example/InRelease is not valid yet (invalid for another 3h)":                 "clock",
+	pullFailed + "429 Too Many Requests - Server message: toomanyrequests: You have reached your pull rate limit.": "Docker Hub",
+
+	initFailed + "[kubelet-check] The kubelet is not healthy after 4m0s\nerror execution phase wait-control-plane": "journalctl",
+	initFailed + "error execution phase wait-control-plane: kube-apiserver check failed":                           "crictl logs",
+	initFailed + "[ERROR Port-10259]: Port 10259 is in use":                                                        "first try",
+	initFailed + "[ERROR NumCPU]: the number of available CPUs 1 is less than the required 2":                      "check NumCPU.",
+	initFailed + "[ERROR ImagePull]: " + pullFailed + "not found":                                                  "lacks the file",
+
+	`error when evicting pods/"db-0" -n "shop" (will retry after 5s): ` + budgetBlocks: "the pod shop/db-0",
+	"Drain node\n" + budgetBlocks: "kubectl get pdb",
+
+	`[FATAL] plugin/loop: Loop (169.254.25.10:4051 -> 169.254.25.10:53) detected for zone "."`:                "upstream_dns_servers",
+	`failed to get sandbox runtime: no runtime for "kata-qemu" is configured`:                                 "handler kata-qemu",
+	"error dialing backend: remote error: tls: internal error":                                                "no serving certificate",
+	"error dialing backend: tls: failed to verify certificate: x509: certificate signed by unknown authority": "does not trust",
+	"error dialing backend: dial tcp 192.0.2.2:10250: i/o timeout":                                            "Open port 10250",
 
 	"Status code was -1: <urlopen error Tunnel connection failed: 403 Forbidden> (https://192.0.2.1:6443/healthz)": "for 192.0.2.1:6443 went",
 	"Request failed: <urlopen error Tunnel connection failed: 403 Forbidden> (https://me:hush@files.example)":      "for files.example went",
