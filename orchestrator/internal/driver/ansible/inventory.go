@@ -41,7 +41,7 @@ func (r *Runner) UseInventories(ctx context.Context, paths, dirs []string, overl
 	r.Inventories = append(slices.Clone(sources), overlayPath)
 	listing, err := r.list(ctx, r.Inventories)
 	if err != nil {
-		return nil, r.blame(ctx, paths, sources, err)
+		return nil, r.blame(ctx, paths, sources, files, err)
 	}
 	cluster, err := inventory.Parse(listing)
 	if err != nil {
@@ -49,6 +49,7 @@ func (r *Runner) UseInventories(ctx context.Context, paths, dirs []string, overl
 	}
 	r.Outline, err = ParseOutline(listing, cluster)
 	r.Outline.Dirs, r.Outline.VariableFiles = dirs, files
+	r.Outline.Ungrouped = ungroupedVariables(dirs, files, r.Outline.Children)
 	return cluster, err
 }
 
@@ -57,7 +58,7 @@ func (r *Runner) list(ctx context.Context, sources []string) ([]byte, error) {
 }
 
 // blame names the first inventory with which Ansible fails. Its own messages break a path across lines.
-func (r *Runner) blame(ctx context.Context, paths, sources []string, err error) error {
+func (r *Runner) blame(ctx context.Context, paths, sources, variableFiles []string, err error) error {
 	at := 0
 	for ; at < len(sources)-1; at++ {
 		if _, sooner := r.list(ctx, sources[:at+1]); sooner != nil {
@@ -68,6 +69,9 @@ func (r *Runner) blame(ctx context.Context, paths, sources []string, err error) 
 	if failed, ok := errors.AsType[*Error](err); ok {
 		for i, source := range sources {
 			failed.Reason = strings.NewReplacer(source, paths[i], filepath.Dir(source), filepath.Dir(paths[i])).Replace(failed.Reason)
+		}
+		if refusal := refuseVariableFile(failed.Reason, variableFiles); refusal != nil {
+			return refusal
 		}
 	}
 	return refuseUnreadable("inventory", paths[at], err)

@@ -20,6 +20,8 @@ type Outline struct {
 	// Dirs hold group_vars and host_vars, one for each inventory. VariableFiles are the paths of the files and folders in those.
 	Dirs          []string
 	VariableFiles []string
+	// Ungrouped holds the names of the variables in each entry of group_vars that is named like no group.
+	Ungrouped map[string][]string
 }
 
 // VariableExtensions are tried in this order. Ansible reads only the first that it finds for a group or host.
