@@ -20,6 +20,10 @@ type Facts struct {
 	Booleans []string `json:"booleans"`
 	// Forbidden are the removed variables that stop a run.
 	Forbidden []string `json:"forbidden"`
+	// BareVersions are the components' versions that must have no "v": kubespray adds its own, or looks a checksum up by them.
+	BareVersions []string `json:"bareVersions"`
+	// UnreadInSample holds the variables that the sample inventory sets and nothing reads, with values as in Defaults.
+	UnreadInSample map[string]any `json:"unreadInSample"`
 }
 
 //go:embed facts/*.json
@@ -57,4 +61,14 @@ func (f *Facts) Reads(name string) bool {
 	_, declared := f.Defaults[name]
 	_, mentioned := slices.BinarySearch(f.Mentioned, name)
 	return declared || mentioned
+}
+
+// AdviseRelease names the newest release whose table of checksums has a version, or says that none has.
+func AdviseRelease(table, version string) string {
+	for _, release := range Releases {
+		if slices.Contains(release.Facts().Versions[table], version) {
+			return fmt.Sprintf("kubespray %s has %s: to use that release, set KUBESPRAY_VERSION=%[1]s.", release.Tag, version)
+		}
+	}
+	return fmt.Sprintf("No release of kubespray that kud supports has %s.", version)
 }

@@ -54,12 +54,19 @@ func TestReleasesAgreeWithTheirFacts(t *testing.T) {
 	}
 }
 
+func TestTheReleaseThatFitsIsNamed(t *testing.T) {
+	require.Contains(t, AdviseRelease("kubelet_checksums", "1.32.0"), "KUBESPRAY_VERSION=v2.30.0")
+	require.Contains(t, AdviseRelease("kubelet_checksums", "1.31.0"), "KUBESPRAY_VERSION=v2.29.1")
+	require.Contains(t, AdviseRelease("kubelet_checksums", "1.28.6"), "No release")
+}
+
 const longestDefault = 60
 
 var (
 	jinja         = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`)
 	word          = regexp.MustCompile(`\b[a-z]\w+`)
 	assertedBool  = regexp.MustCompile(`(\w+) \| type_debug == 'bool'`)
+	bareVersion   = regexp.MustCompile(`v\{\{ *(\w+_version)\b|_checksums\S*\[(\w+_version)\]|'v' if (\w+_version)\b`)
 	conditionKeys = []string{"when", "that", "until", "failed_when", "changed_when", "var"}
 )
 
@@ -78,6 +85,12 @@ func readFacts(t *testing.T, dir string) Facts {
 			}
 			content, err := os.ReadFile(filepath.Join(dir, path))
 			require.NoError(t, err)
+			for _, match := range bareVersion.FindAllStringSubmatch(string(content), -1) {
+				// The planner pins the version of Kubernetes itself.
+				if name := strings.Join(match[1:], ""); name != "kube_version" && name != "kube_major_version" {
+					r.BareVersions = append(r.BareVersions, name)
+				}
+			}
 			if ext := filepath.Ext(path); strings.Contains(path, "/templates/") || (ext != ".yml" && ext != ".yaml") {
 				r.mentionTemplates(string(content))
 				return nil
@@ -110,7 +123,27 @@ func readFacts(t *testing.T, dir string) Facts {
 		_, declared := r.Defaults[name]
 		return declared
 	})
+	r.BareVersions = slices.Compact(slices.Sorted(slices.Values(r.BareVersions)))
+	r.UnreadInSample = unreadInSample(t, dir, &r.Facts)
 	return r.Facts
+}
+
+func unreadInSample(t *testing.T, dir string, facts *Facts) map[string]any {
+	unread := map[string]any{}
+	paths, err := filepath.Glob(filepath.Join(dir, "inventory", "sample", "group_vars", "*", "*.yml"))
+	require.NoError(t, err)
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		var variables map[string]any
+		require.NoError(t, yaml.Unmarshal(content, &variables), path)
+		for name, value := range variables {
+			if !facts.Reads(name) {
+				unread[name] = plain(value)
+			}
+		}
+	}
+	return unread
 }
 
 // withTextKeys is for the maps that have numbers as keys.

@@ -9,6 +9,7 @@ import (
 
 	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan/input"
 	"kud/orchestrator/internal/plan/vars"
 )
@@ -70,9 +71,11 @@ func checkKubeVersion(in *input.Input, found *finding.Findings, text, source str
 	case in.Release.Known() && version.LessThan(semver.MustParse(in.Release.KubeOldest)):
 		problem.Message = fmt.Sprintf("kube_version is %s (%s), but kubespray %s installs %s to %s", text, source, in.Release.Tag,
 			in.Release.KubeOldest, in.Release.KubeDefault)
-		problem.Hint = "Choose a version in that range, or another KUBESPRAY_VERSION."
+		problem.Hint = kubespray.AdviseRelease("kubelet_checksums", text)
 		if source == vars.FromCluster {
-			problem.Hint = "Choose a KUBESPRAY_VERSION that supports it, or install on fresh nodes."
+			problem.Hint += " With this release, install on fresh nodes."
+		} else {
+			problem.Hint += " With this release, choose a version in its range."
 		}
 	default:
 		return
