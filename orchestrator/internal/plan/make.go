@@ -62,7 +62,7 @@ func planWithHosts(in *Input, plan *Plan) draft {
 	vars.SetGates(in, set, kata.PolicyAPI)
 	volumes := vars.ChooseVolumes(in, set, found)
 	vars.CheckAddons(in, existing, set, found)
-	vars.ApplyRules(in, set, found)
+	vars.ApplyRules(in, existing, set, found)
 	vars.AvoidDeadlocks(in, set, found)
 	vars.ReviewTerraform(in, set, found)
 	vars.LetKubesprayResume(in, set)

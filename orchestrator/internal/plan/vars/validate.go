@@ -10,7 +10,7 @@ import (
 )
 
 // ApplyRules judges the variables as kubespray will see them, so it follows all that set one.
-func ApplyRules(in *input.Input, set *Set, found *finding.Findings) {
+func ApplyRules(in *input.Input, existing input.Existing, set *Set, found *finding.Findings) {
 	if in.Goal != input.Apply {
 		return
 	}
@@ -21,7 +21,7 @@ func ApplyRules(in *input.Input, set *Set, found *finding.Findings) {
 	}
 	fallback, imposed := ForAnsible(set.list)
 	cluster.Fallback, cluster.Imposed = asDecoded(fallback), asDecoded(imposed)
-	cluster.Addons, cluster.Gates = in.AddonNames(), in.Config.Gates
+	cluster.Addons, cluster.Gates, cluster.Running = in.AddonNames(), in.Config.Gates, existing.Established
 	// A waived error stays in sight as a warning. A waived warning has nothing left to say.
 	silenced := func(f finding.Finding) bool {
 		return f.Severity != finding.Error && slices.Contains(in.Config.SkipChecks, f.Check)

@@ -25,6 +25,10 @@ func TestNames(t *testing.T) {
 		"a group as a host":           {hosts: "ce w etcd:u", want: "error group-name, warning idle-host", says: "children"},
 		"a host named like its group": {hosts: "cp:c etcd:e"},
 		"a bastion":                   {hosts: "ce w b"},
+		"unrelated groups": {hosts: "c b", all: "etcd_deployment_type: kubeadm", change: func(in *files.Input) {
+			in.Inventory.Groups["cicd"], in.Inventory.Groups["kube_nfs"] = []string{"n2"}, []string{"n2"}
+		}},
+		"a letter more": {hosts: "kube1:ce kubew1:w", own: "kube1: {ip: 192.0.2.9}", want: "warning misspelt-host"},
 		"a twin without a role": {hosts: "ce w n3x:w u", own: "n4: {ip: 192.0.2.4}",
 			want: "warning misspelt-host, warning idle-host"},
 		"a twin with its number": {hosts: "ce harbor-03:u harbour-03:w", own: "harbor-03: {ip: 192.0.2.9}",
@@ -82,6 +86,10 @@ func TestAddresses(t *testing.T) {
 		"another's login":     {own: "n1: {ip: 192.0.2.2}", want: "error duplicate-address"},
 		"one machine twice": {all: "ansible_host: a.example", own: "n2: {ansible_host: A.example}",
 			want: "error duplicate-address"},
+		"two local hosts": {all: "ansible_connection: local", want: "error duplicate-address", says: "n1 and n2 are the same"},
+		"one local, one by loopback": {own: "n1: {ansible_connection: local}, n2: {ansible_host: localhost}",
+			want: "error duplicate-address"},
+		"one local host":              {own: "n1: {ansible_connection: local}"},
 		"forwarded ports":             {all: "ansible_host: 127.0.0.1", own: "n1: {ansible_port: 2201}, n2: {ansible_port: 2202}"},
 		"behind different jump hosts": {all: "ansible_host: 192.0.2.1", own: "n2: {ansible_ssh_common_args: -J other}"},
 		"in the service range":        {own: "n2: {ip: 10.233.0.7}", want: "error address-in-range", says: "kube_service_addresses"},

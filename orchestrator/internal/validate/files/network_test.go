@@ -33,7 +33,7 @@ func TestEndpoints(t *testing.T) {
 	const vip, metalLB = "kube_vip_enabled: true, kube_vip_controlplane_enabled: true, ",
 		"metallb_enabled: true, kube_proxy_strict_arp: true, "
 	pool := func(span string) string {
-		return metalLB + "metallb_config: {address_pools: {a: {ip_range: [" + span + "]}}}"
+		return metalLB + "metallb_config: {layer2: [a], address_pools: {a: {ip_range: [" + span + "]}}}"
 	}
 	judge(t, map[string]sample{
 		"a balancer":               {all: `loadbalancer_apiserver: {address: lb.example, port: 8443}, supplementary_addresses_in_ssl_keys: ["*.example", "::1"]`},

@@ -46,9 +46,9 @@ func checkTypes(h *rule.Host) {
 		}
 		_, numeric := v.Number()
 		switch wanted := usual.Kind(); {
-		case wanted == hostvars.Number && strings.HasSuffix(name, "_port") && !v.Off() && !v.Is("0") && !rule.IsPort(v):
+		case wanted == hostvars.Number && strings.HasSuffix(name, "_port") && !v.Off() && !v.Is("0") && !rule.IsPort(v) && h.Reads(name):
 			h.Report(rule.Broken, name, name+" is no port", rule.PortHint)
-		case wanted == v.Kind():
+		case wanted == v.Kind() || !h.Reads(name):
 		case slices.Contains(h.Facts.Booleans, name):
 			mismatch(rule.Ignorable, booleanHint(name))
 		case wanted == hostvars.Boolean && v.Kind() == hostvars.Text && isSpeltFalse(v):

@@ -68,6 +68,12 @@ func TestVariablesThatNothingReads(t *testing.T) {
 	names := func(names ...string) func(*files.Input) {
 		return func(in *files.Input) { in.Outline.Dirs, in.Outline.VariableFiles = []string{""}, names }
 	}
+	holding := func(file, variable string) func(*files.Input) {
+		return func(in *files.Input) {
+			names("group_vars/" + file)(in)
+			in.Outline.Ungrouped = map[string][]string{"group_vars/" + file: {variable}}
+		}
+	}
 	judge(t, map[string]sample{
 		"misspelt":                  {all: "kube_netwrk_plugin: flannel", want: unread, says: "Did you mean kube_network_plugin?"},
 		"in upper case":             {all: "IP6: a", want: unread, says: "Did you mean ip6?"},
@@ -83,7 +89,16 @@ func TestVariablesThatNothingReads(t *testing.T) {
 		"removed, and off":          {all: "ingress_nginx_enabled: false"},
 		"in a closed vault":         {all: "ansible_password: {__ansible_vault: x}", want: "warning vault"},
 		"a misspelt group's file":   {change: names("group_vars/k8s-clustr.yml"), want: "warning unread-file", says: "k8s_cluster.yml"},
-		"a file behind a folder":    {change: names("group_vars/all", "group_vars/all.yml"), want: "warning unread-file", says: "hides it"},
+		"a file behind a folder": {change: names("group_vars/all", "group_vars/all.yml"),
+			want: "warning unread-file", says: "hides it"},
+		"a retired component":      {all: "krew_enabled: true", want: "warning removed-variable", says: "no longer reads krew_enabled"},
+		"the sample's own line":    {all: "docker_container_storage_setup: false, deploy_netchecker: false"},
+		"that line, changed":       {all: "docker_container_storage_setup: true", want: unread},
+		"a host's file by address": {change: names("host_vars/192.0.2.2.yml"), want: "warning unread-file", says: "n2.yml"},
+		"a file of no group": {change: holding("hardening.yml", "kubernetes_audit"),
+			want: "warning unread-file", says: "kubernetes_audit"},
+		"one of another playbook":   {change: holding("databases.yml", "postgres_port")},
+		"one of an absent role":     {change: holding("calico_rr.yml", "cluster_id")},
 		"another inventory's files": {change: names("host_vars/n7.yml", "group_vars/databases.yml")},
 	})
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"kud/inventory"
 	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/validate/files/rule"
 )
 
@@ -55,11 +57,31 @@ func checkComponentVersions(h *rule.Host) {
 			requireChecksum(h, c)
 		}
 	}
+	checkVersionPrefixes(h)
 	// Without a checksum of the user's, one that is too old has been reported above.
 	ownChecksum := slices.ContainsFunc([]string{"containerd_archive_checksum", "containerd_checksum", "downloads"},
 		func(name string) bool { return h.Own(name).Defined })
 	if rule.OnRuntime("containerd")(h) && (ownChecksum || h.Get("containerd_static_binary").On()) {
 		h.RequireAtLeast("containerd_version", "1.3.7")
+	}
+}
+
+var prefixedVersion = regexp.MustCompile(`^v\d`)
+
+// checkVersionPrefixes finds each "v" that the planner has not dropped, as on a single host or behind a template.
+func checkVersionPrefixes(h *rule.Host) {
+	for _, name := range h.OwnNames() {
+		if !strings.HasSuffix(name, "_version") || !prefixedVersion.MatchString(h.Get(name).String()) || !rule.Nodes(h) ||
+			!h.Reads(name) || slices.ContainsFunc(components, func(c component) bool { return c.variable == name }) {
+			continue
+		}
+		v, usual := h.Get(name), hostvars.Of(h.Facts.Defaults[name])
+		hint := fmt.Sprintf("Write %s, without the v.", v.String()[1:])
+		if slices.Contains(h.Facts.BareVersions, name) {
+			h.Report(rule.Unworkable, name, fmt.Sprintf("%s is %s, and kubespray puts its own v before it", name, v), hint)
+		} else if usual.Filled() && !prefixedVersion.MatchString(usual.String()) {
+			h.Report(rule.Doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default, %s, has no v", name, v, usual), hint)
+		}
 	}
 }
 
@@ -92,11 +114,11 @@ func requireChecksum(h *rule.Host, c component) {
 	if v.Kind() == hostvars.Number && slices.Contains(versions, v.String()+".0") {
 		return
 	}
-	hint := fmt.Sprintf("It has %s.", spans(versions))
+	hint := fmt.Sprintf("It has %s. %s", spans(versions), kubespray.AdviseRelease(table, v.String()))
 	if bare := strings.TrimPrefix(v.String(), "v"); slices.Contains(versions, bare) {
 		hint = fmt.Sprintf("Write %s, without the v.", bare)
 	} else if c.checksum != "" {
-		hint += fmt.Sprintf(" For another, set %s too.", c.checksum)
+		hint += fmt.Sprintf(" For another version, set %s too.", c.checksum)
 	}
 	h.Report(rule.Asserted, c.variable, fmt.Sprintf("%s is %s, for which kubespray %s has no checksum", c.variable, v, h.Release.Tag),
 		hint)

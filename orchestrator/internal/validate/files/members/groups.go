@@ -18,13 +18,13 @@ var roleOfGroup = map[string]inventory.Role{
 
 // CheckGroupNames finds a group that was meant to give its hosts a role.
 func CheckGroupNames(c *rule.Cluster) {
-	known := slices.Sorted(maps.Keys(roleOfGroup))
+	known := rule.NewSpeller(slices.Sorted(maps.Keys(roleOfGroup)))
 	idle := map[string]bool{}
 	for _, other := range c.Outline.Others {
 		idle[other.Name] = true
 	}
 	for _, group := range slices.Sorted(maps.Keys(c.Inventory.Groups)) {
-		members, meant := c.Inventory.Groups[group], finding.Nearest(group, known)
+		members, meant := c.Inventory.Groups[group], known.Meant(group)
 		if meant == "" || meant == strings.ToLower(group) || len(members) == 0 {
 			continue
 		}

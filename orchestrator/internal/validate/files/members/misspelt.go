@@ -36,15 +36,20 @@ func CheckMisspeltHosts(c *rule.Cluster) {
 		const hint = "Did you mean %s? If %s is a host of its own, give it an ansible_host."
 		slips := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return !isSlip(h.Name, name) })
 		if twin := finding.Nearest(h.Name, idle); twin != "" {
-			// Among several hosts that DNS finds, a spare with another number proves nothing.
+			// A spare with another number proves nothing, and neither does a host that has a group of its own.
 			g := rule.Doubtful
-			if len(bare) == 1 || rule.Digits(twin) == rule.Digits(h.Name) {
+			if rule.Digits(twin) == rule.Digits(h.Name) && slices.Contains(c.Inventory.Groups["ungrouped"], twin) {
 				g = rule.Broken
 			}
 			h.Report(g, "", fmt.Sprintf("the host %s has a role but no address, while %s has an address but no role", h.Name, twin),
 				fmt.Sprintf(hint, twin, h.Name))
 		} else if twin := finding.Nearest(h.Name, slips); twin != "" {
-			h.Report(rule.Broken, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin),
+			// One letter more or less may well be a scheme, as in kube1 and kubew1.
+			g := rule.Doubtful
+			if letters(twin) == letters(h.Name) {
+				g = rule.Broken
+			}
+			h.Report(g, "", fmt.Sprintf("the host %s has no address, and nearly the name of %s", h.Name, twin),
 				fmt.Sprintf(hint, twin, h.Name))
 		} else if len(bare) == 1 && len(members) > 1 {
 			h.Report(rule.Doubtful, "", fmt.Sprintf("%s is the only host without an address", h.Name),
@@ -56,16 +61,18 @@ func CheckMisspeltHosts(c *rule.Cluster) {
 // isSlip tells a slip of the finger from a naming scheme, in which another digit
 // or letter means another host.
 func isSlip(name, other string) bool {
-	letters := func(text string) string {
-		kept := slices.DeleteFunc([]rune(strings.ToLower(text)), func(r rune) bool { return !unicode.IsLetter(r) })
-		slices.Sort(kept)
-		return string(kept)
-	}
 	if rule.Digits(name) != rule.Digits(other) {
 		return false
 	}
 	a, b := letters(name), letters(other)
 	return a == b || (rule.Digits(name) != "" && len(a) != len(b) && finding.Nearest(name, []string{other}) != "" && oneLetterApart(a, b))
+}
+
+// letters returns those of a name, sorted.
+func letters(name string) string {
+	kept := slices.DeleteFunc([]rune(strings.ToLower(name)), func(r rune) bool { return !unicode.IsLetter(r) })
+	slices.Sort(kept)
+	return string(kept)
 }
 
 func oneLetterApart(a, b string) bool {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 
 	"kud/orchestrator/internal/driver/ansible/hostvars"
@@ -81,9 +82,14 @@ func checkLoginAddress(h *rule.Host) {
 	}
 }
 
-// endpointOf says which machine SSH reaches, or nothing when kud cannot tell.
+const thisMachine = "the one that runs kud"
+
+// endpointOf says which machine Ansible reaches, or nothing when kud cannot tell.
 // Behind different jump hosts, one address can be two machines.
 func endpointOf(h *rule.Host) (endpoint, address string, forwarded bool) {
+	if h.Own("ansible_connection").Is("local", "ansible.builtin.local") {
+		return thisMachine, thisMachine, false
+	}
 	_, target := loginSetting(h, "host")
 	_, port := loginSetting(h, "port")
 	route := []rule.Value{target, port, h.Own("ansible_ssh_common_args"), h.Own("ansible_ssh_extra_args"), h.Own("ansible_ssh_args")}
@@ -92,6 +98,11 @@ func endpointOf(h *rule.Host) (endpoint, address string, forwarded bool) {
 		if parts[i], _ = part.Text(); part.Opaque || !h.OverSSH() {
 			return "", "", false
 		}
+	}
+	// Without a port or a jump host, a loopback address leads to this machine too.
+	if slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, cmp.Or(parts[0], h.Name)) &&
+		slices.Contains([]string{"", "22"}, strings.Join(parts[1:], "")) {
+		return thisMachine, thisMachine, false
 	}
 	parts[0], parts[1] = strings.ToLower(cmp.Or(parts[0], h.Name)), cmp.Or(parts[1], "22")
 	return strings.Join(parts, "\n"), parts[0], parts[1] != "22"

@@ -34,6 +34,8 @@ func CheckCalico(h *rule.Host) {
 	if name := h.Get("calico_pool_name"); name.Known() && !calicoPoolName.MatchString(name.String()) {
 		h.Report(rule.Ignorable, "calico_pool_name", fmt.Sprintf("calico_pool_name cannot be %s", name),
 			"Use 2 to 63 letters, digits, hyphens, underscores and dots.")
+	} else if name.Known() && !rule.DNSName.MatchString(name.String()) {
+		h.Report(rule.Unworkable, "calico_pool_name", fmt.Sprintf("calico_pool_name is %s, which Calico refuses", name), rule.DNSNameHint)
 	}
 	peers := h.Own("peer_with_calico_rr")
 	if id := h.Get("cluster_id"); !id.Opaque && (peers.On() || (!peers.Defined && len(h.Inventory.Groups["calico_rr"]) > 0)) {

@@ -2,15 +2,26 @@ package network
 
 import (
 	"fmt"
+	"strings"
 
 	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/validate/files/rule"
 )
 
+const mostClusterID = 255
+
 // CheckCilium judges Cilium's settings.
 func CheckCilium(h *rule.Host) {
+	// The values of the user's own chart are not kud's to judge, so this only warns.
+	if h.Plugin().Is("custom_cni") && strings.HasSuffix(h.Get("custom_cni_chart_ref").String(), "/cilium") {
+		checkCNIOwner(h, rule.Doubtful)
+	}
 	if !h.Plugin().Is("cilium") && !h.Get("cilium_deploy_additionally").On() {
 		return
+	}
+	checkCNIOwner(h, rule.Unworkable)
+	if h.First {
+		checkCiliumChart(h)
 	}
 	const encryption = "cilium_encryption_type"
 	h.RequireOneOf(rule.Asserted, "cilium_identity_allocation_mode", "crd", "kvstore")
@@ -26,7 +37,7 @@ func CheckCilium(h *rule.Host) {
 			"Remove it, and set cilium_encryption_enabled.")
 	}
 	if v := h.Own("cilium_cluster_id"); v.Known() {
-		if id, _ := v.Number(); v.Kind() != hostvars.Number || id < 0 || id > 255 {
+		if id, _ := v.Number(); v.Kind() != hostvars.Number || id < 0 || id > mostClusterID {
 			h.Report(rule.Asserted, "cilium_cluster_id", fmt.Sprintf("cilium_cluster_id cannot be %s", v),
 				"Write a number from 0 to 255, without quotes.")
 		}

@@ -2,6 +2,7 @@ package network
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"kud/orchestrator/internal/validate/files/rule"
@@ -36,11 +37,16 @@ func CheckDNS(h *rule.Host) {
 }
 
 func domainVariable(h *rule.Host) string {
-	if h.Own("dns_domain").Defined || h.Imposed["dns_domain"] != nil {
+	domain, _ := h.Get("dns_domain").Unrendered()
+	given := h.Own("dns_domain").Defined || h.Imposed["dns_domain"] != nil
+	// kubespray's sample only repeats the cluster's name, so that is what the user has to change.
+	if given && !repeatsName.MatchString(domain) && !h.Get("cluster_name").Is(domain) {
 		return "dns_domain"
 	}
 	return "cluster_name"
 }
+
+var repeatsName = regexp.MustCompile(`^\{\{\s*cluster_name\s*\}\}$`)
 
 func requireServiceAddress(h *rule.Host, name string) {
 	v := h.Own(name)

@@ -28,6 +28,13 @@ func CheckAPIEndpoint(h *rule.Host) {
 	if name := h.Own(domain); name.Filled() && !isAddressOrName(name) {
 		h.Report(rule.Broken, domain, domain+" is neither an IP address nor a name", bareHint)
 	}
+	if rule.ControlPlanes(h) {
+		requireCertificateName(h, domain, h.Own(domain))
+		requireCertificateName(h, balancer, h.Own(balancer).Field("address"))
+		for _, name := range h.Own(sans).Items() {
+			requireCertificateName(h, sans, name)
+		}
+	}
 	for i, name := range h.Own(sans).Items() {
 		if name.Filled() && rule.ControlPlanes(h) && !isAddressOrName(name) && !strings.HasPrefix(name.String(), "*.") {
 			h.Report(rule.Fatal, sans, fmt.Sprintf("item %d of %s is neither an IP address nor a name", i+1, sans), bareHint)
@@ -52,6 +59,15 @@ func CheckAPIEndpoint(h *rule.Host) {
 	}
 }
 
+// requireCertificateName judges what kubeadm puts into the API server's certificate. What is no name at all is reported elsewhere.
+func requireCertificateName(h *rule.Host, variable string, v rule.Value) {
+	name := strings.TrimPrefix(v.String(), "*.")
+	if v.Filled() && hostName.MatchString(name) && !nearlyAnAddress.MatchString(name) && !rule.DNSName.MatchString(name) {
+		h.Report(rule.Unworkable, variable, fmt.Sprintf("%s holds %s, and kubeadm takes only lower-case DNS names", variable, v),
+			rule.DNSNameHint)
+	}
+}
+
 // CheckKubeVIP judges kube-vip's settings.
 func CheckKubeVIP(h *rule.Host) {
 	const name = "kube_vip_address"
@@ -72,6 +88,12 @@ func CheckKubeVIP(h *rule.Host) {
 		h.Report(rule.Broken, "kube_vip_controlplane_enabled", "kube-vip serves the control plane, but "+name+" is empty",
 			"Set it to a free address on the nodes' network.")
 	}
+	h.ReportCases(rule.If(h.Get("kube_vip_controlplane_enabled").Off() && h.Get("kube_vip_services_enabled").Off(), rule.Doubtful,
+		"kube_vip_enabled", "kube-vip is enabled, but serves neither the control plane nor services",
+		"Set kube_vip_controlplane_enabled or kube_vip_services_enabled to true."),
+		rule.If(h.Get("kube_vip_bgp_enabled").On() && h.Get("kube_vip_bgp_peeraddress").Off() && h.Get("kube_vip_bgppeers").Off(),
+			rule.Doubtful, "kube_vip_bgp_enabled", "kube_vip_bgp_enabled is set, but kube-vip has no peer to announce its address to",
+			"Set kube_vip_bgp_peeraddress or kube_vip_bgppeers."))
 	if !h.First || !vip.Filled() {
 		return
 	}

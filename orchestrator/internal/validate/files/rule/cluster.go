@@ -22,6 +22,8 @@ type Input struct {
 	Imposed, Extra, Fallback map[string]any
 	// Lenient leaves as errors only the faults that would surely fail the run.
 	Lenient bool
+	// Running is set for a cluster whose first install is over.
+	Running bool
 	// Addons are the addons' names. Their playbooks may read any variable.
 	Addons []string
 	// VaultOpen is set when Ansible is given a vault password.

@@ -20,6 +20,8 @@ const (
 	Ignorable
 	// Broken is not reported by kubespray, and fails late or leaves a broken cluster.
 	Broken
+	// Unworkable is Broken for a new cluster. On a running one it only warns, so that it blocks no unrelated change.
+	Unworkable
 	// Doubtful may be meant.
 	Doubtful
 )
@@ -28,6 +30,7 @@ func (h *Host) severity(g Grade) finding.Severity {
 	switch {
 	case g == Doubtful,
 		g == Broken && h.Lenient,
+		g == Unworkable && (h.Lenient || h.Running),
 		(g == Asserted || g == Ignorable) && !h.Release.Known(),
 		g == Ignorable && !h.Get("ignore_assert_errors").Off():
 		return finding.Warning

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -10,9 +11,22 @@ import (
 // RequireOneOf reports a value that is none of the options.
 func (h *Host) RequireOneOf(g Grade, variable string, options ...string) {
 	if v := h.Get(variable); v.IsNot(options...) {
-		h.Report(g, variable, fmt.Sprintf("%s cannot be %s", variable, v),
-			Suggest(v.String(), options, "Choose from "+strings.Join(options, ", ")+"."))
+		h.Report(g, variable, fmt.Sprintf("%s cannot be %s", variable, v), ChooseFrom(v.String(), options))
 	}
+}
+
+// RequireAllOf reports each of a variable's words that is none of the options.
+func (h *Host) RequireAllOf(g Grade, variable string, words, options []string) {
+	for _, word := range words {
+		if !slices.Contains(options, word) {
+			h.Report(g, variable, fmt.Sprintf("%s cannot hold %s", variable, word), ChooseFrom(word, options))
+		}
+	}
+}
+
+// ChooseFrom is the hint for a word that is none of the options.
+func ChooseFrom(word string, options []string) string {
+	return Suggest(word, options, "Choose from "+strings.Join(options, ", ")+".")
 }
 
 // RequireAtLeast reports a version that is too old for kubespray.

@@ -256,7 +256,7 @@ roles/network_plugin/calico/tasks/install.yml:
     kf6fbc2: {check: calico, vars: {calico_pool_cidr: 10.1.0.0/16}}
     kd5672c: {check: calico, vars: {ipv6_stack: true, calico_pool_cidr_ipv6: "fd00:1::/112"}}
 roles/network_plugin/cilium/tasks/check.yml:
-  given: {kube_network_plugin: cilium}
+  given: {kube_network_plugin: cilium, kube_owner: root}
   assertions:
     k63a574: {check: cilium, vars: {cilium_encryption_enabled: true}}
     k74dbd5: {check: cilium, vars: {cilium_ipsec_enabled: true, cilium_encryption_type: wireguard}}

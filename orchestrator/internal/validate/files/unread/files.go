@@ -1,9 +1,11 @@
 package unread
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,8 +14,8 @@ import (
 	"kud/orchestrator/internal/validate/files/rule"
 )
 
-// CheckFiles finds variable files that Ansible passes over in silence. One
-// that is named like nothing here is spared: it may serve another inventory.
+// CheckFiles finds variable files that Ansible passes over in silence. One that is named like nothing here
+// may serve another inventory or playbook, so it is spared unless it has a group's settings for kubespray.
 func CheckFiles(c *rule.Cluster) {
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(c.Outline.Dirs))) {
 		reportUnreadFiles(c, filepath.Join(dir, "group_vars"), "group", slices.Sorted(maps.Keys(c.Outline.Children)))
@@ -61,15 +63,27 @@ func reportUnreadFiles(c *rule.Cluster, folder, kind string, owners []string) {
 			candidates[rule.Digits(owner)] = append(candidates[rule.Digits(owner)], owner)
 		}
 	}
-	files := slices.Sorted(maps.Keys(unread))
+	files, aliases := slices.Sorted(maps.Keys(unread)), otherNames(c)
 	for _, file := range files[:min(len(files), rule.MostSearches)] {
 		name, extension := file, ""
 		if slices.Contains(ansible.VariableExtensions, filepath.Ext(file)) {
 			extension = filepath.Ext(file)
 			name = strings.TrimSuffix(file, extension)
 		}
-		if meant := finding.Nearest(name, candidates[rule.Digits(name)]); meant != "" && !strings.HasSuffix(file, "~") {
-			report(file, fmt.Sprintf("the inventory has no %s %s", kind, name), fmt.Sprintf("Did you mean %s?", meant+extension))
+		why, meant := fmt.Sprintf("the inventory has no %s %s", kind, name), finding.Nearest(name, candidates[rule.Digits(name)])
+		if kind == "host" {
+			short, _, _ := strings.Cut(name, ".")
+			meant = cmp.Or(meant, aliases[name], aliases[short])
+		}
+		switch lost := lostVariables(c, folder, file, name); {
+		case isBackup.MatchString(file):
+		case meant != "":
+			report(file, why, fmt.Sprintf("Did you mean %s?", meant+extension))
+		case len(lost) > 0:
+			report(file, why, fmt.Sprintf("To have %s take effect, move it into the folder group_vars/all, or give it with -e @FILE.",
+				rule.Some(lost)))
 		}
 	}
 }
+
+var isBackup = regexp.MustCompile(`(~|\.(bak|old|orig|sample|example|dist|j2))$`)

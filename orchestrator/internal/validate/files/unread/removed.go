@@ -34,6 +34,16 @@ var leftoversOfKUD = []string{
 	"dashboard_enabled", "kube_api_pwd", "kube_basic_auth", "kube_users", "kubeadm_enabled", "system_namespace",
 }
 
+// retiredPrefixes start the variables of components that were gone before the oldest supported release.
+var retiredPrefixes = []string{
+	"krew_", "weave_", "canal_", "contiv_", "cephfs_provisioner_", "rbd_provisioner_", "ingress_ambassador_", "efk_", "kubedns_",
+	"dnsmasq_", "tiller_", "rkt_",
+}
+
+func isRetired(name string) bool {
+	return slices.ContainsFunc(retiredPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
 func isLeftover(name string) bool {
 	return slices.Contains(leftoversOfKUD, name) || strings.HasPrefix(name, "podsecuritypolicy_")
 }
@@ -51,7 +61,8 @@ func lastReader(c *rule.Cluster, name string) string {
 
 func wasRemoved(c *rule.Cluster, name string) bool {
 	return slices.Contains(c.Facts.Forbidden, name) ||
-		(!c.Facts.Reads(name) && !belongsElsewhere(c, name) && (successors[name] != "" || isLeftover(name) || lastReader(c, name) != ""))
+		(!c.Facts.Reads(name) && !belongsElsewhere(c, name) &&
+			(successors[name] != "" || isLeftover(name) || isRetired(name) || lastReader(c, name) != ""))
 }
 
 // CheckRemovedVariables finds the variables of older releases.
@@ -69,9 +80,9 @@ func CheckRemovedVariables(c *rule.Cluster) {
 				hint = "Remove it."
 			}
 			c.ReportVariable(rule.Asserted, v, fmt.Sprintf("kubespray %s refuses the removed variable %s", c.Release.Tag, v.Name), hint)
-		case value.Off():
+		case value.Off() || isFromSample(v):
 			// What is gone is off.
-		case isLeftover(v.Name):
+		case isLeftover(v.Name) || isRetired(v.Name):
 			rest = append(rest, v)
 		case successors[v.Name] != "":
 			c.ReportVariable(rule.Doubtful, v, "kubespray no longer reads "+v.Name, successors[v.Name])

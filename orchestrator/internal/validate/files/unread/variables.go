@@ -4,10 +4,12 @@ package unread
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
-	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/validate/files/rule"
 )
 
@@ -23,16 +25,17 @@ func CheckVariables(c *rule.Cluster) {
 		return
 	}
 	unread := slices.DeleteFunc(slices.Clone(c.Written), func(v rule.Variable) bool {
-		return c.Facts.Reads(v.Name) || c.Templated[v.Name] || wasRemoved(c, v.Name) || belongsElsewhere(c, v.Name)
+		return c.Facts.Reads(v.Name) || c.Templated[v.Name] || wasRemoved(c, v.Name) || belongsElsewhere(c, v.Name) || isFromSample(v)
 	})
 	candidates := slices.Concat(slices.Sorted(maps.Keys(c.Facts.Defaults)), c.Facts.Mentioned)
 	// Short words are near to anything.
 	candidates = slices.DeleteFunc(candidates, func(name string) bool { return !strings.Contains(name, "_") })
+	speller := rule.NewSpeller(candidates)
 	var strays []rule.Variable
 	for i, v := range unread {
 		if hint, ok := mirrorVariables[v.Name]; ok {
 			c.ReportVariable(rule.Doubtful, v, fmt.Sprintf("nothing reads %s, so the nodes will not use that mirror", v.Name), hint)
-		} else if nearest := meantVariable(c, v.Name, candidates, i < rule.MostSearches); nearest != "" {
+		} else if nearest := meantVariable(c, v.Name, speller, i < rule.MostSearches); nearest != "" {
 			c.ReportVariable(rule.Doubtful, v, fmt.Sprintf("kubespray %s does not read %s", c.Release.Tag, v.Name),
 				fmt.Sprintf("Did you mean %s?", nearest))
 		} else if len(c.Addons) == 0 {
@@ -46,14 +49,14 @@ func CheckVariables(c *rule.Cluster) {
 	}
 }
 
-func meantVariable(c *rule.Cluster, name string, candidates []string, search bool) string {
+func meantVariable(c *rule.Cluster, name string, speller rule.Speller, search bool) string {
 	if lower := strings.ToLower(name); c.Facts.Reads(lower) {
 		return lower
 	}
 	if !search {
 		return ""
 	}
-	return finding.Nearest(name, candidates)
+	return speller.Meant(name)
 }
 
 func belongsElsewhere(c *rule.Cluster, name string) bool {
@@ -62,4 +65,12 @@ func belongsElsewhere(c *rule.Cluster, name string) bool {
 		slices.ContainsFunc(slices.Concat([]string{"ansible", "kud", "vault"}, c.Addons), func(owner string) bool {
 			return strings.HasPrefix(name, strings.ReplaceAll(owner, "-", "_")+"_")
 		})
+}
+
+// isFromSample reports a line that kubespray's own sample has, and that the user has left as it was.
+func isFromSample(v rule.Variable) bool {
+	return slices.ContainsFunc(kubespray.Releases, func(release kubespray.Release) bool {
+		stock, listed := release.Facts().UnreadInSample[v.Name]
+		return listed && (hostvars.Of(stock).Opaque || reflect.DeepEqual(stock, v.Host.Own(v.Name).Raw))
+	})
 }
