@@ -48,6 +48,10 @@ func TestFindingsNameTheInventoryThatHasTheFault(t *testing.T) {
 		"a/hosts.ini:7: kubespray would not see":   {"a/hosts.ini": oneHost + "[Kube_Node]\nn1\n"},
 		"a/hosts.ini: ":                            {"a/hosts.ini": "[etcd\n"},
 		"b/hosts.yml: ":                            {"b/hosts.yml": "all: [\n"},
+
+		"a/group_vars/all.yml:2: Ansible cannot read it as YAML":     {"a/group_vars/all.yml": "a: 1\n b: hush: 2\n"},
+		"b/host_vars/n2/x.yml:1: Ansible cannot read it as YAML":     {"b/host_vars/n2/x.yml": "b: {{ hush }}\n"},
+		"a/group_vars/etcd: Ansible cannot read it: it holds no map": {"a/group_vars/etcd": "a=hush\n"},
 	} {
 		dir, a, b := twoInventories(t)
 		for name, content := range files {
@@ -55,6 +59,7 @@ func TestFindingsNameTheInventoryThatHasTheFault(t *testing.T) {
 		}
 		stdout, _ := kud(t, 2, "kud", "plan", "-i", a, "-i", b)
 		require.Contains(t, stdout, filepath.Join(dir, want))
+		require.NotContains(t, stdout, "hush")
 	}
 }
 

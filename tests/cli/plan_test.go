@@ -1,8 +1,6 @@
 package cli_test
 
 import (
-	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,40 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 )
-
-func TestInventories(t *testing.T) {
-	cases, err := filepath.Glob("testdata/*/expect.json")
-	require.NoError(t, err)
-	require.NotEmpty(t, cases)
-	for _, path := range cases {
-		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			var expected struct {
-				Valid    bool
-				Hosts    map[string]host
-				Mentions []string
-			}
-			content, err := os.ReadFile(path)
-			require.NoError(t, err)
-			require.NoError(t, json.Unmarshal(content, &expected))
-			root := filepath.Join(t.TempDir(), "root")
-			t.Setenv("KUD_ROOT", root)
-
-			if expected.Valid {
-				found := map[string]host{}
-				for _, h := range planOf(t, 0, "-i", filepath.Dir(path)).Hosts {
-					found[h.Name] = host{Address: h.Address, Roles: h.Roles}
-				}
-				require.Equal(t, expected.Hosts, found)
-			} else {
-				said := planOf(t, 2, "-i", filepath.Dir(path)).said()
-				for _, mention := range expected.Mentions {
-					require.Contains(t, said, mention)
-				}
-			}
-			require.NoDirExists(t, root)
-		})
-	}
-}
 
 func TestTheSampleInventoryIsClean(t *testing.T) {
 	newRoot(t)

@@ -54,7 +54,17 @@ func TestKubespraysSampleInventoryPasses(t *testing.T) {
 
 	p := planOf(t, 0, "-i", path)
 	require.Len(t, p.Hosts, 6)
-	t.Log(p.said())
+	require.Empty(t, p.saidAs("warning"))
+}
+
+func TestKubespraysHardeningGuidePasses(t *testing.T) {
+	useCheckout(t)
+	guide, err := os.ReadFile(filepath.Join(checkout, "docs", "operations", "hardening.md"))
+	require.NoError(t, err)
+	_, rest, _ := strings.Cut(string(guide), "```yaml\n")
+	variables, _, _ := strings.Cut(rest, "```")
+	require.Contains(t, variables, "EventRateLimit")
+	t.Log(planOf(t, 0, "--name", "edge", "-e", "@"+write(t, filepath.Join(t.TempDir(), "hardening.yml"), variables)).said())
 }
 
 func TestTheClustersOfKubespraysCIPass(t *testing.T) {
