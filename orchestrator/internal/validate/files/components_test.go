@@ -31,7 +31,7 @@ func TestWordsHandedOnToComponents(t *testing.T) {
 func TestFormats(t *testing.T) {
 	const refused = "error format"
 	judge(t, map[string]sample{
-		"good ones":      {all: "event_ttl_duration: 1h0m0s, kube_cpu_reserved: 0.5, kube_memory_reserved: 1Gi, system_pid_reserved: 1000"},
+		"good ones":      {all: "event_ttl_duration: 1h0m0s, kube_cpu_reserved: 0.5, system_memory_reserved: 1Gi"},
 		"days":           {all: "kube_cert_validity_period: 365d", want: refused, says: "no duration"},
 		"no unit":        {all: "kube_apiserver_request_timeout: 60", want: refused},
 		"megabytes":      {all: "system_memory_reserved: 512MB", want: refused, says: "512Mi"},
