@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ansible.playbook.task import Task
+from renderer.variables import leaves
 
 KEYWORDS = {*Task.fattributes, "async", "block", "rescue", "always", "role"}
 
@@ -28,11 +29,25 @@ class Checkout:
     def __init__(self, root: Path, loader: Any) -> None:
         self.root, self.loader = root, loader
         self.load, self.role = cache(self.read), cache(self.read_role)
+        self.contents: dict[Path, Any] = {}
         # defaults holds those of every role that was read.
         self.defaults: dict[str, Any] = {}
 
     def read(self, path: Path) -> Any:
-        return self.loader.load_from_file(str(path), cache="none", unsafe=True)
+        content = self.loader.load_from_file(str(path), cache="none", unsafe=True)
+        self.contents[path] = content
+        return content
+
+    def texts(self, templates: Iterable[Path]) -> set[str]:
+        """Return all that was read of the checkout, with those of the templates that are in it."""
+        root = self.root.resolve()
+        within = [
+            p for p in (*self.contents, *templates) if root in p.resolve().parents
+        ]
+        contents = [
+            self.contents[p] if p in self.contents else p.read_text() for p in within
+        ]
+        return {leaf for leaf in leaves(contents) if isinstance(leaf, str)}
 
     def plays(self, path: Path, given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         for play in self.load(path):

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from ansible import constants
 from renderer import placeholders
-from renderer.placeholders import FACT, UNKNOWN
+from renderer.placeholders import FACT
 from renderer.templar import HostVars, Tracer
-from renderer.variables import MISSING, Host, Settled
+from renderer.variables import Host, Settled
 
 
 @dataclass(frozen=True)
@@ -67,29 +67,11 @@ class Cluster:
         return {k: v for k, v in variables.items() if k not in without}
 
     def make_host(self, name: str) -> Host:
-        variables = self.inventory.variables(name, self.trial.facts)
-        host = Host(name, self.extra, self.left_of(variables))
-        if name in self.inventory.leaders:
-            leader = self.host(self.inventory.leaders[name])
-            host.borrow = partial(self.borrow, host, leader, set())
-        return host
+        def variables() -> Mapping[str, Any]:
+            return self.left_of(self.inventory.variables(name, self.trial.facts))
 
-    def borrow(self, host: Host, leader: Host, pending: set[str], name: str) -> Any:
-        """Work a fact out as the walk did for a host with the same variables."""
-        if name in pending:
-            return MISSING
-        if name not in leader.recipes:
-            return leader.facts.get(name, MISSING)
-        raw, scope = leader.recipes[name]
-        pending.add(name)
-        with self.tracer.within(replace(scope, host=host)) as trace:
-            try:
-                fact = Settled(self.tracer.template(raw), frozenset(trace.sources))
-            except Exception:  # noqa: BLE001 - the walk reports what fails
-                fact = Settled(placeholders.TEXT, frozenset({UNKNOWN}))
-        pending.remove(name)
-        host.facts[name] = fact
-        return fact
+        leader = self.inventory.leaders.get(name)
+        return Host(name, self.extra, variables, self.host(leader) if leader else None)
 
     def members(self, pattern: str) -> list[str]:
         """Return the hosts of a play, whose pattern is groups with an optional [0]."""

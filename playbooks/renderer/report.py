@@ -11,6 +11,7 @@ from ansible import constants
 from renderer.blame import MOST_SUSPECTS, Investigator
 from renderer.checkout import Checkout
 from renderer.cluster import Inventory, Trial
+from renderer.compiled import Cache
 from renderer.placeholders import FACT, UNKNOWN
 from renderer.reasons import explain
 from renderer.tasks import File
@@ -23,7 +24,8 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     loader.set_basedir(str(root / "playbooks"))
     if constants.DEFAULT_JINJA2_NATIVE:
         return {"unable": "ANSIBLE_JINJA2_NATIVE is set"}
-    tracer = Tracer(loader, set(request["written"] or []))
+    codes = Cache(request["cache"])
+    tracer = Tracer(loader, set(request["written"] or []), codes)
     try:
         if "ansible.utils" in (root / "galaxy.yml").read_text():
             tracer.do_template("{{ '192.0.2.1' | ansible.utils.ipaddr }}")
@@ -35,6 +37,10 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     )
     faults, trial = investigator.faults()
     tasks = investigator.walk(trial).tasks
+    texts = investigator.checkout.texts(
+        k for k in tracer.results if isinstance(k, Path)
+    )
+    codes.save(lambda source: tracer.condition_in(source) in texts)
     doubted = {(file["host"], file["name"]) for file in request.get("doubted") or []}
     return {
         "faults": [explain(fault, investigator) for fault in faults],

@@ -166,7 +166,6 @@ class Tasks:
             # What a node has really answered stands among its facts.
             given = host.inventory.get(name)
             host.facts[name] = given if isinstance(given, Settled) else result
-            host.recipes.pop(name, None)
 
     def register_skip(self, task: Task, hosts: Iterable[Host]) -> None:
         if "register" in task:
@@ -183,7 +182,7 @@ class Tasks:
         )
         if action == "set_fact":
             facts = {
-                name: self.set_fact(task, scope, hosts, name)
+                name: self.fact(task, scope, name)
                 for name in arguments
                 if name != "cacheable"
             }
@@ -211,9 +210,7 @@ class Tasks:
                 result["dest"] = given.get("dest")
         return result
 
-    def set_fact(
-        self, task: Task, scope: Scope, hosts: list[Host], name: str
-    ) -> Settled:
+    def fact(self, task: Task, scope: Scope, name: str) -> Settled:
         raw, fact = action_of(task)[1][name], None
         with self.attempt(task, scope) as trace:
             value = self.tracer.template(raw)
@@ -222,11 +219,6 @@ class Tasks:
                 value = TRUTHS.get(value.lower(), value)
             sources = trace.sources - {TEXT_AS_LIST} | scope.conditions & MARKS
             fact = Settled(value, frozenset(sources))
-        for host in hosts:
-            if task.get("run_once"):
-                host.recipes.pop(name, None)
-            else:
-                host.recipes[name] = (raw, scope)
         return fact or Settled(placeholders.TEXT, frozenset({UNKNOWN}))
 
     def write(

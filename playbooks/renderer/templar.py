@@ -10,13 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from ansible.errors import AnsibleError
 from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode as Encrypted
-from ansible.template import AnsibleEnvironment, Templar
+from ansible.template import Templar
 from ansible.utils.unsafe_proxy import wrap_var
-from jinja2 import nodes
 from renderer import placeholders
+from renderer.compiled import Cache, Environment
 from renderer.placeholders import FACT, SECRET, UNKNOWN
 from renderer.variables import MISSING, Host, Scope, Settled, leaves
 from strategy_plugins.kud_lookups import FIND_FILES, PURE, READ_FILES
@@ -24,6 +23,7 @@ from strategy_plugins.kud_lookups import FIND_FILES, PURE, READ_FILES
 LONGEST_TEXT = 16 << 20
 # Hosts and a loop's items take turns, so a template's older results are soon of no use.
 MOST_RESULTS = 4
+IF, END_IF = "{% if ", " %}1{% endif %}"
 TEXT_AS_LIST = "!text-as-list"
 
 
@@ -42,43 +42,20 @@ class Trace:
         self.sources |= other.sources
 
 
-class Environment(AnsibleEnvironment):  # type: ignore[misc]
-    """Compiles each template once, and passes all that it loops over through kud_items."""
-
-    compiled: dict[tuple[str, bool, bool], jinja2.Template]
-
-    def from_string(self, source: str) -> jinja2.Template:
-        key = (source, self.trim_blocks, self.lstrip_blocks)
-        if key not in self.compiled:
-            tree = self.parse(source)
-            if "for " in source or "join" in source:
-                for node in list(tree.find_all((nodes.For, nodes.Filter))):
-                    if isinstance(node, nodes.For):
-                        node.iter = self.watched(node.iter)
-                    elif node.name == "join" and node.node is not None:
-                        node.node = self.watched(node.node)
-            self.compiled[key] = super().from_string(tree)
-        return self.compiled[key]
-
-    def watched(self, items: nodes.Node) -> nodes.Expr:
-        call = nodes.Filter(items, "kud_items", [], [], None, None)
-        call.set_lineno(items.lineno).set_environment(self)
-        return call
-
-
 class Tracer(Templar):  # type: ignore[misc]
     """Gives a template's earlier result for as long as all that it read is the same."""
 
-    def __init__(self, loader: Any, written: set[str]) -> None:
+    def __init__(self, loader: Any, written: set[str], codes: Cache) -> None:
         super().__init__(loader, View(self))
-        self.environment.__class__, self.environment.compiled = Environment, {}
+        self.environment.__class__ = Environment
+        self.environment.codes, self.environment.templates = codes, {}
         self.environment.optimized = False
         filters = self.environment.filters
         filters["kud_items"] = self.note_items
         filters["from_json"] = partial(self.parse_output, filters["from_json"])
         # written names the variables that the user sets.
         self.written = written
-        self.scope = Scope(Host("", {}, {}))
+        self.scope = Scope(Host("", {}))
         self.trace = Trace()
         self.host_named: Callable[[str], Host] = lambda name: self.scope.host
         self.results: dict[Any, list[tuple[Any, Trace, Any]]] = {}
@@ -222,8 +199,10 @@ class Tracer(Templar):  # type: ignore[misc]
             condition = self.template(condition)
         if not isinstance(condition, str) or not condition:
             return bool(condition)
-        test = "{% if " + condition + " %}1{% endif %}"
-        return bool(self.template(test))
+        return bool(self.template(IF + condition + END_IF))
+
+    def condition_in(self, text: str) -> str:
+        return text.removeprefix(IF).removesuffix(END_IF)
 
     def find(self, folder: str, name: str) -> Path:
         search = self.scope.local["ansible_search_path"]

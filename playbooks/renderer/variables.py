@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
+
+from renderer.placeholders import FACT
 
 MISSING: Any = object()
 Variables = Mapping[str, Any]
@@ -23,16 +26,19 @@ class Settled:
 @dataclass(eq=False)
 class Host:
     name: str
-    # extra holds -e and what kud imposes, and inventory the rest with the gathered facts.
+    # extra holds -e and what kud imposes.
     extra: Variables
-    inventory: Variables
+    read_inventory: Callable[[], Variables] = dict
+    # leader is set for a host that is not walked, since it has that one's variables.
+    leader: Host | None = None
     # facts is what set_fact, register and include_vars have given it so far.
     facts: dict[str, Any] = field(default_factory=dict)
-    # recipes tells how set_fact came by each, for a host with the same variables.
-    recipes: dict[str, tuple[Any, Scope]] = field(default_factory=dict)
-    # borrow is set for a host that is not walked. It returns a fact, or MISSING.
-    borrow: Callable[[str], Any] | None = None
     joined_groups: set[str] = field(default_factory=set)
+
+    @cached_property
+    def inventory(self) -> Variables:
+        """Its other variables, with the gathered facts. Most hosts are never asked for one."""
+        return self.read_inventory()
 
     def own(self, name: str) -> Any:
         return self.extra.get(name, self.inventory.get(name, MISSING))
@@ -62,8 +68,8 @@ class Scope:
             return self.params[name]
         if name in host.facts:
             return host.facts[name]
-        if host.borrow and (fact := host.borrow(name)) is not MISSING:
-            return fact
+        if host.leader and isinstance(fact := host.leader.facts.get(name), Settled):
+            return Settled(fact.value, fact.sources | {FACT})
         if name in self.local:
             return self.local[name]
         if name in host.inventory:

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -109,16 +110,49 @@ func TestATemplateFaultCanBeWaived(t *testing.T) {
 	requireLines(t, foresee(t, 0, "proxy_mirrors:\n", "--skip-check", "template"), "1 warning template: proxy_mirrors has no value")
 }
 
-func TestWithoutACheckoutThePlanSaysWhatItLeftOut(t *testing.T) {
-	dir := newRoot(t)
+// withEmptyCache keeps an Ansible from the usual one.
+func withEmptyCache(t *testing.T) string {
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
-	ansible, err := filepath.Glob(filepath.Join(cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud")), "ansible", "*", "bin"))
+	requirements, err := os.ReadFile("../standin/templates/requirements.txt")
 	require.NoError(t, err)
-	t.Setenv("KUD_ANSIBLE_DIR", ansible[0])
+	cache = cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud"))
+	t.Setenv("KUD_ANSIBLE_DIR", filepath.Join(cache, "ansible", fmt.Sprintf("%.6x", sha256.Sum256(requirements))))
 	t.Setenv("KUD_CACHE_DIR", t.TempDir())
+	return os.Getenv("KUD_CACHE_DIR")
+}
+
+func TestWithoutACheckoutThePlanSaysWhatItLeftOut(t *testing.T) {
+	dir := newRoot(t)
+	withEmptyCache(t)
 	t.Setenv("KUBESPRAY_DIR", "")
 	require.NoError(t, os.Unsetenv("KUBESPRAY_DIR"))
 	stdout, _ := kud(t, 0, "kud", "plan", "-i", filepath.Join(dir, "hosts.ini"))
 	require.Contains(t, stdout, "\nValues with templates, and the files that kubespray would write, were not checked: there is no checkout here")
+}
+
+func TestTheCacheOfTemplatesHoldsNoneOfTheUsersAndMayBeDamaged(t *testing.T) {
+	cache := withEmptyCache(t)
+	const variables = "proxy_mirrors: [{prefix: a, server: \"hunter2{{ 1 }}\"}]\nproxy_workers:\n"
+	requireLines(t, foresee(t, 2, variables), "2 error template: proxy_workers has no value")
+	files, err := filepath.Glob(filepath.Join(cache, "templates", "*"))
+	require.NoError(t, err)
+	require.Len(t, files, 1)
+	compiled, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	require.Contains(t, string(compiled), "KubeletConfiguration")
+	require.NotContains(t, string(compiled), "hunter2")
+
+	for _, content := range []string{string(compiled), string(compiled[:len(compiled)/2])} {
+		write(t, files[0], content)
+		requireLines(t, foresee(t, 2, variables), "2 error template: proxy_workers has no value")
+	}
+}
+
+func TestANewErrorIsOnlyAWarningForARunningCluster(t *testing.T) {
+	dir := newRoot(t)
+	write(t, filepath.Join(dir, "group_vars", "all.yml"), "kube_api_anonymous_auth: false\n")
+	require.Contains(t, fmt.Sprint(planOf(t, 2, "--name", "edge").saidAs("error")), "kube_api_anonymous_auth")
+	write(t, filepath.Join(dir, "state.json"), `{"format": 1, "name": "edge", "installed": true, "kubespray": "v2.31.0"}`)
+	require.Regexp(t, "kube_api_anonymous_auth.*The cluster is running", planOf(t, 0, "--name", "edge").saidAs("warning"))
 }

@@ -61,8 +61,8 @@ func loaded(t *testing.T, files map[string]string, change func(*config.Config)) 
 	return newBinder(opened, opened.Plan())
 }
 
-// render returns the value that kubespray would see for an expression, on each host.
-func render(t *testing.T, s *binder, expression string) map[string]any {
+// evaluated returns the value that kubespray would see for an expression, on each host.
+func evaluated(t *testing.T, s *binder, expression string) map[string]any {
 	path := write(t, filepath.Join(t.TempDir(), "show.yml"),
 		"- hosts: k8s_cluster\n  gather_facts: false\n  tasks:\n  - set_stats:\n      per_host: true\n      data:\n        kud_report: \"{{ "+expression+" }}\"\n")
 	values, err := ansible.Decode[any](s.nodes.Run(t.Context(), s.playbooks.Own(path, s.hosts().Members()...), silent{}))
@@ -82,7 +82,7 @@ func TestTheUsersValuesAreExtendedNotReplaced(t *testing.T) {
 	require.Equal(t, map[string]any{
 		"n1": []any{kata + "]\n[cgroup]\npath = '192.0.2.1'\n", gates, api},
 		"n2": []any{"temp = '/t'\n" + kata + ", '/own']\n", gates, api},
-	}, render(t, s, "[containerd_extra_args, kube_apiserver_feature_gates, kube_api_runtime_config]"))
+	}, evaluated(t, s, "[containerd_extra_args, kube_apiserver_feature_gates, kube_api_runtime_config]"))
 }
 
 func TestPrecedenceOnTheInstallersLine(t *testing.T) {
@@ -92,7 +92,7 @@ func TestPrecedenceOnTheInstallersLine(t *testing.T) {
 	})
 	common := []any{2.0, "x y", `it's #1 \n`, "2", false, "http://me:{{ nothing }}@proxy"}
 	require.Equal(t, map[string]any{"n1": []any{"calico", "none", common}, "n2": []any{"flannel", "static", common}},
-		render(t, s, "[kube_network_plugin, kubelet_cpu_manager_policy, [a, b, c, d | string, helm_enabled, http_proxy]]"))
+		evaluated(t, s, "[kube_network_plugin, kubelet_cpu_manager_policy, [a, b, c, d | string, helm_enabled, http_proxy]]"))
 }
 
 func TestNoProxyIsWholeWhereKubesprayBreaksIt(t *testing.T) {
@@ -102,7 +102,7 @@ func TestNoProxyIsWholeWhereKubesprayBreaksIt(t *testing.T) {
 	}, nil)
 	s.Release = kubespray.Lookup("v2.30.0")
 	s = newBinder(s.target, s.Plan())
-	require.Equal(t, "192.0.2.1,n1,n1.d,192.0.2.2,n2,n2.d,corp,127.0.0.1,localhost,S,P,svc,svc.d", render(t, s, "no_proxy")["n2"])
+	require.Equal(t, "192.0.2.1,n1,n1.d,192.0.2.2,n2,n2.d,corp,127.0.0.1,localhost,S,P,svc,svc.d", evaluated(t, s, "no_proxy")["n2"])
 }
 
 func TestTheBastionServesEveryHostButItself(t *testing.T) {
@@ -112,7 +112,7 @@ func TestTheBastionServesEveryHostButItself(t *testing.T) {
 	logins, err := s.nodes.Logins(t.Context(), silent{})
 	require.NoError(t, err)
 
-	args := render(t, s, "[ansible_ssh_common_args, hostvars.gate.ansible_ssh_common_args]")["n2"].([]any)
+	args := evaluated(t, s, "[ansible_ssh_common_args, hostvars.gate.ansible_ssh_common_args]")["n2"].([]any)
 	require.Contains(t, args[0], "-p 2022 -l jumper -i /keys/id -W")
 	require.Empty(t, args[1])
 	require.True(t, logins["n1"].Jumps())

@@ -22,5 +22,5 @@ func TestTolerationsAreAddedToTheUsersOwn(t *testing.T) {
 	require.Equal(t, map[string]any{
 		"n1": []any{both, map[string]any{"layer2": []any{"pool"}, "controller": map[string]any{"tolerations": both}}},
 		"n2": []any{kuds, map[string]any{"controller": map[string]any{"tolerations": kuds}}},
-	}, render(t, s, "[dns_extra_tolerations, metallb_config]"))
+	}, evaluated(t, s, "[dns_extra_tolerations, metallb_config]"))
 }

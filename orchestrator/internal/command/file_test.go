@@ -56,7 +56,7 @@ kubespray:
 	require.Equal(t, map[string]any{
 		"z": []any{1022.0, "hush {{ 7 * 7 }}", "beside", common},
 		"a": []any{2022.0, "from the group", "", common},
-	}, render(t, s, "[ansible_port, mine, note | default(''), "+
+	}, evaluated(t, s, "[ansible_port, mine, note | default(''), "+
 		"[groups.kube_control_plane, containerd_use_systemd_cgroup, labels.Zone, labels['copy'], labels.big | string]]"))
 
 	logins, err := s.nodes.Logins(t.Context(), silent{})

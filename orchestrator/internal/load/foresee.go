@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"kud/orchestrator/internal/driver/toolchain"
 	"kud/orchestrator/internal/plan"
@@ -16,6 +17,7 @@ import (
 func (c *Cluster) Renderer(p *plan.Plan) (render.Renderer, error) {
 	tools := toolchain.AtHand(c.Config.Toolchain, c.Release)
 	renderer := render.Renderer{Ansible: c.Ansible, Work: c.request.Work, Checkout: tools.Kubespray, Inventory: c.Inventory, Extra: c.Extra}
+	renderer.Cache = filepath.Join(c.Config.Toolchain.CacheDir, "templates")
 	renderer.Ansible.Bin = cmp.Or(tools.AnsibleBin, c.Ansible.Bin)
 	renderer.Defaults, renderer.Imposed = p.AnsibleVariables()
 	if tools.Kubespray == "" {

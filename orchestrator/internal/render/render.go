@@ -26,6 +26,8 @@ type Renderer struct {
 	Ansible  ansible.Runner
 	Work     workdir.Dir
 	Checkout string
+	// Cache is the folder for the compiled form of its templates.
+	Cache string
 	// Defaults and Imposed are kud's own variables, of the lowest and of the highest precedence.
 	Defaults, Imposed map[string]any
 	Inventory         *inventory.Inventory
@@ -39,6 +41,7 @@ type Renderer struct {
 
 type request struct {
 	Dir      string                    `json:"dir"`
+	Cache    string                    `json:"cache"`
 	Playbook string                    `json:"playbook"`
 	Hosts    []class                   `json:"hosts"`
 	Written  []string                  `json:"written"`
@@ -58,7 +61,7 @@ func (r Renderer) Render(ctx context.Context, doubted ...FileID) (*Report, error
 	}
 	report := &Report{classes: classify(r.Inventory, r.EveryHost)}
 	exchange, err := r.Ansible.WriteJSON("render", request{
-		Dir: checkout, Playbook: kubespray.Cluster, Hosts: report.classes, Written: r.written(), Personal: personal,
+		Dir: checkout, Cache: r.Cache, Playbook: kubespray.Cluster, Hosts: report.classes, Written: r.written(), Personal: personal,
 		Facts: r.Facts, Doubted: doubted,
 	})
 	if err != nil {
