@@ -114,6 +114,7 @@ linters:
             - "!**/internal/driver/helm/**"
             - "!**/internal/cluster/kata/**"
             - "!**/internal/cluster/health/**"
+            - "!**/internal/validate/rendered/**"
             - "!**/internal/steps/*_test.go"
             - "!**/internal/cluster/*_test.go"
           deny:
@@ -130,6 +131,7 @@ linters:
           deny:
             - {pkg: os, desc: the planner does no I/O}
             - {pkg: net, desc: the planner does no I/O}
+            - {pkg: kud/orchestrator/internal/validate/rendered, desc: it links client-go}
         no-lab:
           files: ["**/orchestrator/**", "**/inventory/**", "**/cmd/kud/**"]
           deny:
