@@ -232,10 +232,10 @@ class Tasks:
             path, content = "", given["stdin"]
         else:
             return
-        host, sources = (
-            scope.host.name,
-            scope.conditions & MARKS | self.tracer.trace.sources,
-        )
+        host = self.tracer.template(task.get("delegate_to", scope.host.name))
+        if "delegate_to" in task and host == "localhost":
+            return  # a file for the user, on the machine that runs kud
+        sources = scope.conditions & MARKS | self.tracer.trace.sources
         item = scope.params.get("item")
         name = path or f"{task.get('name')}: {item.value if item else ''}"
         self.files[host, name] = File(

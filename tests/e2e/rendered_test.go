@@ -56,6 +56,9 @@ func (j *job) requireRenderedAsWritten(t *testing.T, program, file string, named
 	var compared []string
 	for _, f := range report.Files {
 		name := path.Base(f.Name)
+		if name == "kubeadm-images.yaml" {
+			continue // only the download tasks write it, which staging replaces
+		}
 		if f.Provisional && !slices.Contains(named, name) {
 			t.Logf("%s: %s rests on a placeholder", f.Host, f.Name)
 			continue
