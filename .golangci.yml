@@ -8,7 +8,7 @@ linters:
   enable: [depguard, errorlint, exhaustive, misspell, nilerr, revive, unconvert]
   settings:
     misspell:
-      ignore-rules: [pluigns]
+      ignore-rules: [pluigns, verison]
     exhaustive:
       default-signifies-exhaustive: true
     depguard:
@@ -136,5 +136,8 @@ linters:
           files: ["**/orchestrator/**", "**/inventory/**", "**/cmd/kud/**"]
           deny:
             - {pkg: kud/tests/, desc: the product knows nothing of the lab}
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

@@ -10,9 +10,12 @@ from typing import Any
 
 from ansible import constants
 from renderer import placeholders
-from renderer.placeholders import FACT
+from renderer.placeholders import FACT, UNKNOWN
 from renderer.templar import HostVars, Tracer
 from renderer.variables import Host, Settled
+
+# Ansible defines these for every task.
+ONLY_IN_A_PLAY = ("environment", "play_hosts", "role_name", "role_names", "role_path")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Inventory:
         self.shared = {
             "ansible_managed": constants.DEFAULT_MANAGED_STR,
             "hostvars": HostVars(tracer, self.groups["all"]),
+            "vars": tracer.available_variables,
+            **dict.fromkeys(ONLY_IN_A_PLAY, Settled([], frozenset({UNKNOWN}))),
             "playbook_dir": request["dir"] + "/playbooks",
         }
         self.variables = cache(self.read_variables)

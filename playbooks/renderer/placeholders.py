@@ -12,7 +12,7 @@ from typing import Any
 FACT = "?fact"
 # The result of a task, a lookup that is not run, or a fact that no set has.
 UNKNOWN = "?unknown"
-# A real value from the vault, which must not be quoted.
+# A real value from the vault or a file, which must not be quoted.
 SECRET = "?secret"
 MARKS = frozenset({FACT, UNKNOWN, SECRET})
 

@@ -35,6 +35,8 @@ def explain(fault: Fault, investigator: Investigator) -> dict[str, Any]:
         kind, detail = "text-as-list", ""
     elif name := values.undefined_in(failure.host, fault.variable):
         kind, detail = "undefined", name
+    elif match := UNDEFINED.search(" ".join(map(str, causes(failure.error)))):
+        kind, detail = "needs", match[1]
     else:
         kind, detail = "failure", reason(failure, values)
     return {
@@ -50,12 +52,10 @@ def explain(fault: Fault, investigator: Investigator) -> dict[str, Any]:
 
 
 def reason(failure: Failure, values: Values) -> str:
-    chain = list(causes(failure.error))
+    chain = [e for e in causes(failure.error) if not isinstance(e, StopIteration)]
     said = " ".join(map(str, chain))
     if own := next((e for e in chain if isinstance(e, Unusable)), None):
         return str(own.message)
-    if match := UNDEFINED.search(said):
-        return match[1] + " is not defined"
     if SECRET in failure.sources:
         return ""
     match = NO_ATTRIBUTE.search(said)

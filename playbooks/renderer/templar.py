@@ -225,6 +225,7 @@ class Tracer(Templar):  # type: ignore[misc]
         if name in PURE or name in FIND_FILES or name == "env":
             return super()._lookup(name, *terms, **options)
         if name in READ_FILES and all(map(self.is_readable, terms)):
+            self.trace.sources.add(SECRET)
             return super()._lookup(name, *terms, **options)
         if name == "template" and set(options) <= {"wantlist"}:
             texts = [wrap_var(self.render(term)) for term in terms]
@@ -247,6 +248,7 @@ class View(Mapping[str, Any]):
 
     # With this attribute, Ansible passes it on as it is.
     __UNSAFE__ = False
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __init__(self, tracer: Tracer, host: str | None = None) -> None:
         self.tracer, self.host = tracer, host

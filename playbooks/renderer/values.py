@@ -67,7 +67,16 @@ class Values:
                     keep(shared, host, name, value, trace)
                 elif is_own and not trace.sources & MARKS:
                     for each in (host, *alike):
-                        keep(own, each, name, *self.evaluate(each, name))
+                        value, trace = self.evaluate(each, name)
+                        keep(own, each, name, value, trace)
+                        if (
+                            isinstance(value, Exception)
+                            and not trace.sources & MARKS
+                            and name in own.get(host, {})
+                        ):
+                            undefined.setdefault(
+                                name, {"host": each, "variable": name, "detail": ""}
+                            )
         return {"shared": shared, "own": own, "undefined": list(undefined.values())}
 
     def templated(self, host: str) -> list[str]:

@@ -68,10 +68,10 @@ func (s *site) copy(from, to string) {
 	}))
 }
 
-func (s *site) edit(name, old, new string) {
+func (s *site) edit(name, old, replacement string) {
 	content := textOf(s.T, s.dir, name)
 	require.Contains(s, content, old)
-	s.write(name, strings.Replace(content, old, new, 1))
+	s.write(name, strings.Replace(content, old, replacement, 1))
 }
 
 // kud returns the JSON of a command, without what differs from one machine to the next.

@@ -76,8 +76,22 @@ func TestRenderedFilesMustParseAndFitTheirTypes(t *testing.T) {
 }
 
 func TestRulesSeeTheValuesOfTemplates(t *testing.T) {
-	requireLines(t, foresee(t, 2, "site: Lab_East\ndns_domain: '{{ site }}.local'\n"),
-		"1 error dns: dns_domain is Lab_East.local, which cannot be the cluster's DNS domain (dns_domain is made from site)")
+	requireLines(t, foresee(t, 2, `site: Lab_East
+dns_domain: "{{ site }}.local"
+mode: ipvsx
+kube_proxy_mode: "{{ mode }}"
+vault_plugin: hunter2
+kube_network_plugin: "{{ vault_plugin | upper }}"
+kubelet_custom_flags: "{{ [vars['site']] + play_hosts }}"
+`),
+		"3 error choice: kube_proxy_mode cannot be ipvsx (kube_proxy_mode is made from mode)",
+		"2 error dns: dns_domain is Lab_East.local, which cannot be the cluster's DNS domain (dns_domain is made from site)")
+}
+
+func TestAHostThatIsNotRenderedHasItsOwnValues(t *testing.T) {
+	workers := write(t, filepath.Join(t.TempDir(), "workers.ini"), "[kube_node]\nw1 ansible_host=192.0.2.2\nw2 ansible_host=192.0.2.3\n")
+	requireLines(t, foresee(t, 0, "pods: {n1: 50, w1: 50}\nkubelet_max_pods: '{{ pods[inventory_hostname] }}'\n", "-i", workers),
+		"2 warning undefined-name: the template of kubelet_max_pods gives no value on w2")
 }
 
 func TestNothingIsReportedThatRestsOnAPlaceholder(t *testing.T) {
@@ -101,7 +115,7 @@ func TestATemplateWithoutEndIsRefused(t *testing.T) {
 
 func TestAFailureQuotesNoValue(t *testing.T) {
 	lines := foresee(t, 2, "proxy_workers: \"{{ 'x' | regex_replace(login, '') | int(base=login) + login | from_json }}\"\nlogin: hunter2-hunter2\n"+
-		"proxy_mirrors: {prefix: hunter2-hunter2}\nkubelet_status_update_frequency: hunter2-hunter2\n")
+		"proxy_mirrors: {prefix: hunter2-hunter2}\nkubelet_config_extra_args: {syncFrequency: hunter2-hunter2}\n")
 	require.Len(t, lines, 3)
 	require.NotContains(t, strings.Join(lines, "\n"), "hunter2")
 }

@@ -70,7 +70,7 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 		}.Work()
 	},
 	plan.Restore: func(b *binder, _ plan.Step) engine.Work { return b.restore().Data() },
-	plan.Kubeconfig: func(b *binder, step plan.Step) engine.Work {
+	plan.Kubeconfig: func(b *binder, _ plan.Step) engine.Work {
 		if b.IsExternal() {
 			return preflight.External{Cluster: b.Cluster, API: b.api, Store: b.store, OnConnect: b.onConnect()}.Work()
 		}

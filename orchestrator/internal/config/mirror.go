@@ -72,7 +72,7 @@ func (m Mirror) Image(name string) string {
 	return strings.TrimRight(m.Prefix()+"/"+path, "/")
 }
 
-// NoMirror, as either part, drops the one that a cluster has. An empty part keeps it.
+// NoMirror as either part drops the one that a cluster has. An empty part keeps it.
 const NoMirror = "none"
 
 // Or returns the mirror to use, when this one is asked for and the cluster has the other.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Severity says whether a finding stops a run.
@@ -49,6 +50,12 @@ func (f Finding) String() string {
 		text += "\n  " + f.Hint
 	}
 	return text
+}
+
+// Names reports whether it is about a variable, or tells the user of it. A fault may lie between two.
+func (f Finding) Names(variable string) bool {
+	words := strings.FieldsFunc(f.Message+" "+f.Hint, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return f.Variable == variable || slices.Contains(words, variable)
 }
 
 // Findings is a list of findings.

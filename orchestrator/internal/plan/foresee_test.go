@@ -11,7 +11,7 @@ import (
 
 func TestARunningClusterIsStoppedOnlyByWhatTheRunChanges(t *testing.T) {
 	applied := func(hash string) state.Applied {
-		return state.NewApplied([]string{"n1"}, nil, map[string][]string{"old": {"1"}, "new": {hash}})
+		return state.NewApplied([]string{"n1", "n" + hash}, nil, map[string][]string{"old": {"1"}, "new": {hash}})
 	}
 	severities := func(installed bool, last *state.Applied) (all []finding.Severity) {
 		in := sample(nil)
@@ -20,6 +20,7 @@ func TestARunningClusterIsStoppedOnlyByWhatTheRunChanges(t *testing.T) {
 		p.Findings = finding.Findings{{Severity: finding.Error, Variable: "certain"}}
 		p.AddForeseen(&in, nil, finding.Findings{
 			{Severity: finding.Error, Variable: "old"}, {Severity: finding.Error, Variable: "new"}, {Severity: finding.Error, Variable: "certain"},
+			{Severity: finding.Error, Variable: "pair", Hint: "Or set new."}, {Severity: finding.Error, Variable: "own", Host: "n2"},
 		})
 		p.SpareRunningCluster(last, applied("2"))
 		for _, f := range p.Findings {
@@ -27,8 +28,9 @@ func TestARunningClusterIsStoppedOnlyByWhatTheRunChanges(t *testing.T) {
 		}
 		return all
 	}
-	before := applied("1")
-	require.Equal(t, []finding.Severity{finding.Error, finding.Error, finding.Error}, severities(false, nil))
-	require.Equal(t, []finding.Severity{finding.Error, finding.Warning, finding.Error}, severities(true, &before))
-	require.Equal(t, []finding.Severity{finding.Error, finding.Warning, finding.Warning}, severities(true, nil))
+	const e, w = finding.Error, finding.Warning
+	before := applied("3")
+	require.Equal(t, []finding.Severity{e, e, e, e, e}, severities(false, nil))
+	require.Equal(t, []finding.Severity{e, w, e, e, e}, severities(true, &before))
+	require.Equal(t, []finding.Severity{e, w, w, w, w}, severities(true, nil))
 }

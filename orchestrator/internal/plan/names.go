@@ -8,6 +8,8 @@ import (
 )
 
 // The types of the input and of the parts of a plan.
+//
+//nolint:revive // each has its comment where it is declared
 type (
 	Goal         = input.Goal
 	Archive      = input.Archive

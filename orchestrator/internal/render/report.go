@@ -7,6 +7,7 @@ type Report struct {
 	// Faults holds a task that would fail for each of the user's variables that makes one. The files are as without those variables.
 	Faults []Fault `json:"faults"`
 	// Undefined holds the user's variables that spell a name that is defined nowhere, whether or not a task fails for it.
+	// One with no Detail fails on a host that was not rendered.
 	Undefined []Fault `json:"undefined"`
 	// Unexplained holds the places of the tasks that failed for no variable of the user's, as they do on a placeholder.
 	// Their files are missing.
@@ -30,6 +31,8 @@ const (
 	Refusal = "refusal"
 	// TextAsList is a loop over the characters of a text, which fails nothing until its result is used.
 	TextAsList = "text-as-list"
+	// Needs has, as its Detail, a variable that kubespray then reads and that has no default.
+	Needs = "needs"
 	// UndefinedName has the name as its Detail.
 	UndefinedName = "undefined"
 )
@@ -47,6 +50,9 @@ type Fault struct {
 	Actual string `json:"actual"`
 	Usual  string `json:"usual"`
 }
+
+// Placeholder is the text that stands for a value that only the run can tell.
+const Placeholder = "kud-placeholder"
 
 // FileID names a file among those of a report.
 type FileID struct {

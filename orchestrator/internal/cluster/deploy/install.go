@@ -171,7 +171,7 @@ func (in *installation) applyChart(ctx context.Context, p part) ([]manifest.Ref,
 			return nil, err
 		}
 	}
-	if err := current.Editing(in.edit).Apply(ctx, p.chart, p.values, in.Options.Timeout); err != nil {
+	if err := current.Editing(in.edit).Apply(ctx, p.chart, p.values, in.Timeout); err != nil {
 		return nil, fmt.Errorf("the release %s: %w", p.Release, err)
 	}
 	objects, err := current.Objects()

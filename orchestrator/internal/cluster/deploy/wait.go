@@ -34,7 +34,7 @@ func (in *installation) awaitSigns(ctx context.Context) error {
 
 func (in *installation) awaitAll(ctx context.Context, checks []func(context.Context) error) error {
 	var said string
-	err := kube.Await(ctx, in.Options.Timeout, func(ctx context.Context) error {
+	err := kube.Await(ctx, in.Timeout, func(ctx context.Context) error {
 		for ; len(checks) > 0; checks = checks[1:] {
 			if err := checks[0](ctx); err != nil {
 				if err.Error() != said {

@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
-	clientapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // Kubeconfig is the content of an admin.conf.
@@ -108,7 +107,7 @@ func CurrentContext(path string) (content []byte, server *url.URL, err error) {
 		return nil, nil, err
 	}
 	config, err := clientcmd.LoadFromFile(path)
-	for _, step := range []func(*clientapi.Config) error{clientcmd.ResolveLocalPaths, clientapi.MinifyConfig, clientapi.FlattenConfig} {
+	for _, step := range []func(*api.Config) error{clientcmd.ResolveLocalPaths, api.MinifyConfig, api.FlattenConfig} {
 		if err == nil {
 			err = step(config)
 		}

@@ -167,7 +167,7 @@ func kataSource(in *input.Input, existing input.Existing, class string) (*state.
 	return &kata, class
 }
 
-// kata-deploy writes to the first folder from containerd 2.2 on, and to the second before.
+// KataFolders are those that kata-deploy writes to: the first from containerd 2.2 on, and the second before.
 const KataFolders = `"/etc/containerd/conf.d/*.toml", "/opt/kata/containerd/config.d/*.toml"`
 
 func importKataConfiguration(set *Set) {

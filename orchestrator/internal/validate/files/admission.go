@@ -92,7 +92,8 @@ func checkAdmissionSettings(h *rule.Host) {
 	for _, setting := range pluginSettings {
 		name, plugin := setting[0], setting[1]
 		listed := slices.Contains(enabled, plugin) || !complete
-		if !h.Own(name).Off() && h.Facts.Reads(name) && !(listed && written) && !(name == rateLimits && limited) {
+		settled := (listed && written) || (name == rateLimits && limited)
+		if !h.Own(name).Off() && h.Facts.Reads(name) && !settled {
 			h.Report(rule.Doubtful, name, name+" has no effect: kubespray writes no configuration for the admission plugin "+plugin,
 				fmt.Sprintf("Set %s to true, and list %s in %s.", admissionFile, plugin, enabledPlugins))
 		}

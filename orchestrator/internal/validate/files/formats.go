@@ -29,6 +29,7 @@ const (
 
 var (
 	quantity      = regexp.MustCompile(`^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$`)
+	wholeNumber   = regexp.MustCompile(`^\d+$`)
 	policyVersion = regexp.MustCompile(`^(latest|v1\.\d+)$`)
 )
 
@@ -43,6 +44,8 @@ var formats = []format{
 	{"quantity", quantityHint, quantity.MatchString, rule.Nodes, strings.Fields(`kubelet_logfiles_max_size
 		kube_cpu_reserved kube_memory_reserved kube_ephemeral_storage_reserved kube_pid_reserved
 		system_cpu_reserved system_memory_reserved system_ephemeral_storage_reserved system_pid_reserved`)},
+	{"whole number", "Write the number alone, with no unit.", wholeNumber.MatchString, rule.EveryHost,
+		strings.Fields(`etcd_quota_backend_bytes etcd_max_request_bytes etcd_snapshot_count etcd_heartbeat_interval etcd_election_timeout`)},
 	{"version of a policy", "Write latest, or a minor version such as v1.34.", policyVersion.MatchString, rule.ControlPlanes,
 		strings.Fields(`kube_pod_security_default_enforce_version kube_pod_security_default_audit_version
 			kube_pod_security_default_warn_version`)},

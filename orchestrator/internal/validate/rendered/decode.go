@@ -42,7 +42,7 @@ func Decode(files []render.File) []Flaw {
 		switch extension := path.Ext(file.Path); {
 		case file.Content == "":
 		case extension == ".yml", extension == ".yaml", file.Path == "":
-			flaws[i] = decodeYAML(file.Content)
+			flaws[i] = decodeYAML(file)
 		case extension == ".toml":
 			var parsed any
 			if _, err := toml.Decode(file.Content, &parsed); err != nil {
@@ -57,14 +57,20 @@ func Decode(files []render.File) []Flaw {
 	return flaws
 }
 
-var line = regexp.MustCompile(`line \d+`)
+var (
+	line        = regexp.MustCompile(`line \d+`)
+	placeholder = regexp.MustCompile(`"` + render.Placeholder + `"`)
+)
 
 func unparsed(format string, err error) Flaw {
 	return Flaw{Reason: strings.TrimSuffix(fmt.Sprintf("it is no valid %s at %s", format, line.FindString(err.Error())), " at ")}
 }
 
-func decodeYAML(content string) (tolerated Flaw) {
-	reader := documents.NewYAMLReader(bufio.NewReader(strings.NewReader(content)))
+// patch matches the names of kubeadm's patches, which hold a part of an object and directives.
+var patch = regexp.MustCompile(`\+(strategic|merge|json)\.yaml$`)
+
+func decodeYAML(file render.File) (tolerated Flaw) {
+	reader := documents.NewYAMLReader(bufio.NewReader(strings.NewReader(file.Content)))
 	for {
 		document, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -75,7 +81,11 @@ func decodeYAML(content string) (tolerated Flaw) {
 		if err != nil {
 			return unparsed("YAML", err)
 		}
-		if flaw := decodeObject(document); flaw.Tolerated {
+		if patch.MatchString(file.Path) {
+			continue
+		}
+		// A placeholder has no type, and null fits any.
+		if flaw := decodeObject(placeholder.ReplaceAll(document, []byte("null"))); flaw.Tolerated {
 			tolerated = flaw
 		} else if flaw.Reason != "" {
 			return flaw

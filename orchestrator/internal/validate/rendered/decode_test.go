@@ -16,6 +16,8 @@ func TestDecode(t *testing.T) {
 		{"a.yaml", kubeadm + "kind: ClusterConfiguration\napiServer: {certSANs: [1]}\n", "ClusterConfiguration takes no number for apiServer.certSANs"},
 		{"a.yaml", proxy + "configSyncPeriod: soon\n", "KubeProxyConfiguration has a value that Kubernetes cannot read"},
 		{"", "apiVersion: apps/v1\nkind: Deployment\nspec: {replicas: two}\n", "Deployment takes no string for spec.replicas"},
+		{"etcd0+strategic.yaml", "apiVersion: v1\nkind: Pod\nspec: {$patch: replace}\n", ""},
+		{"a.yaml", proxy + "oomScoreAdj: kud-placeholder\nwinkernel: 1\n", "takes no number for winkernel"},
 		{"values.yml", "kind: [a, chart]\n", ""},
 		{"values.yml", "a: 1\nb: secret: 2\n", "it is no valid YAML at line 2"},
 		{"a.toml", "a = 1\nb = secret\n", "it is no valid TOML at line 2"},

@@ -13,13 +13,6 @@ import (
 	"kud/orchestrator/internal/render"
 )
 
-// The checks.
-const (
-	TemplateCheck  = "template"
-	FileCheck      = "rendered-file"
-	UndefinedCheck = "undefined-name"
-)
-
 // Flaw is what is wrong with a file. The zero value is none.
 type Flaw struct {
 	Reason string
@@ -37,53 +30,62 @@ type Judge struct {
 	Lenient bool
 }
 
-func (j Judge) finding(check string, isCertain bool, variable, host, message, hint string) finding.Finding {
-	severity := finding.Error
+// severity is for a fault that is certain to fail the run, or else would leave a broken cluster.
+func (j Judge) severity(isCertain bool) finding.Severity {
 	if !j.Release.Known() || (j.Lenient && !isCertain) {
-		severity = finding.Warning
+		return finding.Warning
 	}
-	return finding.Finding{Check: check, Severity: severity, Message: message, Hint: hint, Variable: variable, Host: host, Foreseen: true}
+	return finding.Error
 }
 
 // Faults words those of a report.
 func (j Judge) Faults(report *render.Report) (found finding.Findings) {
 	for _, fault := range report.Faults {
-		check, message, hint := describe(fault)
-		found = append(found, j.finding(check, fault.Kind != render.TextAsList, fault.Variable, fault.Host, message, hint))
+		found = append(found, findingOf(fault, j.severity(fault.Kind != render.TextAsList)))
 	}
 	facts := j.Release.Facts()
 	for _, fault := range report.Undefined {
 		// A role that this cluster does not use may define the name.
 		if !facts.Reads(fault.Detail) && !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Variable == fault.Variable }) {
 			fault.Kind = render.UndefinedName
-			check, message, hint := describe(fault)
-			warning := j.finding(check, false, fault.Variable, fault.Host, message, hint)
-			warning.Severity = finding.Warning
-			found = append(found, warning)
+			found = append(found, findingOf(fault, finding.Warning))
 		}
 	}
 	return found
 }
 
-func describe(fault render.Fault) (check, message, hint string) {
+func findingOf(fault render.Fault, severity finding.Severity) finding.Finding {
+	f := finding.Finding{Check: "template", Severity: severity, Variable: fault.Variable, Host: fault.Host}
+	if f.Message, f.Hint = describe(fault); fault.Kind == render.UndefinedName {
+		f.Check = "undefined-name"
+	}
+	return f
+}
+
+func describe(fault render.Fault) (message, hint string) {
 	name, task := fault.Variable, fmt.Sprintf("The task is %q, at %s.", fault.Task, fault.Place)
 	switch {
+	case fault.Kind == render.UndefinedName && fault.Detail == "":
+		return fmt.Sprintf("the template of %s gives no value on %s", name, fault.Host), "Add what it looks up for that host."
 	case fault.Kind == render.UndefinedName:
-		return UndefinedCheck, fmt.Sprintf("%s refers to %s, which is not defined", name, fault.Detail),
+		return fmt.Sprintf("%s refers to %s, which is not defined", name, fault.Detail),
 			fmt.Sprintf("Define %s, or correct the name.", fault.Detail)
 	case fault.Kind == render.Refusal:
-		return TemplateCheck, fmt.Sprintf("kubespray would stop at one of its own checks with this %s", name), "Correct it. " + task
+		return fmt.Sprintf("kubespray would stop at one of its own checks with this %s", name), "Correct it. " + task
 	case fault.Kind == render.TextAsList:
-		return TemplateCheck, fmt.Sprintf("%s has text where kubespray needs a list, and would be taken apart into characters", name),
+		return fmt.Sprintf("%s has text where kubespray needs a list, and would be taken apart into characters", name),
 			"Write the items in brackets. " + task
+	case fault.Kind == render.Needs && fault.Actual != "empty":
+		return fmt.Sprintf("with this %s, kubespray needs %s, which is not defined", name, fault.Detail),
+			fmt.Sprintf("Set %s. %s", fault.Detail, task)
 	case fault.Actual == "empty":
-		return TemplateCheck, fmt.Sprintf("%s has no value, and kubespray would fail on that", name),
+		return fmt.Sprintf("%s has no value, and kubespray would fail on that", name),
 			fmt.Sprintf("Give it %s, or remove its line. %s", cmp.Or(fault.Usual, "a value"), task)
 	case fault.Actual != "" && fault.Usual != "" && fault.Actual != fault.Usual:
-		return TemplateCheck, fmt.Sprintf("%s is %s, and kubespray would fail on that", name, fault.Actual),
+		return fmt.Sprintf("%s is %s, and kubespray would fail on that", name, fault.Actual),
 			fmt.Sprintf("Give it %s. %s", fault.Usual, task)
 	default:
-		return TemplateCheck, fmt.Sprintf("kubespray would fail with this %s: %s", name, cmp.Or(fault.Detail, "a template cannot be rendered")),
+		return fmt.Sprintf("kubespray would fail with this %s: %s", name, cmp.Or(fault.Detail, "a template cannot be rendered")),
 			"Compare it with kubespray's sample inventory. " + task
 	}
 }
@@ -120,12 +122,15 @@ func (j Judge) Files(
 }
 
 func (j Judge) addFlaw(found finding.Findings, file render.File, flaw Flaw, variable string) finding.Findings {
-	what := "a manifest for kubectl"
+	what := fmt.Sprintf("the manifest of %q", file.Name)
 	if file.Path != "" {
 		what = path.Base(file.Path)
 	}
-	f := j.finding(FileCheck, false, variable, file.Host, fmt.Sprintf("with this %s, kubespray would write %s wrongly: %s", variable, what, flaw.Reason),
-		"Compare it with kubespray's sample inventory.")
+	f := finding.Finding{
+		Check: "rendered-file", Severity: j.severity(false), Variable: variable, Host: file.Host,
+		Message: fmt.Sprintf("with this %s, kubespray would write %s wrongly: %s", variable, what, flaw.Reason),
+		Hint:    "Compare it with kubespray's sample inventory.",
+	}
 	switch {
 	case variable == "" && file.Provisional:
 		return found // a placeholder may be to blame
