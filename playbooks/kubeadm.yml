@@ -29,9 +29,4 @@
         per_host: true
         aggregate: false
         data:
-          kud_report: >-
-            {%- set said = [] -%}
-            {%- for result in kud_validated.results -%}
-            {{ said.append(result.stderr | default('') if result.rc | default(0) != 0 else '') or '' }}
-            {%- endfor -%}
-            {{ said }}
+          kud_report: "{{ kud_validated.results | map('dict2items') | map('selectattr', 'key', 'in', ['rc', 'stderr']) | map('items2dict') }}"

@@ -28,10 +28,15 @@ func KubeadmVerdicts(ctx context.Context, nodes Runner, version string, files []
 	playbook.Impatient = true
 	// With pipelining, no file is left on the node.
 	playbook = playbook.Choosing(hosts).With(map[string]any{"kud_version": ansible.Text(version)}).WithEnv("ANSIBLE_PIPELINING=1")
-	said, err := ansible.Decode[[]string](nodes.Run(ctx, playbook, out))
-	for host, objections := range said {
-		for i, objection := range objections[:min(len(objections), len(asked[host]))] {
-			verdicts[asked[host][i]] = lastObjection(objection)
+	said, err := ansible.Decode[[]struct {
+		Status int    `json:"rc"`
+		Stderr string `json:"stderr"`
+	}](nodes.Run(ctx, playbook, out))
+	for host, results := range said {
+		for i, result := range results[:min(len(results), len(asked[host]))] {
+			if result.Status != 0 {
+				verdicts[asked[host][i]] = lastObjection(result.Stderr)
+			}
 		}
 	}
 	return verdicts, err
