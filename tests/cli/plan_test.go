@@ -70,10 +70,11 @@ func TestBrokenYAMLIsLocatedButNotQuoted(t *testing.T) {
 	extra := write(t, filepath.Join(t.TempDir(), "extra.yml"), broken)
 	said := planOf(t, 2, "--name", "edge", "-e", "@"+extra).said()
 	variables := write(t, filepath.Join(folder, "group_vars", "all.yml"), broken)
-	said += planOf(t, 2, "--name", "edge").said()
+	shown, _ := kud(t, 2, "kud", "plan", "--name", "edge")
+	said += shown
 
 	require.Contains(t, said, extra)
-	require.Contains(t, said, variables)
+	require.Contains(t, said, variables+":3: ")
 	require.NotContains(t, said, "hunter22")
 }
 

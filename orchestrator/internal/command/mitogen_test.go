@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/driver/ansible"
 )
 
@@ -35,7 +36,9 @@ const respawnOnce = `
 
 // underMitogen also returns a folder that has Python under each of the names.
 func underMitogen(t *testing.T, inventory string, pythons ...string) (ansible.Runner, string) {
-	s, dir := loaded(t, map[string]string{"hosts.ini": inventory}, nil), t.TempDir()
+	// Two hosts may both be this machine here.
+	waive := func(cfg *config.Config) { cfg.SkipChecks = []string{"duplicate-address"} }
+	s, dir := loaded(t, map[string]string{"hosts.ini": inventory}, waive), t.TempDir()
 	runner := prepared(t, s, s.playbooks.Mitogen(t.Context(), s.request.output())(s.playbooks.Optimized(cluster.Playbook{})))
 	require.Contains(t, runner.Env, "ANSIBLE_STRATEGY=kud_mitogen")
 	for _, name := range pythons {
