@@ -55,12 +55,15 @@ func checkTypes(h *rule.Host) {
 			h.Report(rule.Doubtful, name, name+" is false as text, which a condition without `| bool` counts as true", booleanHint(name))
 		case slices.Contains(strictNumbers, name) && !numeric:
 			mismatch(rule.Broken, "Write a whole number.")
+		case v.Raw == nil && usual.Filled() && (wanted == hostvars.Text || wanted == hostvars.Number):
+			// A template writes nothing in its place, and fails nowhere.
+			h.Report(rule.Doubtful, name, name+" has no value, which replaces kubespray's default", "Give it one, or remove its line.")
 		case v.Off() || looksLikeLiteral(v) || takesOtherType(name):
 		case wanted == hostvars.List && slices.Contains(strictLists, name):
 			mismatch(rule.Broken, fmt.Sprintf(`Write its items in brackets. With -e, use JSON: -e '{"%s": ["…"]}'.`, name))
 		case wanted == hostvars.Map && chartValues[name] != nil && chartValues[name](h):
 			mismatch(rule.Asserted, "Write the chart's values as a map.")
-		case wanted == hostvars.List || wanted == hostvars.Map:
+		case wanted == hostvars.List || wanted == hostvars.Map || (usual.Filled() && (v.Kind() == hostvars.List || v.Kind() == hostvars.Map)):
 			h.Report(rule.Doubtful, name, fmt.Sprintf("%s is %s, but kubespray's default is %s", name, v.Kind(), wanted),
 				"Compare it with kubespray's sample inventory.")
 		}
