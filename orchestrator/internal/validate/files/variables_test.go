@@ -17,7 +17,7 @@ func TestTypes(t *testing.T) {
 		"a word for a number":       {all: "kubelet_max_pods: many", want: "error type"},
 		"a list for a map":          {all: "kubelet_config_extra_args: [a]", want: "warning type"},
 		"a list for text":           {all: "kube_cert_group: [a]", want: "warning type"},
-		"nothing for text":          {all: "kube_cert_group:", want: "warning type"},
+		"nothing for text":          {all: "kube_cert_group: null", want: "warning type"},
 		"volumes as a list":         {all: "apiserver_extra_volumes: [{name: a}]"},
 		"a comment in a login":      {all: `ansible_user: "ubuntu # the default"`, want: "error stray-text"},
 		"a comment in a password":   {all: `ansible_password: "hunter22 ; old"`, want: "warning stray-text"},
