@@ -16,7 +16,7 @@ from renderer.variables import MISSING, Sources
 from renderer.walk import Walk
 
 # Each suspect costs a walk.
-MOST_SUSPECTS = 12
+MOST_SUSPECTS = 48
 MOST_FAULTS = 20
 
 

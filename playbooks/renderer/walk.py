@@ -10,6 +10,7 @@ from typing import Any
 from renderer.checkout import Checkout, Role, action_of, as_list, entry_of, params_of
 from renderer.cluster import Cluster
 from renderer.tasks import Tasks
+from renderer.templar import Unusable
 from renderer.variables import Scope
 
 Task = Mapping[str, Any]
@@ -154,6 +155,17 @@ class Walk:
                 return Path(folder / name).resolve()
         raise FileNotFoundError("kubespray has no such file of tasks")
 
+    def other_role(self, name: str, place: Place) -> Role:
+        """An empty variable in a role's name can leave that of the including role."""
+        role = self.checkout.role(name)
+        if (
+            place.roles
+            and name != place.roles[0].name
+            and role.path == place.roles[0].path
+        ):
+            raise Unusable("a role would include itself")
+        return role
+
     def include(self, task: Task, place: Place, scope: Scope) -> None:
         action, arguments = action_of(task)
         for each in self.tasks.iterations(task, scope.with_params(task.get("vars"))):
@@ -163,7 +175,7 @@ class Walk:
             with self.tasks.attempt(task, each) as trace:
                 given = self.tasks.tracer.template(arguments)
                 if action == "include_role":
-                    role = self.checkout.role(given["name"])
+                    role = self.other_role(given["name"], place)
                 else:
                     path = self.find(given, place)
             inner = each.under(frozenset(trace.sources))

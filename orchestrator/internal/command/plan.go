@@ -82,7 +82,7 @@ func (b *binder) askKubeadm(ctx context.Context) []rendered.Validator {
 		}
 		for i, verdict := range verdicts {
 			if verdict != "" {
-				flaws[i].Reason = "kubeadm says: " + b.request.Secrets.Mask(verdict)
+				flaws[i] = rendered.Flaw{Reason: "kubeadm says: " + b.request.Secrets.Mask(verdict), FromNode: true}
 			}
 		}
 		return flaws

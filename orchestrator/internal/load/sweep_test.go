@@ -25,7 +25,10 @@ import (
 	"kud/orchestrator/internal/redact"
 )
 
-var sweepSize = flag.Int("sweep", 6, "how many of the wrong values to try; each takes seconds")
+var (
+	sweepSize  = flag.Int("sweep", 6, "how many of the wrong values to try; each takes seconds")
+	sweepStart = flag.Int("sweep-from", 0, "how many of them to pass over first")
+)
 
 // sampleVariables returns those that the sample's group_vars set.
 func sampleVariables(t *testing.T, checkout string) map[string]any {
@@ -104,18 +107,20 @@ func TestSweep(t *testing.T) {
 		mistakes = append(mistakes, mistake{name, nil}, mistake{name, wrongShape(sample[name], random)})
 	}
 	random.Shuffle(len(mistakes), func(i, j int) { mistakes[i], mistakes[j] = mistakes[j], mistakes[i] })
+	mistakes = mistakes[min(*sweepStart, len(mistakes)):]
 	mistakes = mistakes[:min(*sweepSize, len(mistakes))]
 
 	var failing, named, otherErrors int
 	for _, m := range mistakes {
 		variables := maps.Clone(sample)
 		variables[m.name] = m.value
+		t.Logf("%s: %v", m.name, m.value)
 		found, failed := foreseeWith(t, source, variables)
 		failed = slices.DeleteFunc(failed, func(place string) bool { return slices.Contains(usual, place) })
 		isNamed := slices.ContainsFunc(found, func(f finding.Finding) bool {
 			return f.Severity == finding.Error && (f.Variable == m.name || strings.Contains(f.Message, m.name))
 		})
-		t.Logf("%s: %v fails %d tasks; errors: %v", m.name, m.value, len(failed), found.Err())
+		t.Logf("it fails %d tasks; errors: %v", len(failed), found.Err())
 		switch {
 		case len(failed) > 0:
 			if failing++; assert.True(t, isNamed, "%s: %v fails at %s", m.name, m.value, failed) {

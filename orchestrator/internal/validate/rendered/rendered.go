@@ -18,6 +18,8 @@ type Flaw struct {
 	Reason string
 	// Tolerated is set when the file's reader would go on.
 	Tolerated bool
+	// FromNode is set when the file's real reader has said so, which is worth a warning even without a variable to blame.
+	FromNode bool
 }
 
 // Validator returns a flaw for each file, in their order.
@@ -132,7 +134,7 @@ func (j Judge) addFlaw(found finding.Findings, file render.File, flaw Flaw, vari
 		Hint:    "Compare it with kubespray's sample inventory.",
 	}
 	switch {
-	case variable == "" && file.Provisional:
+	case variable == "" && file.Provisional && !flaw.FromNode:
 		return found // a placeholder may be to blame
 	case variable == "":
 		f.Severity, f.Host = finding.Warning, ""
