@@ -40,7 +40,7 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     texts = investigator.checkout.texts(
         k for k in tracer.results if isinstance(k, Path)
     )
-    codes.save(lambda source: tracer.condition_in(source) in texts)
+    codes.save(lambda source: source in texts or tracer.condition_in(source) in texts)
     doubted = {(file["host"], file["name"]) for file in request.get("doubted") or []}
     return {
         "faults": [explain(fault, investigator) for fault in faults],

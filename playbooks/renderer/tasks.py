@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -113,14 +113,25 @@ class Tasks:
             )
             self.failures[known:] = [] if passes else [failure]
         control, sources = task.get("loop_control") or {}, frozenset(trace.sources)
+        loop_var = control.get("loop_var", "item")
+        index_var = control.get("index_var", "")
+        if self.passes_over_any_item(task, scope, loop_var, index_var):
+            items = items[:1]  # there may be two for each host of the cluster
         for index, item in enumerate(items):
-            variables = {control.get("loop_var", "item"): Settled(item, sources)}
-            if "index_var" in control:
-                variables[control["index_var"]] = Settled(index)
+            variables = {loop_var: Settled(item, sources)}
+            if index_var:
+                variables[index_var] = Settled(index)
             yield (
                 item,
                 self.choose(task, scope.with_params(variables).under(sources & MARKS)),
             )
+
+    def passes_over_any_item(self, task: Task, scope: Scope, *names: str) -> bool:
+        """Report whether a task's conditions fail before they read the loop's variables."""
+        with self.tracer.within(scope) as trace, suppress(Exception):
+            holds = all(map(self.tracer.holds, as_list(task.get("when"))))
+            return not holds and not any((None, name) in trace.reads for name in names)
+        return False
 
     def loop(self, task: Task, key: str) -> list[Any]:
         tracer, plugin = self.tracer, key.removeprefix("with_")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +118,7 @@ class Walk:
                 if chosen := self.chosen(task, scopes):
                     self.role(role, arguments.get("tasks_from", "main"), place, chosen)
             elif action in ("include_tasks", "include_role"):
-                for scope in scopes:
+                for scope in self.in_step(task, scopes):
                     self.include(task, place, scope)
             else:
                 self.tasks.run(task, scopes)
@@ -166,24 +167,27 @@ class Walk:
             raise Unusable("a role would include itself")
         return role
 
+    def in_step(self, task: Task, scopes: list[Scope]) -> Iterator[Scope]:
+        """Give all hosts an item before the next, so that they share what is worked out for it."""
+        given = task.get("vars")
+        loops = [self.tasks.iterations(task, s.with_params(given)) for s in scopes]
+        return filter(None, chain.from_iterable(zip_longest(*loops)))
+
     def include(self, task: Task, place: Place, scope: Scope) -> None:
         action, arguments = action_of(task)
-        for each in self.tasks.iterations(task, scope.with_params(task.get("vars"))):
-            if not each:
-                continue
-            role, path = None, None
-            with self.tasks.attempt(task, each) as trace:
-                given = self.tasks.tracer.template(arguments)
-                if action == "include_role":
-                    role = self.other_role(given["name"], place)
-                else:
-                    path = self.find(given, place)
-            inner = each.under(frozenset(trace.sources))
-            if role:
-                start = given.get("tasks_from", "main")
-                self.role(role, start, place, [enter(role, inner)])
-            elif path:
-                self.file(path, place, [inner])
+        role, path = None, None
+        with self.tasks.attempt(task, scope) as trace:
+            given = self.tasks.tracer.template(arguments)
+            if action == "include_role":
+                role = self.other_role(given["name"], place)
+            else:
+                path = self.find(given, place)
+        inner = scope.under(frozenset(trace.sources))
+        if role:
+            start = given.get("tasks_from", "main")
+            self.role(role, start, place, [enter(role, inner)])
+        elif path:
+            self.file(path, place, [inner])
 
 
 def enter(role: Role, scope: Scope) -> Scope:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -31,4 +32,5 @@ class StrategyModule(StrategyBase):  # type: ignore[misc]
             request = json.loads(exchange.read_text())
             report = answer(request, self._loader, self._variable_manager)
         exchange.write_text(json.dumps(report))
+        gc.freeze()  # or Python would take the walk apart, object by object, as it exits
         return int(self._tqm.RUN_OK)

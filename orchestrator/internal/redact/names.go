@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // kud's one list of the names of secrets. Both patterns see a name as lower_case_words.
@@ -22,12 +23,20 @@ var (
 
 	wordStart  = regexp.MustCompile(`([a-z\d])([A-Z])`)
 	separators = strings.NewReplacer("-", "_", ".", "_")
+
+	// verdicts spares the patterns, since every host brings the same names.
+	verdicts sync.Map
 )
 
 // IsSecretName reports whether a variable or key of this name holds a secret.
 func IsSecretName(name string) bool {
-	name = separators.Replace(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")))
-	return secretName.MatchString(name) && !lookalike.MatchString(name)
+	verdict, known := verdicts.Load(name)
+	if !known {
+		words := separators.Replace(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")))
+		verdict = secretName.MatchString(words) && !lookalike.MatchString(words)
+		verdicts.Store(name, verdict)
+	}
+	return verdict == true
 }
 
 // NameOf returns the name that a map's key gives to its value. In {name: DB_PASSWORD, value: …}, a neighbour gives it.
