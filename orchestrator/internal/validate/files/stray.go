@@ -3,6 +3,7 @@ package files
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"kud/orchestrator/internal/validate/files/rule"
 )
@@ -18,10 +19,13 @@ var strayTexts = []struct {
 	{regexp.MustCompile(`^[“„‘]`), "typographic quotes", "Type the line again with plain quotes."},
 }
 
+// mayBeStray spares the patterns nearly every value of every host.
+func mayBeStray(r rune) bool { return r == '#' || r == ';' || r > unicode.MaxASCII }
+
 func checkStrayText(h *rule.Host) {
 	for _, name := range h.OwnNames() {
 		text, _ := h.Vars[name].(string)
-		if _, overridden := h.Extra[name]; overridden || strings.Contains(text, "\n") {
+		if _, overridden := h.Extra[name]; overridden || strings.Contains(text, "\n") || !strings.ContainsFunc(text, mayBeStray) {
 			continue
 		}
 		g := rule.Doubtful

@@ -16,6 +16,8 @@ type Host struct {
 	inventory.Host
 	// First marks the first of the hosts, which is of the control plane if there is one.
 	First bool
+
+	ownNames []string
 }
 
 // Is reports whether the host has a role.
@@ -33,9 +35,12 @@ func (h *Host) Own(name string) Value {
 
 // OwnNames lists, sorted, the variables that the user gave the host.
 func (h *Host) OwnNames() []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(h.Extra)), maps.Keys(h.Vars))
-	slices.Sort(names)
-	return slices.Compact(names)
+	if h.ownNames == nil {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(h.Extra)), maps.Keys(h.Vars))
+		slices.Sort(names)
+		h.ownNames = slices.Compact(names)
+	}
+	return slices.Clone(h.ownNames)
 }
 
 // Value is what Get and Own return.
