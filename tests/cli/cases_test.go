@@ -38,25 +38,28 @@ func TestInventories(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, cases)
 	require.NotEmpty(t, variables)
+	if checkout != "" {
+		useCheckout(t)
+	}
 	for _, path := range append(cases, variables...) {
 		dir := filepath.Dir(path)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
+			t.Parallel()
+			if checkout == "" && slices.Contains(needCheckout, filepath.Base(dir)) {
+				t.Skip(noCheckout)
+			}
 			var expected expectation
 			content, err := os.ReadFile(path)
 			require.NoError(t, err)
 			require.NoError(t, json.Unmarshal(content, &expected))
-			if checkout != "" || slices.Contains(needCheckout, filepath.Base(dir)) {
-				useCheckout(t)
-			}
 			root := filepath.Join(t.TempDir(), "root")
-			t.Setenv("KUD_ROOT", root)
-			expected.check(t, dir)
+			expected.check(t, process{env: append(os.Environ(), "KUD_ROOT="+root)}, dir)
 			require.NoDirExists(t, root)
 		})
 	}
 }
 
-func (e expectation) check(t *testing.T, dir string) {
+func (e expectation) check(t *testing.T, program process, dir string) {
 	var args []string
 	for _, name := range e.Inventories {
 		args = append(args, "-i", filepath.Join(dir, name))
@@ -68,7 +71,8 @@ func (e expectation) check(t *testing.T, dir string) {
 	if e.Valid || e.OrValid {
 		code = 0
 	}
-	p := planOf(t, code, args...)
+	stdout, _ := program.kud(t, code, append([]string{"kud", "plan", "-o", "json"}, args...)...)
+	p := decodePlan(t, stdout)
 	if e.Valid {
 		found := map[string]host{}
 		for _, h := range p.Hosts {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -46,15 +47,25 @@ func TestMain(m *testing.M) {
 
 const oneHost = "[kube-master]\nn1 ansible_host=192.0.2.1\n[etcd]\nn1\n[kube-node]\nn1\n"
 
-// newRoot sets a KUD_ROOT that holds the cluster "edge", and returns that folder.
-func newRoot(t *testing.T) string {
+// makeRoot makes a KUD_ROOT that holds the cluster "edge". It returns that folder, and the environment in which kud finds it.
+func makeRoot(t *testing.T) (folder string, env []string) {
 	base := t.TempDir()
-	t.Setenv("KUD_ROOT", filepath.Join(base, "root"))
-	t.Setenv("CSAR_DIR", filepath.Join(base, "csar"))
 	require.NoError(t, os.Chmod(write(t, filepath.Join(base, "bin", "ssh"), tripwire), 0o700))
-	t.Setenv("PATH", filepath.Join(base, "bin")+":"+os.Getenv("PATH"))
 	t.Cleanup(func() { require.NoFileExists(t, filepath.Join(base, "connected")) })
-	return filepath.Dir(write(t, filepath.Join(base, "root", "edge", "hosts.ini"), oneHost))
+	return filepath.Dir(write(t, filepath.Join(base, "root", "edge", "hosts.ini"), oneHost)), []string{
+		"KUD_ROOT=" + filepath.Join(base, "root"), "CSAR_DIR=" + filepath.Join(base, "csar"),
+		"PATH=" + filepath.Join(base, "bin") + ":" + os.Getenv("PATH"),
+	}
+}
+
+// newRoot is makeRoot for a test that runs kud in its own process, and so cannot run beside another.
+func newRoot(t *testing.T) string {
+	folder, env := makeRoot(t)
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
+	return folder
 }
 
 func write(t *testing.T, path, content string) string {
@@ -67,6 +78,25 @@ func kud(t *testing.T, code int, argv ...string) (stdout, stderr string) {
 	t.Helper()
 	var out, errs bytes.Buffer
 	require.Equal(t, code, orchestrator.Run(t.Context(), argv, &out, &errs), "%q\n%s%s", argv, &out, &errs)
+	return out.String(), errs.String()
+}
+
+// process runs kud as a program with an environment of its own, so that tests can run side by side.
+type process struct {
+	dir string
+	env []string
+}
+
+func (p process) kud(t *testing.T, code int, argv ...string) (stdout, stderr string) {
+	t.Helper()
+	program, err := os.Executable()
+	require.NoError(t, err)
+	var out, errs bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), program)
+	cmd.Args, cmd.Dir, cmd.Env = argv, p.dir, append([]string{asKud + "=1"}, p.env...)
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	err = cmd.Run()
+	require.Equal(t, code, cmd.ProcessState.ExitCode(), "%q: %v\n%s%s", argv, err, &out, &errs)
 	return out.String(), errs.String()
 }
 
@@ -85,9 +115,14 @@ type plan struct {
 	Unchecked string
 }
 
-func planOf(t *testing.T, code int, args ...string) (p plan) {
+func planOf(t *testing.T, code int, args ...string) plan {
 	t.Helper()
 	stdout, _ := kud(t, code, append([]string{"kud", "plan", "-o", "json"}, args...)...)
+	return decodePlan(t, stdout)
+}
+
+func decodePlan(t *testing.T, stdout string) (p plan) {
+	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(stdout), &p))
 	require.NotNil(t, p.Hosts)
 	require.NotNil(t, p.Steps)

@@ -68,18 +68,20 @@ func TestBadInputIsRefusedBeforeAnyNodeIsTouched(t *testing.T) {
 		"group in upper case":  {inventory: oneHost + "[Kube-Node]\nn2\n", said: "write kube-node"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			folder := newRoot(t)
+			t.Parallel()
+			folder, root := makeRoot(t)
+			program := process{env: append(os.Environ(), root...)}
 			for name, value := range c.env {
-				t.Setenv(name, value)
+				program.env = append(program.env, name+"="+value)
 			}
 			write(t, filepath.Join(folder, "hosts.ini"), cmp.Or(c.inventory, oneHost))
 
-			stdout, stderr := kud(t, 1, "installer", "--cluster", cmp.Or(c.cluster, "edge"))
+			stdout, stderr := program.kud(t, 1, "installer", "--cluster", cmp.Or(c.cluster, "edge"))
 			require.Contains(t, stderr, c.said)
 			require.Equal(t, name == "runtime", strings.Contains(stdout, "\nOnly Docker or Containerd are supported container runtimes\n"))
 			require.NoDirExists(t, filepath.Join(folder, "log"))
 
-			_, stderr = kud(t, 2, "kud", "apply", "-i", filepath.Join(folder, "hosts.ini"), "--name", cmp.Or(c.cluster, "new"))
+			_, stderr = program.kud(t, 2, "kud", "apply", "-i", filepath.Join(folder, "hosts.ini"), "--name", cmp.Or(c.cluster, "new"))
 			require.Contains(t, stderr, c.said)
 			require.NoDirExists(t, filepath.Join(folder, "..", "new"))
 		})

@@ -103,6 +103,7 @@ func requireKept(t *testing.T, golden, now string) {
 }
 
 func TestReleasedPlans(t *testing.T) {
+	t.Parallel()
 	for _, c := range releaseCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -113,6 +114,7 @@ func TestReleasedPlans(t *testing.T) {
 }
 
 func TestReleasedFingerprints(t *testing.T) {
+	t.Parallel()
 	for _, c := range releaseCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -143,6 +145,7 @@ func TestReleasedFingerprints(t *testing.T) {
 }
 
 func TestReleasedDigestOfAnExternalClustersNodes(t *testing.T) {
+	t.Parallel()
 	const line = "check --name kubeconfig --kubeconfig kubeconfig --addons store --addons-dir addons --manifests manifests"
 	s := newSite(t)
 	s.copy("kubeconfig/root", "root")
@@ -152,6 +155,7 @@ func TestReleasedDigestOfAnExternalClustersNodes(t *testing.T) {
 }
 
 func TestReleasedPool(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	requireKept(t, "pool/plan.json", s.kud(0, "pool plan -f pool.yaml"))
 	s.copy("pool/root", "root")

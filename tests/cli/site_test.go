@@ -1,13 +1,11 @@
 package cli_test
 
 import (
-	"bytes"
 	"cmp"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -18,7 +16,7 @@ import (
 
 const released = "testdata/release"
 
-// site is a copy of the release's input. Its kud is a process with an environment of its own, so that tests can run side by side.
+// site is a copy of the release's input. Its kud is a process.
 type site struct {
 	*testing.T
 	dir, server string
@@ -41,7 +39,7 @@ func newSite(t *testing.T, env ...string) *site {
 	t.Cleanup(api.Close)
 	s := &site{T: t, dir: dir, server: api.Listener.Addr().String()}
 	s.env = append([]string{
-		asKud + "=1", "PATH=$SITE/bin:" + os.Getenv("PATH"), "HOME=$SITE/home", "KUD_ROOT=$SITE/root", "KUBESPRAY_DIR=$SITE/kubespray",
+		"PATH=$SITE/bin:" + os.Getenv("PATH"), "HOME=$SITE/home", "KUD_ROOT=$SITE/root", "KUBESPRAY_DIR=$SITE/kubespray",
 		"KUD_CACHE_DIR=$SITE/cache", "SITE_PASSWORD=hush-hush", "SITE_ZONE=north",
 	}, env...)
 	s.copy("site", ".")
@@ -77,17 +75,12 @@ func (s *site) edit(name, old, replacement string) {
 // kud returns the JSON of a command, without what differs from one machine to the next.
 func (s *site) kud(code int, line string) string {
 	s.Helper()
-	program, err := os.Executable()
-	require.NoError(s, err)
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(s.Context(), program, strings.Fields(line+" -o json")...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, &stdout, &stderr
+	p := process{dir: s.dir}
 	for _, entry := range s.env {
-		cmd.Env = append(cmd.Env, s.expand(entry))
+		p.env = append(p.env, s.expand(entry))
 	}
-	err = cmd.Run()
-	require.Equal(s, code, cmd.ProcessState.ExitCode(), "%s: %v\n%s%s", line, err, &stdout, &stderr)
-	return strings.NewReplacer(s.dir, "$SITE", s.server, "$SERVER").Replace(stdout.String())
+	stdout, _ := p.kud(s.T, code, strings.Fields("kud "+line+" -o json")...)
+	return strings.NewReplacer(s.dir, "$SITE", s.server, "$SERVER").Replace(stdout)
 }
 
 func textOf(t *testing.T, elem ...string) string { return contentOf(t, filepath.Join(elem...)) }

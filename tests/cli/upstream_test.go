@@ -14,9 +14,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+const noCheckout = "set KUBESPRAY_DIR to the absolute path of a checkout of kubespray"
+
 func useCheckout(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(checkout, "inventory", "sample")); checkout == "" || err != nil {
-		t.Skip("set KUBESPRAY_DIR to the absolute path of a checkout of kubespray")
+		t.Skip(noCheckout)
 	}
 	newRoot(t)
 	t.Setenv("KUBESPRAY_DIR", checkout)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,8 @@ func newProject(t *testing.T, example string) project {
 	if _, err := exec.LookPath("vagrant"); err != nil {
 		t.Skip("Vagrant is not installed: apt-get install --no-install-recommends vagrant vagrant-libvirt")
 	}
-	newRoot(t)
+	t.Parallel()
+	_, root := makeRoot(t)
 	base := t.TempDir()
 	p := project{T: t, dir: filepath.Join(base, "kud's lab"), calls: filepath.Join(base, "calls")}
 	write(t, filepath.Join(p.dir, "Vagrantfile"), read(t, "../../Vagrantfile"))
@@ -43,13 +45,13 @@ func newProject(t *testing.T, example string) project {
 		require.NoError(t, os.Symlink(filepath.Join("examples", "vagrant", example, "pdf.yml"), filepath.Join(p.dir, "pdf.yml")))
 	}
 	home := filepath.Dir(write(t, filepath.Join(base, "home", "Vagrantfile"), read(t, "../standin/vagrant/plugin.rb")))
-	p.env = []string{
+	p.env = slices.Concat(root, []string{
 		"VAGRANT_HOME=" + home, "VAGRANT_CWD=" + p.dir, "VAGRANT_DOTFILE_PATH=" + filepath.Join(p.dir, ".vagrant"),
 		"VAGRANT_DEFAULT_PROVIDER=standin", "VAGRANT_CHECKPOINT_DISABLE=1", "VAGRANT_EXPERIMENTAL=0",
 		"LIBVIRT_DEFAULT_URI=qemu+unix:///system?socket=" + filepath.Join(base, "none"),
 		"KUD_BIN=" + absolute(t, "../standin/vagrant/kud.sh"), "REAL_KUD=" + absolute(t, os.Args[0]), "CALLS=" + p.calls,
 		"KUBESPRAY_DIR=" + absolute(t, "../standin/kubespray"), "http_proxy=", "https_proxy=",
-	}
+	})
 	return p
 }
 
