@@ -31,8 +31,9 @@ lab:
 	go build -o bin/lab ./tests/lab/cmd/lab
 
 # The tests install their own Ansible, into the cache that kud uses.
+# The longest package starts first, so that the others run beside it.
 test: build
-	go test -count=1 ./...
+	go test -count=1 ./tests/cli ./...
 
 # The packages whose code starts goroutines or takes locks, and whose tests reach that code. The detector needs a C compiler.
 CONCURRENT := bundle cluster/... driver/... engine pool redact steps ui
