@@ -46,6 +46,7 @@ func (b builder) variables(kubeVersion string, files map[string]artifact.File) (
 		},
 		"Files":         files,
 		"API":           api,
+		"LocalBalancer": b.options.LocalBalancer,
 		"Controller":    controllerAddress,
 		"Mirror":        mirrorAddress,
 		"Registry":      registryAddress,

@@ -27,10 +27,12 @@ var ErrSharedCgroup = host.ErrSharedCgroup
 
 // Options describe a lab.
 type Options struct {
-	Nodes       int
-	Bastion     bool // the controller reaches the nodes only through a bastion
-	Balancer    bool // the cluster's address is that of a load balancer, not that of the first node
-	KubeVersion string
+	Nodes    int
+	Bastion  bool // the controller reaches the nodes only through a bastion
+	Balancer bool // the cluster's address is that of a load balancer, not that of the first node
+	// LocalBalancer has each worker reach the API servers through its own nginx, as is kubespray's default.
+	LocalBalancer bool
+	KubeVersion   string
 	// NextKubeVersion is also on the mirror and in the registry. See Lab.NextVariables.
 	NextKubeVersion string
 	Log             io.Writer

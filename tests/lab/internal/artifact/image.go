@@ -24,6 +24,7 @@ import (
 const (
 	BusyboxImage = "busybox:lab"
 	KubectlImage = "kubectl:lab"
+	NginxImage   = "nginx:lab"
 )
 
 // Image is a cached image and the names, each a repository and tag, under which the registry serves it.
@@ -64,6 +65,7 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 		{"kubectl-v" + p.kubeVersion, []string{KubectlImage}, func() (v1.Image, error) {
 			return p.assemble(ctx, v1.Config{Entrypoint: []string{"kubectl"}}, "kubectl", kubectl)
 		}},
+		{"nginx", []string{NginxImage}, func() (v1.Image, error) { return p.nginx(ctx) }},
 	} {
 		dir, err := p.ensure(path.Join("images", filepath.Base(base), r.key), func(out string) error {
 			image, err := r.build()
@@ -80,6 +82,29 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 	return images, nil
 }
 
+// nginx returns Debian's, which has streams as a module. kubespray's nginx.conf takes them for built in.
+func (c cache) nginx(ctx context.Context) (v1.Image, error) {
+	const directives = "daemon off; load_module /usr/lib/nginx/modules/ngx_stream_module.so;"
+	image, err := c.assembleWith(ctx, v1.Config{Entrypoint: []string{"nginx", "-g", directives}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := c.scriptedLayer(ctx, "nginx-layer")
+	if err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(image, layer)
+}
+
+func (c cache) scriptedLayer(ctx context.Context, name string) (v1.Layer, error) {
+	path, err := c.scripted(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(path)
+	return static.NewLayer(content, types.OCIUncompressedLayer), err
+}
+
 // assemble makes an image of the base layer and, if one is named, a program on its PATH.
 // Layers stay uncompressed: they only ever cross a bridge, and CPU is what a lab is short of.
 func (c cache) assemble(ctx context.Context, config v1.Config, program, binary string) (v1.Image, error) {
@@ -91,15 +116,11 @@ func (c cache) assemble(ctx context.Context, config v1.Config, program, binary s
 
 // assembleWith takes the programs' files by their names.
 func (c cache) assembleWith(ctx context.Context, config v1.Config, programs map[string]string) (v1.Image, error) {
-	basePath, err := c.scripted(ctx, "base-layer")
+	base, err := c.scriptedLayer(ctx, "base-layer")
 	if err != nil {
 		return nil, err
 	}
-	base, err := os.ReadFile(basePath)
-	if err != nil {
-		return nil, err
-	}
-	layers := []v1.Layer{static.NewLayer(base, types.OCIUncompressedLayer)}
+	layers := []v1.Layer{base}
 	for _, name := range slices.Sorted(maps.Keys(programs)) {
 		content, err := os.ReadFile(programs[name])
 		if err != nil {
