@@ -40,11 +40,13 @@ report_static_pods() {
     render_manifests "$1" || { tail -n 3 "$1/said" | say unknown/kubeadm && return; }
     for component in $static_pods; do
         say "wanted/$component" <"$1/$component.yaml"
-        cmp -s "$1/$component.yaml" "/etc/kubernetes/manifests/$component.yaml" || echo "kud:other-manifest/$component=yes"
+        say "present/$component" 2>/dev/null <"/etc/kubernetes/manifests/$component.yaml"
         process=$(process_of "$component")
         [ -n "$process" ] || continue
         tr '\0' '\n' <"$process/cmdline" | say "running/$component"
-        settings_files "$process" | changed_files "$process" | say "changed/$component"
+        files=$(settings_files "$process")
+        echo "$files" | say "reads/$component"
+        echo "$files" | changed_files "$process" | say "changed/$component"
     done
 }
 

@@ -8,6 +8,7 @@ from functools import cache
 
 from renderer.checkout import Checkout
 from renderer.cluster import Cluster, Inventory, Trial
+from renderer.flow import Flow
 from renderer.placeholders import FACT, MARKS, UNKNOWN
 from renderer.tasks import Failure, Refusal, Tasks, TextAsList
 from renderer.templar import Tracer, is_same, needs_evaluation
@@ -34,16 +35,21 @@ class Outcome:
 
 class Investigator:
     def __init__(
-        self, checkout: Checkout, inventory: Inventory, tracer: Tracer, playbook: str
+        self,
+        checkout: Checkout,
+        inventory: Inventory,
+        tracer: Tracer,
+        playbook: str,
+        flow: Flow | None,
     ) -> None:
         self.checkout, self.inventory, self.tracer = checkout, inventory, tracer
-        self.playbook = playbook
+        self.playbook, self.flow = playbook, flow
         self.walk: Callable[[Trial], Outcome] = cache(self.walk_anew)
         self.values = Values(checkout, self.walk(Trial()).cluster, tracer)
 
     def walk_anew(self, trial: Trial) -> Outcome:
         cluster = Cluster(self.inventory, self.tracer, trial)
-        tasks = Tasks(self.checkout, self.tracer)
+        tasks = Tasks(self.checkout, self.tracer, self.flow if trial == Trial() else None)
         self.tracer.host_named = cluster.host
         Walk(self.checkout, cluster, tasks).playbook(self.playbook)
         return Outcome(cluster, tasks)

@@ -56,7 +56,7 @@ class Checkout:
             if action:
                 yield from self.plays(path.parent / argument, variables)
             else:
-                yield {**play, "vars": variables, "dir": path.parent}
+                yield {**play, "vars": variables, "dir": path.parent, "written": play}
 
     def files(self, folder: Path, name: str = "main") -> list[Path]:
         if (folder / name).is_dir():

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from ansible import constants
+from ansible.utils.unsafe_proxy import wrap_var
 from renderer import placeholders
 from renderer.placeholders import FACT, UNKNOWN
 from renderer.templar import HostVars, Tracer
@@ -55,7 +56,11 @@ class Inventory:
         own = self.manager.get_vars(host=host, include_hostvars=False)
         facts = placeholders.facts(name, self.positions[name], which)
         gathered = {k: Settled(v, frozenset({FACT})) for k, v in facts.items()}
-        known = {k: Settled(v) for k, v in self.given.get(name, {}).items()}
+        # A node's answers are text, whatever they look like.
+        known = {k: Settled(wrap_var(v)) for k, v in self.given.get(name, {}).items()}
+        if "ansible_distribution" in known:
+            bare = {k.removeprefix("ansible_"): v.value for k, v in known.items()}
+            known["ansible_facts"] = Settled(facts["ansible_facts"] | bare)
         return {**own, **self.shared, **gathered, **known}
 
 

@@ -12,10 +12,13 @@ from renderer.blame import MOST_SUSPECTS, Investigator
 from renderer.checkout import Checkout
 from renderer.cluster import Inventory, Trial
 from renderer.compiled import Cache
+from renderer.flow import Flow
 from renderer.placeholders import FACT, UNKNOWN
 from renderer.reasons import explain
 from renderer.tasks import File
 from renderer.templar import Tracer
+from renderer.traced import Traced
+from renderer.variables import Settled
 
 
 def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, Any]:
@@ -32,8 +35,11 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     except Exception:  # noqa: BLE001 - a missing collection, or a missing library
         return {"unable": "this Ansible lacks what kubespray's requirements.txt names"}
     inventory = Inventory(request, manager, tracer)
+    changed = request.get("changed")
+    flow = Flow(changed) if changed else None
+    tracer.keeps_names = flow is not None
     investigator = Investigator(
-        Checkout(root, loader), inventory, tracer, request["playbook"]
+        Checkout(root, loader), inventory, tracer, request["playbook"], flow
     )
     faults, trial = investigator.faults()
     tasks = investigator.walk(trial).tasks
@@ -42,13 +48,19 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     )
     codes.save(lambda source: source in texts or tracer.condition_in(source) in texts)
     doubted = {(file["host"], file["name"]) for file in request.get("doubted") or []}
+    # A flow is of the walk with all of the user's variables.
+    traced = Traced(investigator, flow) if flow and not faults else None
     return {
+        "trace": traced.report() if traced else None,
+        "facts": computed_facts(investigator) if inventory.given else None,
+        "decrypted": sorted(tracer.decrypted),
         "faults": [explain(fault, investigator) for fault in faults],
         "unexplained": sorted(
             {investigator.checkout.place(f.task) for f in tasks.failures}
         ),
         "files": [
             describe(key[1], file)
+            | ({"task": traced.number(file.task)} if traced else {})
             | (
                 {"without": variants(investigator, trial, key)}
                 if key in doubted
@@ -67,6 +79,21 @@ def describe(name: str, file: File) -> dict[str, Any]:
         "path": file.path,
         "content": file.content,
         "provisional": bool(file.sources & {FACT, UNKNOWN}),
+        "namespace": file.namespace,
+        "exact": file.exact,
+    }
+
+
+def computed_facts(investigator: Investigator) -> dict[str, dict[str, Any]]:
+    """Return the addresses that kubespray works out for each host, and reads of the others."""
+    cluster = investigator.walk(Trial()).cluster
+    return {
+        host: {
+            name: fact.value
+            for name, fact in cluster.host(host).facts.items()
+            if name.startswith("main_") and isinstance(fact, Settled)
+        }
+        for host in cluster.inventory.alike
     }
 
 

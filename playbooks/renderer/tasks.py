@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from hashlib import sha1
 from typing import Any
 
 from ansible.executor.task_executor import remove_omit
@@ -12,13 +14,21 @@ from ansible.plugins.loader import lookup_loader
 from ansible.utils.listify import listify_lookup_plugin_terms
 from renderer import placeholders
 from renderer.checkout import Checkout, action_of, as_list
+from renderer.effects import API, effect_of
+from renderer.flow import Flow
 from renderer.placeholders import MARKS, UNKNOWN
 from renderer.templar import TEXT_AS_LIST, Trace, Tracer, Unusable
-from renderer.variables import Host, Scope, Settled, Sources
+from renderer.variables import Host, Scope, Settled, Sources, leaves
 from strategy_plugins.kud_lookups import PURE
 
 Task = Mapping[str, Any]
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+# NO_ITEM stands for those of a loop over what only a node can tell.
+NO_ITEM = object()
+APPLY = re.compile(r"kubectl.* apply ")
+# The modules that edit a file, and the arguments that name it.
+EDITS = {"lineinfile", "blockinfile", "replace", "ini_file", "sysctl", "copy", "template"}
+EDITED = ("dest", "path", "sysctl_file")
 
 
 class Refusal(Exception):
@@ -50,11 +60,15 @@ class File:
     task: Task
     content: str
     sources: Sources
+    # namespace is set for objects that kubespray applies, and is for those that name none.
+    namespace: str
+    # exact is set when no stand-in for a task's result has gone into the content.
+    exact: bool
 
 
 class Tasks:
-    def __init__(self, checkout: Checkout, tracer: Tracer) -> None:
-        self.checkout, self.tracer = checkout, tracer
+    def __init__(self, checkout: Checkout, tracer: Tracer, flow: Flow | None) -> None:
+        self.checkout, self.tracer, self.flow = checkout, tracer, flow
         self.failures: list[Failure] = []
         # files is by host and name. A later task's file replaces an earlier one's.
         self.files: dict[tuple[str, str], File] = {}
@@ -68,6 +82,8 @@ class Tasks:
                 yield trace
             except Exception as raised:  # noqa: BLE001 - Ansible fails the task for any
                 error = raised
+        if self.flow:
+            self.flow.read[scope.host.name] |= trace.names
         if TEXT_AS_LIST in trace.sources:
             trace.sources.remove(TEXT_AS_LIST)
             error = error or TextAsList()
@@ -85,7 +101,35 @@ class Tasks:
         holds = False
         with self.attempt(task, scope) as trace:
             holds = all(map(self.tracer.holds, as_list(task["when"])))
-        return scope.under(frozenset(trace.sources)) if holds else None
+        if holds:
+            return scope.under(frozenset(trace.sources))
+        if self.flow and UNKNOWN in trace.sources and self.may_hold(task, scope):
+            return replace(scope, doubtful=True, tolerant=True)
+        return None
+
+    def may_hold(self, task: Task, scope: Scope) -> bool:
+        """Report whether each of a task's conditions holds, or rests on what only a node can tell."""
+        for condition in as_list(task["when"]):
+            holds = True
+            with self.tracer.within(scope) as trace, suppress(Exception):
+                holds = self.tracer.holds(condition)
+            if not holds and UNKNOWN not in trace.sources:
+                return False
+        return True
+
+    def enclose(self, task: Task, scope: Scope, chosen: Scope | None) -> Scope | None:
+        """Return the scope for the tasks within a play, role, block or include."""
+        if not self.flow:
+            return chosen
+        node = self.flow.note(task, chosen or scope, chosen is not None)
+        return replace(chosen, outer=node) if chosen else None
+
+    def pass_over(self, task: Task, inner: Iterable[Task], scope: Scope) -> None:
+        """The tasks within a block that a host passes over still register that."""
+        for each in inner:
+            self.register_skip(each, [scope.host])
+            if self.flow and each is not task:
+                self.flow.note(each, replace(scope, outer=self.flow.node(task)), False)
 
     def iterations(self, task: Task, scope: Scope) -> Iterator[Scope | None]:
         """Give a scope for each item of the loop, and None for one that is passed over."""
@@ -115,6 +159,10 @@ class Tasks:
         control, sources = task.get("loop_control") or {}, frozenset(trace.sources)
         loop_var = control.get("loop_var", "item")
         index_var = control.get("index_var", "")
+        if self.flow and not items and UNKNOWN in sources:
+            unknown = Settled(placeholders.TEXT, frozenset({UNKNOWN}))
+            doubtful = replace(scope, doubtful=True, tolerant=True)
+            yield NO_ITEM, self.choose(task, doubtful.with_params({loop_var: unknown}))
         if self.passes_over_any_item(task, scope, loop_var, index_var):
             items = items[:1]  # there may be two for each host of the cluster
         for index, item in enumerate(items):
@@ -156,13 +204,19 @@ class Tasks:
         for scope in scopes[:1] if task.get("run_once") is True else scopes:
             sharing = hosts if task.get("run_once") is True else [scope.host]
             results: list[dict[str, Any]] = []
-            for item, chosen in self.items(task, scope.with_vars(task.get("vars"))):
-                result = (
-                    self.perform(task, chosen, sharing)
-                    if chosen
-                    else placeholders.skipped()
-                )
-                results.append({**result, "item": item})
+            scope, may_run = scope.with_vars(task.get("vars")), False
+            for item, chosen in self.items(task, scope):
+                result, may_run = placeholders.skipped(), may_run or chosen is not None
+                if chosen and not chosen.doubtful:
+                    result = self.perform(task, chosen, sharing)
+                elif chosen:
+                    self.consider(task, chosen)
+                if item is not NO_ITEM:
+                    results.append({**result, "item": item})
+            if self.flow:
+                self.flow.note(task, scope, may_run, effect_of(task))
+                for other in sharing[1:]:
+                    self.flow.provide(self.flow.node(task), other.name, may_run)
             if "register" in task:
                 result = (
                     {"results": results, "changed": False}
@@ -170,6 +224,19 @@ class Tasks:
                     else results[0]
                 )
                 self.register(task, sharing, Settled(result, frozenset({UNKNOWN})))
+
+    def consider(self, task: Task, scope: Scope) -> None:
+        """Read what a task would, with no result."""
+        action, arguments = action_of(task)
+        with self.attempt(task, scope):
+            given = self.tracer.template(arguments)
+            self.note_edit(task, given)
+            if action == "template":
+                self.tracer.render(given["src"])
+
+    def note_edit(self, task: Task, given: Any) -> None:
+        if self.flow and action_of(task)[0] in EDITS:
+            self.flow.node(task).paths.update(given[k] for k in EDITED if k in given)
 
     def register(self, task: Task, hosts: Iterable[Host], result: Settled) -> None:
         name = task["register"]
@@ -213,13 +280,39 @@ class Tasks:
                 path = self.tracer.find(
                     "vars", given if isinstance(given, str) else given["file"]
                 )
-                scope.host.facts |= self.checkout.load(path) or {}
+                included = self.checkout.load(path) or {}
+                scope.host.facts |= included
+                self.gives(scope, *included)
             elif action == "group_by":
                 scope.host.joined_groups.add(given["key"])
+                if given["key"] not in scope.raw("groups"):
+                    self.gives(scope, given["key"])
             elif isinstance(given, Mapping):
-                self.write(task, action, given, scope)
                 result["dest"] = given.get("dest")
+                self.note_edit(task, given)
+                if file := self.write(task, action, given, scope):
+                    result["checksum"] = sha1(file.content.encode()).hexdigest()
+            if effect_of(task) == API:
+                self.use_files(task, given, scope)
         return result
+
+    def gives(self, scope: Scope, *names: str) -> None:
+        if self.flow:
+            self.flow.given[scope.host.name].update(names)
+
+    def use_files(self, task: Task, given: Any, scope: Scope) -> None:
+        """Note the files of earlier tasks that kubectl or Helm is given."""
+        host, words = scope.host.name, " ".join(map(str, leaves(given)))
+        is_module = action_of(task)[0] == "kube"
+        applies = given.get("state") != "absent" if is_module else APPLY.search(words)
+        for word in set(re.findall(r"/[^\s,'\"=]+", words)):
+            if file := self.files.get((host, word)):
+                if self.flow:
+                    self.flow.read[host].add(word)
+                if applies:
+                    own = given.get("namespace") if is_module else None
+                    namespace = own or namespace_in(words)
+                    self.files[host, word] = replace(file, namespace=namespace)
 
     def fact(self, task: Task, scope: Scope, name: str) -> Settled:
         raw, fact = action_of(task)[1][name], None
@@ -234,24 +327,33 @@ class Tasks:
 
     def write(
         self, task: Task, action: str, given: Mapping[str, Any], scope: Scope
-    ) -> None:
+    ) -> File | None:
+        namespace = ""
         if action == "template":
             path, content = given["dest"], self.tracer.render(given["src"])
         elif action == "copy" and isinstance(given.get("content"), str):
             path, content = given["dest"], given["content"]
         elif isinstance(given.get("stdin"), str) and "apply" in given.get("cmd", ""):
-            path, content = "", given["stdin"]
+            path, content, namespace = "", given["stdin"], namespace_in(given["cmd"])
         else:
-            return
+            return None
         host = self.tracer.template(task.get("delegate_to", scope.host.name))
         if "delegate_to" in task and host == "localhost":
-            return  # a file for the user, on the machine that runs kud
+            return None  # a file for the user, on the machine that runs kud
         sources = scope.conditions & MARKS | self.tracer.trace.sources
         item = scope.params.get("item")
         name = path or f"{task.get('name')}: {item.value if item else ''}"
-        self.files[host, name] = File(
-            host, path, task, content, sources - {TEXT_AS_LIST}
+        exact = UNKNOWN not in self.tracer.trace.sources
+        self.files[host, name] = file = File(
+            host, path, task, content, sources - {TEXT_AS_LIST}, namespace, exact
         )
+        self.gives(scope, name)
+        return file
+
+
+def namespace_in(command: str) -> str:
+    match = re.search(r" (?:-n|--namespace)[ =]+([\w-]+)", command)
+    return match[1] if match else "default"
 
 
 def loop_of(task: Task) -> str:

@@ -16,6 +16,7 @@ from ansible.template import Templar
 from ansible.utils.unsafe_proxy import wrap_var
 from renderer import placeholders
 from renderer.compiled import Cache, Environment
+from renderer.names import DOWNLOADS
 from renderer.placeholders import FACT, SECRET, UNKNOWN
 from renderer.variables import MISSING, Host, Scope, Settled, leaves
 from strategy_plugins.kud_lookups import FIND_FILES, PURE, READ_FILES
@@ -36,10 +37,13 @@ class Trace:
     # reads holds the variables as they were written, by host and name. None is the task's own host.
     reads: dict[tuple[str | None, str], Any] = field(default_factory=dict)
     sources: set[str] = field(default_factory=set)
+    # names is kept only for a flow. It lacks what is read only for the map of downloads.
+    names: set[str] = field(default_factory=set)
 
     def take(self, other: Trace) -> None:
         self.reads.update(other.reads)
         self.sources |= other.sources
+        self.names |= other.names
 
 
 class Tracer(Templar):  # type: ignore[misc]
@@ -60,6 +64,8 @@ class Tracer(Templar):  # type: ignore[misc]
         self.host_named: Callable[[str], Host] = lambda name: self.scope.host
         self.results: dict[Any, list[tuple[Any, Trace, Any]]] = {}
         self.open_variables: set[tuple[str, str]] = set()
+        self.keeps_names = False
+        self.decrypted: set[str] = set()
 
     @contextmanager
     def within(self, scope: Scope) -> Iterator[Trace]:
@@ -82,6 +88,8 @@ class Tracer(Templar):  # type: ignore[misc]
     def read(self, name: str) -> Any:
         """Return a variable for Ansible to template, or MISSING."""
         raw = self.trace.reads[None, name] = self.scope.raw(name)
+        if self.keeps_names:
+            self.trace.names.add(name)
         if isinstance(raw, Settled):
             self.trace.sources |= raw.sources
             return raw.value
@@ -107,6 +115,7 @@ class Tracer(Templar):  # type: ignore[misc]
                 failed = True
         self.open_variables.remove(key)
         self.trace.reads.update(trace.reads)
+        self.trace.names |= trace.names
         if UNKNOWN in trace.sources or (failed and FACT in trace.sources):
             return True
         if failed and trace.reads.get((None, name), MISSING) is not MISSING:
@@ -129,6 +138,7 @@ class Tracer(Templar):  # type: ignore[misc]
                 return self.template(value, fail_on_undefined=False)
             finally:
                 outer.sources |= trace.sources
+                outer.names |= trace.names
                 for (other, read), raw in trace.reads.items():
                     outer.reads[other or host, read] = raw
 
@@ -172,6 +182,8 @@ class Tracer(Templar):  # type: ignore[misc]
             value = evaluate(source)
         finally:
             self.trace = outer
+            if trace.names and source is self.scope.raw(DOWNLOADS):
+                trace.names.clear()
             outer.take(trace)
         # The source is kept, so that no other object gets its id.
         results[:] = [(source, trace, value), *results[: MOST_RESULTS - 1]]
@@ -192,6 +204,7 @@ class Tracer(Templar):  # type: ignore[misc]
             self.trace.sources.add(UNKNOWN)
             return placeholders.TEXT
         self.trace.sources.add(SECRET)
+        self.decrypted.add(text)
         return text
 
     def holds(self, condition: Any) -> bool:

@@ -58,6 +58,10 @@ class Scope:
     conditions: Sources = frozenset()
     # tolerant is set where kubespray goes on after a failure.
     tolerant: bool = False
+    # doubtful is set where only a node's real answer would lead. Nothing is performed there.
+    doubtful: bool = False
+    # outer is the flow's node for the play, role, block or include around it.
+    outer: Any = None
 
     def raw(self, name: str) -> Any:
         """Return a variable as it was written, or MISSING."""

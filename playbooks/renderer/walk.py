@@ -65,12 +65,18 @@ class Walk:
             place = Place(play["dir"])
             local |= place.variables()
             scopes = [Scope(self.cluster.host(h), {}, local, defaults) for h in hosts]
+            scopes = [self.enter_play(play, scope) for scope in scopes]
             self.done.clear()
             self.block(play.get("pre_tasks"), place, scopes)
             for entry in entries:
                 self.listed_role(entry, place, scopes)
             self.block(play.get("tasks"), place, scopes)
             self.block(play.get("post_tasks"), place, scopes)
+
+    def enter_play(self, play: Task, scope: Scope) -> Scope:
+        if flow := self.tasks.flow:
+            flow.read[scope.host.name].update(play["hosts"].split(":"))
+        return self.tasks.enclose(play["written"], scope, scope) or scope
 
     def listed_role(self, entry: Task, place: Place, scopes: list[Scope]) -> None:
         """Run an entry of a play's roles or of a role's dependencies, once."""
@@ -82,9 +88,11 @@ class Walk:
                 scope = (
                     enter(role, scope).with_vars(entry.get("vars")).with_params(params)
                 )
-                if chosen := self.tasks.choose(entry, scope):
-                    self.done.add(key)
+                chosen = self.tasks.choose(entry, scope)
+                if chosen := self.tasks.enclose(entry, scope, chosen):
                     wanted.append(chosen)
+                    if not chosen.doubtful:
+                        self.done.add(key)
         if wanted and not is_skipped(entry):
             self.role(role, "main", place, wanted)
 
@@ -124,7 +132,8 @@ class Walk:
                 self.tasks.run(task, scopes)
 
     def chosen(self, task: Task, scopes: list[Scope]) -> list[Scope]:
-        each = (self.tasks.choose(task, s.with_vars(task.get("vars"))) for s in scopes)
+        within = (scope.with_vars(task.get("vars")) for scope in scopes)
+        each = (self.tasks.enclose(task, s, self.tasks.choose(task, s)) for s in within)
         return [scope for scope in each if scope]
 
     def static(self, task: Task, place: Place, scopes: list[Scope]) -> None:
@@ -132,9 +141,11 @@ class Walk:
         chosen = self.chosen(task, scopes)
         if "rescue" in task:
             chosen = [replace(scope, tolerant=True) for scope in chosen]
-        passed_over = {s.host for s in scopes} - {s.host for s in chosen}
-        for inner in self.tasks_within(task, place) if passed_over else ():
-            self.tasks.register_skip(inner, passed_over)
+        entered = {scope.host for scope in chosen}
+        if passed_over := [scope for scope in scopes if scope.host not in entered]:
+            inner = list(self.tasks_within(task, place))
+            for scope in passed_over:
+                self.tasks.pass_over(task, inner, scope)
         if chosen and "block" in task:
             self.block([*task["block"], *task.get("always", [])], place, chosen)
         elif chosen:
@@ -171,7 +182,9 @@ class Walk:
         """Give all hosts an item before the next, so that they share what is worked out for it."""
         given = task.get("vars")
         loops = [self.tasks.iterations(task, s.with_params(given)) for s in scopes]
-        return filter(None, chain.from_iterable(zip_longest(*loops)))
+        yield from filter(None, chain.from_iterable(zip_longest(*loops)))
+        for scope in scopes:
+            self.tasks.enclose(task, scope, None)
 
     def include(self, task: Task, place: Place, scope: Scope) -> None:
         action, arguments = action_of(task)
@@ -183,6 +196,7 @@ class Walk:
             else:
                 path = self.find(given, place)
         inner = scope.under(frozenset(trace.sources))
+        inner = self.tasks.enclose(task, scope, inner) or inner
         if role:
             start = given.get("tasks_from", "main")
             self.role(role, start, place, [enter(role, inner)])

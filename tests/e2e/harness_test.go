@@ -183,16 +183,20 @@ func reuse(t *testing.T, kubespray string) *site {
 
 // newStory keeps the job's files with the lab's, so that LAB_REUSE=1 can go on from a later chapter.
 func newStory(t *testing.T, options lab.Options, env ...string) *job {
-	s := reuse(t, realKubespray(t))
-	fresh := s == nil
-	if fresh {
-		s = boot(t, realKubespray(t), options)
+	if s := reuse(t, realKubespray(t)); s != nil {
+		return s.story(t, env)
 	}
-	j := s.jobIn(t, filepath.Join(filepath.Dir(s.InventoryDir()), "a story"), env)
-	if fresh {
-		j.furnish()
-	}
+	return newStoryOn(t, boot(t, realKubespray(t), options), env...)
+}
+
+func newStoryOn(t *testing.T, fresh *site, env ...string) *job {
+	j := fresh.story(t, env)
+	j.furnish()
 	return j
+}
+
+func (s *site) story(t *testing.T, env []string) *job {
+	return s.jobIn(t, filepath.Join(filepath.Dir(s.InventoryDir()), "a story"), env)
 }
 
 // path is a path in the cluster's folder.

@@ -29,6 +29,8 @@ const (
 	exitOK       = 0
 	exitFailed   = 1
 	exitBadInput = 2
+	// exitDiffers is that of `kud diff` alone.
+	exitDiffers = 3
 )
 
 // console is where a command prints.
@@ -150,7 +152,7 @@ func (c console) rootCommand() *cobra.Command {
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(
-		c.initCommand(), c.schemaCommand(), c.planCommand(), c.checkCommand(), c.applyCommand(), c.testCommand(),
+		c.initCommand(), c.schemaCommand(), c.planCommand(), c.checkCommand(), c.diffCommand(), c.applyCommand(), c.testCommand(),
 		c.statusCommand(), c.logsCommand(), c.kubeconfigCommand(), c.supportBundleCommand(),
 		c.adoptCommand(), c.backupCommand(), c.restoreCommand(), c.certsCommand(), c.resetCommand(),
 		c.addonsCommand(), c.poolCommand(), c.bundleCommand(), c.jobCommand(), c.versionCommand(),
@@ -171,6 +173,8 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return exitOK
+	} else if errors.Is(err, errDiffers) {
+		return exitDiffers
 	}
 	if !started {
 		c.complain(strings.TrimSpace(err.Error()) + "\nSee `kud --help`.")

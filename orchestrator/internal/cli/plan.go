@@ -14,8 +14,12 @@ import (
 )
 
 func (c console) planCommand() *cobra.Command {
-	return c.clusterCommand("plan", "Show what apply would do, from files alone", c.preview(command.Plan, ui.Plan),
-		(*settings.Options).AddSelectionFlags)
+	var verbose bool
+	show := func(out io.Writer, p *plan.Plan) error { return ui.Plan(out, p, verbose) }
+	return c.clusterCommand("plan", "Show what apply would do, from files alone", c.preview(command.Plan, show),
+		(*settings.Options).AddSelectionFlags, func(o *settings.Options) {
+			o.Flags.BoolVar(&verbose, "verbose", false, "also show the settings, the variables that kud sets, and the optimizations")
+		})
 }
 
 func (c console) checkCommand() *cobra.Command {

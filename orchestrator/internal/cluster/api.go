@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/driver/ssh"
@@ -45,6 +46,17 @@ func Checked(api Connector, check func(context.Context, *kube.Client, *engine.Ou
 			return "", err
 		}
 		return check(ctx, client, out)
+	}
+}
+
+// Previewed returns a preview that needs the API.
+func Previewed(api Connector, preview func(context.Context, *kube.Client, diff.Masker, *engine.Output) (diff.Changes, error)) engine.Preview {
+	return func(ctx context.Context, masker diff.Masker, out *engine.Output) (diff.Changes, error) {
+		client, err := api.Connect(ctx, 0, out)
+		if err != nil {
+			return nil, err
+		}
+		return preview(ctx, client, masker, out)
 	}
 }
 

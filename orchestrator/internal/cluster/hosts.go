@@ -47,3 +47,18 @@ func (h Hosts) HealthyEtcd() []string {
 			slices.ContainsFunc(h.Observed.Etcd, func(member plan.EtcdMember) bool { return member.Healthy && facts.IsEtcdPeer(member.Peer) })
 	})
 }
+
+// Node returns the node that the API server lists for a host, which may have another name. It is zero if there is none.
+func (h Hosts) Node(host string) plan.Node {
+	if facts := h.Observed.Facts(host); facts != nil {
+		for _, matches := range []func(plan.Node) bool{
+			func(node plan.Node) bool { return node.Name == host },
+			func(node plan.Node) bool { return node.Machine != "" && node.Machine == facts.MachineID() },
+		} {
+			if i := slices.IndexFunc(h.Observed.Nodes, matches); i >= 0 {
+				return h.Observed.Nodes[i]
+			}
+		}
+	}
+	return plan.Node{}
+}

@@ -15,6 +15,7 @@ import (
 	"kud/orchestrator/internal/driver/toolchain"
 	"kud/orchestrator/internal/driver/workdir"
 	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/kubernetes/marks"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -106,4 +107,22 @@ type GivenGates struct {
 // Gates returns the feature gates that each node is given.
 func (k Kubespray) Gates(ctx context.Context, nodes Runner, out ansible.Reporter) (map[string]GivenGates, error) {
 	return ansible.Decode[GivenGates](nodes.Run(ctx, k.Own("gates.yml"), out))
+}
+
+// GivenMarks is a host's report of marks.yml.
+type GivenMarks struct {
+	Node string
+	marks.Marks
+}
+
+// Marks returns the labels and taints that each node is given.
+func (k Kubespray) Marks(ctx context.Context, nodes Runner, out ansible.Reporter) (map[string]GivenMarks, error) {
+	return ansible.Decode[GivenMarks](nodes.Run(ctx, k.Own("marks.yml"), out))
+}
+
+// Facts gathers those of some hosts, as kubespray would.
+func (k Kubespray) Facts(ctx context.Context, nodes Runner, hosts []string, out ansible.Reporter) (map[string]map[string]any, error) {
+	playbook := k.Optimized(Own("facts.yml", hosts...)).WithEnv("ANSIBLE_CACHE_PLUGIN=memory", "ANSIBLE_PIPELINING=1")
+	playbook.Limit = hosts
+	return ansible.Decode[map[string]any](nodes.Run(ctx, playbook, out))
 }

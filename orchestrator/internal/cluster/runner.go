@@ -68,6 +68,8 @@ type Script struct {
 	// Arguments are the same for all hosts. ArgumentsOf, when set, adds those of one.
 	Arguments   []string
 	ArgumentsOf func(host string) []string
+	// Input, when it is not nil, holds each host's. Neither that nor the output then reaches a log, and the hosts need Python.
+	Input map[string]string
 	// InTurn takes one host at a time, and stops at the first that fails.
 	InTurn    bool
 	Impatient bool
@@ -89,9 +91,13 @@ func (s Script) ArgumentsFor(host string) []string {
 func (s Script) playbook() Playbook {
 	var chosen ansible.OrderedMap
 	for _, host := range s.Hosts {
-		chosen = append(chosen, ansible.Pair{Key: host, Value: map[string]any{"kud_arguments": Texts(s.ArgumentsFor(host))}})
+		vars := map[string]any{"kud_arguments": Texts(s.ArgumentsFor(host)), "kud_input": ansible.Text(s.Input[host])}
+		chosen = append(chosen, ansible.Pair{Key: host, Value: vars})
 	}
 	playbook := Own("script.yml", s.Hosts...).With(map[string]any{"kud_title": s.Title, "kud_scripts": s.Files})
+	if s.Input != nil {
+		playbook.Path = "private.yml"
+	}
 	if playbook.Impatient, playbook.Overlays = s.Impatient, s.Overlays; s.InTurn {
 		playbook.Vars["kud_serial"] = "1"
 	}

@@ -11,6 +11,13 @@ import (
 // ComponentsQuestion has components.sh report.
 const ComponentsQuestion = "components=yes"
 
+// ReadComponents asks some hosts what their static pods and kube-proxy run with, and are to.
+func ReadComponents(ctx context.Context, nodes Runner, hosts []string, out *engine.Output) (Answers, error) {
+	return nodes.Script(ctx, Script{
+		Title: "Read the components' settings", Files: []string{"components.sh"}, Hosts: hosts, Arguments: []string{ComponentsQuestion},
+	}, out)
+}
+
 // Forget removes what kubespray's reset leaves of kud's.
 func Forget(ctx context.Context, nodes Runner, hosts []string, out *engine.Output) error {
 	answers, err := nodes.Script(ctx, Script{

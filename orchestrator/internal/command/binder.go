@@ -6,6 +6,8 @@ import (
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/cluster/rolling"
+	"kud/orchestrator/internal/cluster/survey"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/driver/toolchain"
 	"kud/orchestrator/internal/engine"
@@ -26,6 +28,8 @@ type binder struct {
 	*target
 	plan    *plan.Plan
 	resumer engine.Resumer
+	// found is what comparing the cluster has given.
+	found survey.Result
 
 	playbooks cluster.Kubespray
 	inputs    *cluster.Inputs
@@ -48,7 +52,9 @@ func newBinder(t *target, p *plan.Plan) *binder {
 		fetcher: deploy.NewFetcher(cfg.Mirror, t.work.HelmCache()), options: deploy.OptionsOf(cfg),
 		policy: &katapolicy.Steps{API: t.api, Class: p.WebhookClass, Permanent: cfg.Webhook.Permanent},
 	}
-	b.given = &kubespray.Given{Plan: p, Inputs: b.inputs, Dir: toolchain.KubesprayDir(cfg.Toolchain, t.Release)}
+	b.given = &kubespray.Given{
+		Plan: p, Inputs: b.inputs, Dir: toolchain.KubesprayDir(cfg.Toolchain, t.Release), Checkout: t.checkout(), Masker: b.masker(),
+	}
 	b.kata = &kata.Steps{
 		Source: p.Kata, Recorded: t.Record.Kata, Asked: cfg.Kata, Mirror: cfg.Mirror, Cache: t.work.HelmCache(), API: t.api, Objects: b.objects,
 	}
@@ -95,14 +101,23 @@ func (b *binder) onConnect() []cluster.APIAction {
 	if b.readOnly {
 		return nil
 	}
-	return []cluster.APIAction{katapolicy.RemoveLeftovers, b.prune().ReportUnlisted}
+	actions := []cluster.APIAction{katapolicy.RemoveLeftovers, b.prune().ReportUnlisted}
+	if !b.IsExternal() {
+		actions = append(actions, rolling.Uncordon)
+	}
+	return actions
 }
 
 func (b *binder) kubespray() kubespray.Step {
 	return kubespray.Step{
 		Plan: b.plan, Kubespray: b.playbooks, Hosts: b.hosts(), Nodes: b.nodes, API: b.api, Store: b.store,
 		Objects: b.objects, Given: b.given, Health: healthCheck(b.Cluster, b.plan),
+		Roller: b.roller(), Rendered: b.found.Rendered, Facts: b.found.Facts, ComparesPods: b.comparesPods(),
 	}
+}
+
+func (b *binder) roller() rolling.Roller {
+	return rolling.Roller{Hosts: b.hosts(), Nodes: b.nodes, API: b.api, Timeout: b.Config.HealthTimeout}
 }
 
 func (b *binder) cloud() cloud.Steps {

@@ -24,20 +24,31 @@ func Plan(ctx context.Context, request Request) (*plan.Plan, error) {
 func Check(ctx context.Context, request Request) (*plan.Plan, error) {
 	t, err := openToRun(ctx, request, plan.Apply, readOnly)
 	defer t.close()
-	if err != nil {
-		return refused(t, err)
-	}
 	t.Thorough = true
+	b, err := inspect(ctx, t, err)
+	if err != nil {
+		return nil, err
+	}
+	return b.plan, nil
+}
+
+// inspect looks at the nodes, and plans with that. It takes the error of opening the target.
+func inspect(ctx context.Context, t *target, err error) (*binder, error) {
+	if err != nil {
+		p, err := refused(t, err)
+		return &binder{plan: p}, err
+	}
 	if !t.hasHosts() && !t.IsExternal() {
-		return decide(ctx, t).plan, nil
+		return decide(ctx, t), nil
 	}
 	if err := t.logIn(); err != nil {
 		return nil, err
 	}
-	if err := newBinder(t, t.Plan()).workOf(plan.Step{Name: plan.Preflight}).Run(ctx, request.output()); !t.hasLooked() {
+	t.readCheckoutAhead()
+	if err := newBinder(t, t.Plan()).workOf(plan.Step{Name: plan.Preflight}).Run(ctx, t.request.output()); !t.hasLooked() {
 		return nil, err
 	}
-	return decide(ctx, t).plan, nil
+	return decide(ctx, t), nil
 }
 
 func refused(t *target, err error) (*plan.Plan, error) {
@@ -60,12 +71,31 @@ func decide(ctx context.Context, t *target) *binder {
 	if compares || t.readOnly {
 		b.plan.ChoosePlaybook(t.store.Journal().Applied, b.given.Applied, b.resumer.Selection)
 	}
+	if t.Observed != nil {
+		b.plan.NoteEdits(t.Observed, t.store.Journal().Unrecorded)
+	}
+	switch {
+	case b.canSurvey():
+		b.survey(ctx)
 	// Rendering takes seconds, which a run with nothing for kubespray to do is spared.
-	if t.Goal == plan.Apply && (t.readOnly || (compares && b.plan.RunsKubespray())) {
-		t.Foresee(ctx, b.plan, b.askKubeadm(ctx)...)
+	case t.Goal == plan.Apply && (t.readOnly || (compares && b.plan.RunsKubespray())):
+		b.outline(ctx)
 	}
 	b.plan.SpareRunningCluster(t.store.Journal().Applied, b.given.Applied)
 	return b
+}
+
+// outline renders without the hosts' facts, which shows errors and the roles that a change reaches.
+func (b *binder) outline(ctx context.Context) {
+	report, err := b.foresee(ctx, nil)
+	if b.found.Rendered = report; err != nil {
+		b.plan.RunWhole("kud cannot go through its tasks: " + err.Error())
+	} else if b.hasLooked() {
+		b.plan.RunWhole("the hosts could not be compared")
+	} else if run := b.plan.Trace(report); run != nil {
+		b.plan.UseSmallest(run, b.store.Journal().Applied)
+		b.plan.Decide(b.store.Journal(), b.resumer.Fingerprints, b.resumer.Selection)
+	}
 }
 
 // askKubeadm returns, for `kud check` on nodes that have joined, the validator that is their own kubeadm.

@@ -60,6 +60,7 @@ func (r *run) run(ctx context.Context) error {
 	}
 	steps := engine.Engine{Events: r.request.Events, OpenLog: r.openLog, Explain: r.explain}
 	release := r.Release.Tag
+	r.readCheckoutAhead()
 	_, unreached := steps.Run(ctx, fromFiles.bind(fromFiles.plan.Steps[:1]))
 	if unreached != nil && r.Record.Installed && r.Record.PolicyAPI && !r.IsExternal() && r.Findings.Err() == nil {
 		_, _ = steps.Run(ctx, fromFiles.bind([]plan.Step{plan.LeftoversStep})) // it skips rather than fails
@@ -76,6 +77,7 @@ func (r *run) run(ctx context.Context) error {
 	if err := errors.Join(r.request.report(b.plan.Findings), unreached); err != nil {
 		return err
 	}
+	r.show(b)
 	if err := confirm(ctx, r.request, r.Goal, b.plan); err != nil {
 		return err
 	}
@@ -83,9 +85,22 @@ func (r *run) run(ctx context.Context) error {
 	err := r.adoptPlan(b.plan)
 	if err == nil {
 		r.request.Events.Emit(planned(b.plan))
+		b.takeFirstCopies(ctx)
 		r.failedTests, err = steps.Run(ctx, b.bind(b.plan.Steps[1:]))
+		b.renewCopies(ctx)
 	}
 	return err
+}
+
+// show puts the changes before the question.
+func (r *run) show(b *binder) {
+	const linesOfNewObject = 30
+	if len(b.plan.Changes) > 0 {
+		r.request.note(b.plan.Changes.Text(linesOfNewObject))
+	}
+	if unknown := b.found.Unknown; unknown != nil {
+		r.request.warn("kud could not compare " + r.request.output().Summary(unknown))
+	}
 }
 
 // errorsRestOnRecord reports whether they would be gone if the nodes had been rebuilt, as they may have been.

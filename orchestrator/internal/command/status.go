@@ -6,15 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/cluster/health"
 	"kud/orchestrator/internal/cluster/kata"
+	"kud/orchestrator/internal/cluster/survey"
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/workdir"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/load"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/report/status"
@@ -98,9 +104,10 @@ func addHealth(ctx context.Context, shown *status.Cluster, t *target, p *plan.Pl
 		summary.Fault, err = addonFault(ctx, t)
 	}
 	if hasHosts && t.Record.Installed {
-		var fault string
-		fault, shown.Pending = inspectServers(ctx, t, p)
-		summary.Fault = cmp.Or(summary.Fault, fault)
+		summary.Fault = cmp.Or(summary.Fault, inspectHosts(ctx, t, p, shown))
+	}
+	if err == nil && !t.Config.Waived(survey.Check) {
+		shown.Drift = append(shown.Drift, editedObjects(ctx, t)...)
 	}
 	switch shown.Nodes = append(shown.Nodes, summary.Nodes...); {
 	case err != nil:
@@ -148,15 +155,45 @@ func addonFault(ctx context.Context, t *target) (fault string, err error) {
 	return "", err
 }
 
-// inspectServers asks over SSH for what the API server does not show. `kud check` tells of a host that is silent.
-func inspectServers(ctx context.Context, t *target, p *plan.Plan) (fault string, pending []component.Difference) {
+// inspectHosts asks over SSH for what the API server does not show, and returns any fault. `kud check` tells of a host that is silent.
+func inspectHosts(ctx context.Context, t *target, p *plan.Plan, shown *status.Cluster) (fault string) {
 	answers, _ := t.nodes.Script(ctx, cluster.Script{
-		Title: "Look at etcd and the control plane", Files: []string{"etcd.sh", "members.sh", "components.sh"},
-		Hosts: p.Change.Servers(), Arguments: []string{cluster.ComponentsQuestion}, Impatient: true,
+		Title: "Look at the hosts", Files: []string{"etcd.sh", "members.sh", "components.sh", "applied.sh"},
+		Hosts: p.Change.Members(), Arguments: []string{cluster.ComponentsQuestion}, Impatient: true,
 	}, t.request.output())
-	for _, host := range p.Change.Servers() {
+	for _, host := range p.Change.Members() {
 		fault = cmp.Or(fault, plan.EtcdFault(answers[host]))
+		for _, edit := range t.store.Journal().Unrecorded.ByHand(host, answers[host]["files/edited"]) {
+			if _, path, _ := strings.Cut(edit, " "); !t.Config.Waived(survey.Check) {
+				shown.Drift = append(shown.Drift, path+" on "+host)
+			}
+		}
 	}
-	pending, _ = plan.PendingSettings(t.Inventory, p.ProxyMode, answers)
-	return fault, pending
+	shown.Pending, _ = plan.PendingSettings(t.Inventory, p.ProxyMode, answers)
+	for _, pending := range shown.Pending {
+		if present, wanted := component.Manifest(answers[pending.Host], pending.Component); !component.SameManifest(present, wanted) {
+			shown.Drift = append(shown.Drift, kubespray.Manifests+pending.Component+".yaml on "+pending.Host)
+		}
+	}
+	return fault
+}
+
+func editedObjects(ctx context.Context, t *target) (edited []string) {
+	client, out := t.api.Client(), t.request.output()
+	var drifted []deploy.Drifted
+	applied, err := deploy.ReadApplied(ctx, client)
+	if err == nil {
+		drifted, err = t.owners().Drift(ctx, deploy.Options{}.On(client, out), applied, diff.Masker{Mask: t.request.Secrets.Mask})
+	}
+	for _, object := range drifted {
+		edited = append(edited, object.Change.Target)
+	}
+	marked, failed := client.Nodes().Marked(ctx)
+	for _, node := range slices.Sorted(maps.Keys(survey.LostMarks(marked))) {
+		edited = append(edited, "the labels or taints of "+node)
+	}
+	if err = errors.Join(err, failed); err != nil {
+		out.Warnf("kud cannot tell whether objects were edited: %s", out.Summary(err))
+	}
+	return edited
 }

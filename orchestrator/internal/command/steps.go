@@ -12,6 +12,7 @@ import (
 	"kud/orchestrator/internal/state/backup"
 	"kud/orchestrator/internal/steps/adopt"
 	"kud/orchestrator/internal/steps/controlplane"
+	"kud/orchestrator/internal/steps/drift"
 	"kud/orchestrator/internal/steps/etcdvolume"
 	"kud/orchestrator/internal/steps/gates"
 	"kud/orchestrator/internal/steps/healthcheck"
@@ -62,11 +63,16 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 			Nodes: b.nodes, Volumes: b.plan.Volumes, EtcdIsPod: b.plan.EtcdIsPod, FormatUnmarked: b.Config.Waived(nodes.UnmarkedData),
 		}.Work()
 	},
+	plan.Drift: func(b *binder, _ plan.Step) engine.Work {
+		return drift.Step{
+			Waves: b.plan.Change.Waves(b.found.Repairs), Objects: b.found.Objects, Marks: b.found.Marks, Roller: b.roller(), API: b.api, Options: b.options,
+		}.Work()
+	},
 	plan.Kubespray: func(b *binder, _ plan.Step) engine.Work { return b.kubespray().Work() },
 	plan.ControlPlane: func(b *binder, _ plan.Step) engine.Work {
 		return controlplane.Step{
 			Hosts: b.hosts(), Change: b.plan.Change, ProxyMode: b.plan.ProxyMode,
-			Nodes: b.nodes, API: b.api, Store: b.store, Timeout: b.Config.HealthTimeout,
+			Nodes: b.nodes, API: b.api, Store: b.store, Roller: b.roller(),
 		}.Work()
 	},
 	plan.Restore: func(b *binder, _ plan.Step) engine.Work { return b.restore().Data() },

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"kud/inventory"
 	"kud/orchestrator/internal/cluster"
@@ -16,6 +17,7 @@ import (
 	"kud/orchestrator/internal/load"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // target is the cluster that a command works on: what was loaded, and the ways to it. No step gets one.
@@ -24,12 +26,16 @@ type target struct {
 	request Request
 	// readOnly keeps the command out of KUD_ROOT, and from downloads.
 	readOnly bool
-	work     workdir.Dir
-	tools    toolchain.Toolchain
-	store    *cluster.Store
-	nodes    *cluster.Nodes
-	api      *cluster.API
-	lock     *cluster.Lock
+	// showsDiff is set for `kud diff`.
+	showsDiff bool
+	// checkouts holds the content of kubespray's, by folder.
+	checkouts map[string]func() *fingerprint.Source
+	work      workdir.Dir
+	tools     toolchain.Toolchain
+	store     *cluster.Store
+	nodes     *cluster.Nodes
+	api       *cluster.API
+	lock      *cluster.Lock
 
 	locked   bool
 	cleanUps []func()
@@ -40,6 +46,7 @@ const readOnly, readWrite = true, false
 // open reads every file. Its target is to be closed, and has the findings, also beside an error.
 func open(ctx context.Context, request Request, goal plan.Goal, readOnly bool) (_ *target, err error) {
 	t := &target{Cluster: &load.Cluster{Input: plan.Input{Goal: goal, Config: request.Config}}, request: request, readOnly: readOnly}
+	t.checkouts = map[string]func() *fingerprint.Source{}
 	var cleanUp func()
 	if t.work, cleanUp, err = workdir.New(); err != nil {
 		return t, err
@@ -67,6 +74,7 @@ func openToRun(ctx context.Context, request Request, goal plan.Goal, readOnly bo
 	t, err := open(ctx, request, goal, readOnly)
 	if err == nil {
 		t.CheckLogins()
+		t.HideVaultedValues(request.Secrets)
 		t.store.Open(&t.Findings)
 		t.Deployed = t.store.Journal().Deployed
 	}
@@ -111,6 +119,22 @@ func (t *target) useToolchain(ctx context.Context) (err error) {
 	runner.Bin, runner.Config = t.tools.AnsibleBin, filepath.Join(t.tools.Kubespray, "ansible.cfg")
 	t.nodes.UseAnsible(runner)
 	return err
+}
+
+// checkout returns a function that reads kubespray's files once.
+func (t *target) checkout() func() *fingerprint.Source {
+	dir := toolchain.KubesprayDir(t.Config.Toolchain, t.Release)
+	if t.checkouts[dir] == nil {
+		t.checkouts[dir] = sync.OnceValue(func() *fingerprint.Source { return fingerprint.Checkout(dir) })
+	}
+	return t.checkouts[dir]
+}
+
+// readCheckoutAhead uses the time in which the nodes answer.
+func (t *target) readCheckoutAhead() {
+	if t.Goal == plan.Apply && !t.IsExternal() {
+		go t.checkout()()
+	}
 }
 
 func (t *target) logIn() (err error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
 )
@@ -18,6 +19,9 @@ type Action func(context.Context, *Output) error
 // Check is a live check. It returns what is missing of a finished step's work, or "". An error means unknown, never absent. It writes nothing.
 type Check func(context.Context, *Output) (fault string, err error)
 
+// Preview returns what a step would change. It writes nothing.
+type Preview func(context.Context, diff.Masker, *Output) (diff.Changes, error)
+
 // Work is the working half of a step. Its Spec in the package plan is the other.
 type Work struct {
 	Run Action
@@ -25,6 +29,8 @@ type Work struct {
 	Fingerprint func(context.Context) string
 	// Verify is nil for a step of which preflight has seen all that there is to see.
 	Verify Check
+	// Preview is nil for a step whose work kud cannot show beforehand.
+	Preview Preview
 	// Keep, when set, follows a live check that has passed.
 	Keep func() error
 	// Partial is set when the step leaves some of its work for a later run.
@@ -66,7 +72,9 @@ func (r Resumer) Step(step plan.Step, work Work) Step {
 		if !spec.Harmless {
 			err := r.Store.Begin(func(journal *state.Journal) {
 				r.Plan.Outdate(journal, step.Name)
-				journal.Put(entry)
+				if journal.Put(entry); spec.EditsFiles {
+					r.Plan.NoteUnrecorded(journal)
+				}
 			})
 			if err != nil {
 				return err

@@ -28,7 +28,17 @@ func withRetries(ctx context.Context, act Action, pauses []time.Duration, out *O
 	return err
 }
 
+// Final is an error after which a step is not tried again, whatever it says.
+type Final struct{ Err error }
+
+func (f Final) Error() string { return f.Err.Error() }
+
+func (f Final) Unwrap() error { return f.Err }
+
 func isTransient(err error) bool {
+	if _, final := errors.AsType[Final](err); final {
+		return false
+	}
 	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
 		return !slices.ContainsFunc(failed.Failures, func(host ansible.HostFailure) bool { return !diagnose.Transient(host.Message) })
 	}

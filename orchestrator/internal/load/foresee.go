@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 
 	"kud/orchestrator/internal/driver/toolchain"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/render"
+	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/validate/rendered"
 )
 
@@ -22,24 +25,36 @@ func (c *Cluster) Renderer(p *plan.Plan) (render.Renderer, error) {
 	renderer.Defaults, renderer.Imposed = p.AnsibleVariables()
 	if tools.Kubespray == "" {
 		return renderer, errors.New("there is no checkout here, which `kud --install_pkg` would fetch")
+	} else if !state.Exists(filepath.Join(tools.Kubespray, "roles", "kubespray_defaults")) {
+		return renderer, fmt.Errorf("%s has no role kubespray_defaults", tools.Kubespray)
 	}
 	return renderer, nil
 }
 
-// Foresee adds to a plan what kubespray's own tasks and templates make of its variables.
-func (c *Cluster) Foresee(ctx context.Context, p *plan.Plan, onNodes ...rendered.Validator) {
+// Foresee adds to a plan what kubespray's own tasks and templates make of its variables. With the facts of running hosts,
+// each gets its own files. The error is also in the plan.
+func (c *Cluster) Foresee(ctx context.Context, p *plan.Plan, facts map[string]map[string]any, onNodes ...rendered.Validator) (*render.Report, error) {
 	if c.IsExternal() || len(c.Inventory.Hosts) == 0 || c.Release.Tag == "" {
-		return
+		return nil, errors.New("the cluster has no kubespray")
 	}
-	if _, err := c.foresee(ctx, p, onNodes); err != nil {
+	report, err := c.foresee(ctx, p, facts, onNodes)
+	if err != nil {
 		p.Unchecked = fmt.Sprintf("Values with templates, and the files that kubespray would write, were not checked: %v.", err)
 	}
+	return report, err
 }
 
-func (c *Cluster) foresee(ctx context.Context, p *plan.Plan, onNodes []rendered.Validator) (*render.Report, error) {
+func (c *Cluster) foresee(ctx context.Context, p *plan.Plan, facts map[string]map[string]any, onNodes []rendered.Validator) (*render.Report, error) {
 	renderer, err := c.Renderer(p)
 	if err != nil {
 		return nil, err
+	}
+	if renderer.Changed = p.Change.Traced(); facts != nil {
+		renderer.Changed, renderer.EveryHost, renderer.Facts = p.Change.Variables, true, map[string]map[string]any{}
+	}
+	for host, gathered := range facts {
+		renderer.Facts[host] = kubespray.RunningResults()
+		maps.Copy(renderer.Facts[host], gathered)
 	}
 	report, err := renderer.Render(ctx)
 	if err != nil {

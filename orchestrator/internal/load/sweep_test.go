@@ -73,7 +73,7 @@ func foreseeWith(t *testing.T, source config.Toolchain, variables map[string]any
 	}})
 	require.NoError(t, err)
 	p := c.Plan()
-	report, err := c.foresee(t.Context(), p, nil)
+	report, err := c.Foresee(t.Context(), p, nil)
 	require.NoError(t, err)
 	failed := report.Unexplained
 	for _, fault := range report.Faults {

@@ -81,6 +81,10 @@ func planWithHosts(in *Input, plan *Plan) draft {
 	}
 	plan.Mirror, plan.unknownMirror = storableMirror(in), change.UnknownMirror(in)
 	plan.Record = remember(in, existing, set, plan, kata, abandonedUpgrade)
+	if plan.Kubernetes, _ = hostvars.Literal(set.Effective(input.KubeVersion)); set.Effective(input.KubeVersion) == nil {
+		plan.Kubernetes = in.Release.KubeDefault
+	}
+	plan.NetworkPlugin = plan.Record.BuiltWith["kube_network_plugin"]
 	vars.ShowFileVariables(in, set, found)
 	return draft{in, existing, set, kata, plan}
 }

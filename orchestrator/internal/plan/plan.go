@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kud/inventory"
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/component"
@@ -29,6 +30,11 @@ type Plan struct {
 	Optimizations []Optimization   `json:"levers,omitempty"`
 	// Change is what differs on a running cluster.
 	Change Change `json:"change"`
+	// Changes holds the differences one by one. A plan from files knows only those of variables and hosts.
+	Changes diff.Changes `json:"changes,omitempty"`
+	// Kubernetes and NetworkPlugin are empty when only Ansible can tell.
+	Kubernetes    string `json:"kubernetes,omitempty"`
+	NetworkPlugin string `json:"networkPlugin,omitempty"`
 	// Provisional is set while the nodes have not been looked at.
 	Provisional bool `json:"provisional"`
 	// Unchecked says what the plan could not ask kubespray's own files.

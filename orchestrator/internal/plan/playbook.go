@@ -38,8 +38,10 @@ func (p *Plan) describeRestarts(last *state.Applied) {
 		pending = append(pending, "\n"+difference.String())
 	}
 	servers := c.ControlPlaneHosts()
-	switch {
-	case kubespray.Decision == Run && kubespray.Impact != "" && len(servers) > 0:
+	switch step.Impact, step.Confirmation = "", Required; {
+	case c.Smallest != nil && c.Smallest.ChangesKubeadm && len(pending) > 0:
+		step.Impact = "it also restarts what is not in effect since before this change:" + strings.Join(pending, "")
+	case c.Smallest == nil && kubespray.Decision == Run && kubespray.Impact != "" && len(servers) > 0:
 		step.Impact = fmt.Sprintf("it restarts what has new settings: the API server, controller manager and scheduler on %s, "+
 			"one host at a time, and kube-proxy",
 			finding.List(servers))
@@ -61,6 +63,7 @@ func (p *Plan) ChoosePlaybook(last *state.Applied, now state.Applied, selection 
 		}
 	}
 	p.describeRestarts(last)
+	p.listChanges(last, now)
 }
 
 func (p *Plan) chooseForRunningCluster(step *Step, last *state.Applied, now state.Applied, selection Selection) {
@@ -68,7 +71,7 @@ func (p *Plan) chooseForRunningCluster(step *Step, last *state.Applied, now stat
 		p.Findings = append(p.Findings, change.GuardMirror(p.unknownMirror, *last, now, p.Provisional)...)
 	}
 	asked := change.Demand{Runs: step.Decision == Run, Repairs: p.Live.Stopped != "" || selection.Force,
-		Named: p.chosen(selection)[Kubespray] != ""}
+		Named: p.chosen(selection)[Kubespray] != "", Broken: p.Live.Stopped != ""}
 	if impact := p.Change.Narrow(last, now, asked, &p.Findings); asked.Runs || p.Change.Upgrade != nil {
 		step.Impact = cmp.Or(impact, step.Impact)
 		p.describeKubespray(step)
@@ -84,6 +87,9 @@ func (p *Plan) describeKubespray(step *Step) {
 	}
 	if len(c.Batches) > 0 {
 		step.Description += " on " + finding.List(slices.Concat(c.Batches...))
+	}
+	if c.Untraced != "" {
+		step.Description += ", since " + c.Untraced
 	}
 	for _, removed := range c.Leaving {
 		removal := p.step(Remove + "/" + removed.Name)

@@ -23,6 +23,10 @@ type Spec struct {
 	SavesRecord bool
 	// OnHosts is set when its work is on the hosts and not in etcd, so that its journal entry survives a restore.
 	OnHosts bool
+	// Installs is set when a run of it is a change that a diff shows.
+	Installs bool
+	// EditsFiles is set when it may edit the hosts' managed files, so that they take new copies after it.
+	EditsFiles bool
 	// Retries holds the wait before each further attempt after a transient error.
 	Retries []time.Duration
 	// Weight is its rough share of a run's time, beyond what every step takes.
@@ -78,9 +82,11 @@ var specs = []Spec{
 		drift:       func(p *Plan) string { return p.Live.Unprepared },
 	},
 	{
-		Kind: EtcdVolume, list: listEtcdVolume, Log: kubernetesLog, Resumable: true, OnHosts: true,
+		Kind: EtcdVolume, list: listEtcdVolume, Installs: true, Log: kubernetesLog, Resumable: true, OnHosts: true,
 		drift: func(p *Plan) string { return p.Live.Unmounted },
 	},
+	{Kind: Drift, list: func(draft) []Step { return nil }, Log: kubernetesLog, why: "there are edits by hand",
+		invalidates: func(_ *Plan, journal *state.Journal) { invalidate(journal, "edits are undone before it", Health) }},
 	{
 		Kind: Kubespray, list: listKubespray, Log: kubernetesLog, Resumable: true, OnHosts: true, Retries: seconds(30), Weight: 100,
 		Needs:       []string{Snapshot, Preconfigure, EtcdVolume, Leftovers, ControlPlane, Kubeconfig},
@@ -98,21 +104,22 @@ var specs = []Spec{
 		},
 	},
 	{
-		Kind: Restore, list: listRestore, Log: "restore.log",
+		Kind: Restore, list: listRestore, Log: "restore.log", EditsFiles: true,
 		invalidates: func(_ *Plan, journal *state.Journal) { invalidate(journal, "a backup is restored before it", Health) },
 	},
 	{Kind: Kubeconfig, list: listKubeconfig, Log: kubernetesLog, Harmless: true},
-	{Kind: CloudController, list: listCloudController, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
+	{Kind: CloudController, list: listCloudController, Installs: true, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
 	{Kind: Health, list: listHealth, Log: "health.log", Needs: needsAPI, Resumable: true, OnHosts: true, Weight: 4},
 	{Kind: FeatureGates, list: listFeatureGates, Log: "feature-gates.log", Needs: []string{ControlPlane, Kubeconfig}, Resumable: true,
 		OnHosts: true},
-	{Kind: CSI, list: listCSI, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
-	{Kind: Manifests, list: listManifests, Log: "manifests.log", Needs: needsAPI, Resumable: true, Retries: seconds(3, 10)},
-	{Kind: Kata, list: listKata, Log: "setup-kata.log", Needs: []string{KataChartPull, Kubeconfig}, Resumable: true,
-		Retries: seconds(5, 15), Weight: 8},
-	{Kind: Addon, list: listAddon, Needs: []string{AddonSetup, Kubeconfig}, Resumable: true, Retries: seconds(3, 10, 20), Weight: 4},
+	{Kind: CSI, list: listCSI, Installs: true, Log: cloudLog, Needs: needsAPI, Resumable: true, Retries: seconds(5, 15)},
+	{Kind: Manifests, list: listManifests, Installs: true, Log: "manifests.log", Needs: needsAPI, Resumable: true, Retries: seconds(3, 10)},
+	{Kind: Kata, list: listKata, Installs: true, Log: "setup-kata.log", Needs: []string{KataChartPull, Kubeconfig}, Resumable: true,
+		Retries: seconds(5, 15), Weight: 8, EditsFiles: true},
+	{Kind: Addon, list: listAddon, Installs: true, Needs: []string{AddonSetup, Kubeconfig}, Resumable: true, Retries: seconds(3, 10, 20), Weight: 4,
+		EditsFiles: true},
 	{Kind: Prune, list: listPrune, Log: "prune.log", Needs: needsAPI},
-	{Kind: Machines, list: listMachines, Log: "machines.log", Needs: needsAPI, Resumable: true},
+	{Kind: Machines, list: listMachines, Installs: true, Log: "machines.log", Needs: needsAPI, Resumable: true},
 	{Kind: Webhook, list: listWebhook, Log: "setup-kata-webhook.log", Needs: []string{Kubeconfig, WebhookReset}},
 	{Kind: TestScript, list: listTestScript, Needs: []string{Kubeconfig, Webhook, WebhookReset}, Weight: 4,
 		why: "tests that are asked for always run"},
@@ -139,11 +146,18 @@ func invalidate(journal *state.Journal, why string, kinds ...string) {
 
 func invalidateAfterKubespray(p *Plan, journal *state.Journal) {
 	const why = "kubespray runs before it"
-	if p.step(ControlPlane) != nil {
+	smallest := p.Change.Smallest
+	if p.step(ControlPlane) != nil && (smallest == nil || smallest.ChangesKubeadm) {
 		journal.Put(state.Entry{Step: ControlPlane, Status: state.Outdated, Message: why, Time: journal.Run.Time, Log: kubernetesLog})
 	}
+	invalidate(journal, why, FeatureGates)
+	if smallest == nil || smallest.ChangesPods {
+		invalidate(journal, why, Health)
+	}
 	// kubespray rewrites containerd's configuration, and a node that joins has nothing of the addons.
-	invalidate(journal, why, Health, FeatureGates, Kata)
+	if smallest == nil || smallest.ChangesRuntime {
+		invalidate(journal, why, Kata)
+	}
 	if p.Live.Unjoined != "" {
 		invalidate(journal, why, Addon)
 	}

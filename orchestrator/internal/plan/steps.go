@@ -35,6 +35,7 @@ const (
 
 	Snapshot     = "backup"
 	Remove       = "remove"
+	Drift        = "drift"
 	ControlPlane = "control-plane"
 	Authority    = "authority"
 	Restore      = "restore"
@@ -89,7 +90,7 @@ var (
 	// What can fail in seconds comes ahead of kubespray.
 	applyOrder = []string{
 		Preflight, Leftovers, AddonSetup, KataChartPull, CloudSetup, Snapshot, Authority, Remove,
-		Preconfigure, EtcdVolume, Kubespray, ControlPlane, Restore,
+		Preconfigure, EtcdVolume, Drift, Kubespray, ControlPlane, Restore,
 		Kubeconfig, CloudController, Health, FeatureGates, CSI, Manifests, Kata, Addon, Prune, Machines, Remove,
 		Webhook, TestScript, WebhookReset,
 	}
@@ -100,7 +101,7 @@ var (
 	backupOrder  = []string{Preflight, Snapshot}
 	resetOrder   = []string{Preflight, Snapshot, ResetCluster}
 
-	externalApplyOrder = []string{Kubeconfig, AddonSetup, KataChartPull, Manifests, Kata, Addon, Prune, Webhook, TestScript, WebhookReset}
+	externalApplyOrder = []string{Kubeconfig, AddonSetup, KataChartPull, Drift, Manifests, Kata, Addon, Prune, Webhook, TestScript, WebhookReset}
 	externalTestOrder  = []string{Kubeconfig, Webhook, TestScript, WebhookReset}
 )
 

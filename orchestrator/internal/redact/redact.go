@@ -82,6 +82,22 @@ func (s *Secrets) Add(value string) {
 	}
 }
 
+// AddAll makes secrets of the texts at any depth of a value.
+func (s *Secrets) AddAll(value any) {
+	switch value := value.(type) {
+	case string:
+		s.Add(value)
+	case []any:
+		for _, item := range value {
+			s.AddAll(item)
+		}
+	case map[string]any:
+		for _, item := range value {
+			s.AddAll(item)
+		}
+	}
+}
+
 // AddVariables adds the values, at any depth, that are named like secrets, and
 // those that they refer to, as in ansible_password: "{{ login }}".
 func (s *Secrets) AddVariables(vars map[string]any) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -37,6 +36,8 @@ type Renderer struct {
 	Facts map[string]map[string]any
 	// EveryHost gives each host its own files. Without it, one host stands for all that have the same variables.
 	EveryHost bool
+	// Changed names the variables to trace.
+	Changed []string
 }
 
 type request struct {
@@ -48,13 +49,11 @@ type request struct {
 	Personal []string                  `json:"personal"`
 	Facts    map[string]map[string]any `json:"facts"`
 	Doubted  []FileID                  `json:"doubted"`
+	Changed  []string                  `json:"changed"`
 }
 
 // Render goes through cluster.yml. The files that are doubted come with their variants.
 func (r Renderer) Render(ctx context.Context, doubted ...FileID) (*Report, error) {
-	if _, err := os.Stat(filepath.Join(r.Checkout, "roles", "kubespray_defaults")); err != nil {
-		return nil, fmt.Errorf("%s has no role kubespray_defaults", r.Checkout)
-	}
 	checkout, err := filepath.Abs(r.Checkout)
 	if err != nil {
 		return nil, err
@@ -62,7 +61,7 @@ func (r Renderer) Render(ctx context.Context, doubted ...FileID) (*Report, error
 	report := &Report{classes: classify(r.Inventory, r.EveryHost)}
 	exchange, err := r.Ansible.WriteJSON("render", request{
 		Dir: checkout, Cache: r.Cache, Playbook: kubespray.Cluster, Hosts: report.classes, Written: r.written(), Personal: personal,
-		Facts: r.Facts, Doubted: doubted,
+		Facts: r.Facts, Doubted: doubted, Changed: r.Changed,
 	})
 	if err != nil {
 		return nil, err

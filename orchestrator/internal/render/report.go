@@ -1,6 +1,13 @@
 package render
 
-import "kud/orchestrator/internal/driver/ansible/hostvars"
+import (
+	"cmp"
+	"strings"
+
+	"kud/orchestrator/internal/driver/ansible/hostvars"
+	"kud/orchestrator/internal/kubernetes/manifest"
+	"kud/orchestrator/internal/kubespray"
+)
 
 // Report is what came of the playbook. Its files and values may hold secrets, and its faults hold none.
 type Report struct {
@@ -17,6 +24,12 @@ type Report struct {
 	// Shared holds the values of a class by its first host, and Own those that differ within a class.
 	Shared map[string]map[string]hostvars.Result `json:"shared"`
 	Own    map[string]map[string]hostvars.Result `json:"own"`
+	// Trace is nil without changed variables, and beside faults.
+	Trace *Trace `json:"trace"`
+	// Facts holds the addresses that kubespray works out from real facts, by host.
+	Facts map[string]map[string]any `json:"facts"`
+	// Decrypted holds the values that came from the vault.
+	Decrypted []string `json:"decrypted"`
 	// Unable says why there is nothing else.
 	Unable string `json:"unable"`
 
@@ -69,6 +82,12 @@ type File struct {
 	Content string `json:"content"`
 	// Provisional is set when a placeholder may have gone into it, or into the choice to write it.
 	Provisional bool `json:"provisional"`
+	// Exact is set when nothing that only the run can tell has gone into the content. Facts may have.
+	Exact bool `json:"exact"`
+	// Namespace is set for objects that kubespray applies, and is for those that name none.
+	Namespace string `json:"namespace"`
+	// Task is the position in the trace of the task that writes it, if that reads a changed variable.
+	Task *int `json:"task"`
 	// Without holds the variants of a doubted file, the likeliest cause first.
 	Without []Variant `json:"without"`
 }
@@ -97,4 +116,48 @@ func (r *Report) Values() hostvars.Evaluated {
 		result, has := r.Shared[first[host]][name]
 		return result, has
 	}
+}
+
+// ManagedFiles returns the paths of the files that kubespray keeps on each host.
+func (r *Report) ManagedFiles() map[string][]string {
+	paths := map[string][]string{}
+	for _, file := range r.Files {
+		if file.Namespace == "" && !kubespray.IsTransient(file.Path) {
+			paths[file.Host] = append(paths[file.Host], file.Path)
+		}
+	}
+	for _, class := range r.classes {
+		for _, host := range class.Alike {
+			paths[host] = paths[class.Host]
+		}
+	}
+	return paths
+}
+
+// Alike returns the hosts that a rendered one stands for, and itself.
+func (r *Report) Alike(host string) []string {
+	for _, class := range r.classes {
+		if class.Host == host {
+			return append([]string{host}, class.Alike...)
+		}
+	}
+	return []string{host}
+}
+
+// Objects returns those that kubespray applies, or only those of them that a changed variable has gone into.
+func (r *Report) Objects(onlyChanged bool) (all []manifest.Object) {
+	seen := manifest.Set{}
+	for _, file := range r.Files {
+		if file.Namespace == "" || (onlyChanged && file.Task == nil) {
+			continue
+		}
+		objects, _ := manifest.ParseRendered(file.Name, strings.NewReader(file.Content)) // the checks on rendered files tell of that
+		for _, object := range objects {
+			if object.Namespace = cmp.Or(object.Namespace, file.Namespace); !seen.Has(object.Ref) {
+				seen.Add(object.Ref)
+				all = append(all, object)
+			}
+		}
+	}
+	return all
 }

@@ -1,18 +1,21 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 )
 
-// Applied is what kubespray was last given, in a form that tells what differs and shows no value.
+// Applied is what kubespray was last given, in a form that tells what differs and shows no secret.
 type Applied struct {
 	Hosts []string `json:"hosts"`
 	// Servers are the hosts of the control plane and of etcd.
 	Servers []string `json:"servers"`
 	// Variables holds a short hash for each of Hosts, apart by commas, or one for all.
 	Variables map[string]string `json:"variables"`
+	// Values holds, by variable and hash, the value as a diff may show it. A secret is masked.
+	Values map[string]map[string]string `json:"values,omitempty"`
 	// Unfinished is set from the start of a run that changes running hosts until one passes.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Interrupted names the hosts of that run. Without any, it had all.
@@ -83,9 +86,58 @@ func (a Applied) Lacks(variable string) bool { return a.Variables[variable] == "
 // Hash returns that of a host's variable, or "" if it had none.
 func (a Applied) Hash(variable, host string) string {
 	if i := slices.Index(a.Hosts, host); i >= 0 {
-		return a.hashes(variable)(i)
+		return strings.TrimSuffix(a.hashes(variable)(i), doubt)
 	}
 	return ""
+}
+
+// Describe notes the value behind each hash. show is asked once for each, with the position of a host that has it, and
+// returns "" for one that is not known.
+func (a *Applied) Describe(show func(variable, hash string, host int) string) {
+	a.Values = map[string]map[string]string{}
+	for name, hashes := range a.Variables {
+		values := map[string]string{}
+		for i, hash := range strings.Split(strings.ReplaceAll(hashes, doubt, ""), ",") {
+			if _, has := values[hash]; !has && hash != "" && i < len(a.Hosts) {
+				values[hash] = show(name, hash, i)
+			}
+		}
+		if maps.DeleteFunc(values, func(_, value string) bool { return value == "" }); len(values) > 0 {
+			a.Values[name] = values
+		}
+	}
+}
+
+// Lookup returns a function that gives a host's hash of a variable and its value. Either is "" when there is none.
+func (a Applied) Lookup(variable string) func(host string) (hash, value string) {
+	hashes, position := a.hashes(variable), positions(a.Hosts)
+	return func(host string) (hash, value string) {
+		if i, has := position[host]; has {
+			hash = strings.TrimSuffix(hashes(i), doubt)
+		}
+		return hash, a.Values[variable][hash]
+	}
+}
+
+// doubt follows the hash of a value that a change may have replaced. It then equals no other.
+const doubt = "?"
+
+// Doubting returns the state in which these hosts may have either their old or their new values of some variables.
+func (a Applied) Doubting(variables, hosts []string) Applied {
+	doubted := setOf(hosts)
+	a.Variables = maps.Clone(a.Variables)
+	for _, name := range variables {
+		hash, each := a.hashes(name), make([]string, len(a.Hosts))
+		for i, host := range a.Hosts {
+			if each[i] = hash(i); doubted[host] && !strings.HasSuffix(each[i], doubt) {
+				each[i] += doubt
+			}
+		}
+		if strings.Join(each, "") != "" {
+			a.Variables[name] = NewApplied(nil, nil, map[string][]string{name: each}).Variables[name]
+		}
+	}
+	return a
 }
 
 // InterruptedOf returns those of the hosts that a run may have left half changed.
@@ -121,6 +173,7 @@ func (a Applied) Advance(now Applied, done []string) Applied {
 		}
 	}
 	next := NewApplied(hosts, now.Servers, hashes)
+	next.Describe(func(name, hash string, _ int) string { return cmp.Or(now.Values[name][hash], a.Values[name][hash]) })
 	if slices.ContainsFunc(now.Servers, func(host string) bool { return !isDone[host] }) {
 		next.Servers = a.Servers
 	}

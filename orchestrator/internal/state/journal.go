@@ -59,12 +59,25 @@ type Journal struct {
 	Steps []Entry `json:"steps"`
 	// Applied is nil until kubespray has passed.
 	Applied *Applied `json:"applied,omitempty"`
+	// Unrecorded is set from the start of a step that may edit the hosts' files until the hosts have taken new copies of them.
+	Unrecorded *Unrecorded `json:"unrecorded,omitempty"`
 	// Deployed is what kud had installed in the cluster when it last looked, so that a plan from files can name what --prune removes.
 	Deployed []Deployed `json:"deployed,omitempty"`
 	// Stamp is new each time that the journal goes into the cluster. A journal with another than the cluster's is behind.
 	Stamp string `json:"stamp,omitempty"`
 	// Lookups holds each step's fingerprint.Baseline. The first run that finds an entry missing adds it.
 	Lookups map[string]map[string]map[string]string `json:"lookups,omitempty"`
+}
+
+// Unrecorded says what the next copies of the hosts' files must leave out.
+type Unrecorded struct {
+	// Edits holds, by host, the digest and path of each file that had been edited by hand before.
+	Edits map[string][]string `json:"edits,omitempty"`
+}
+
+// ByHand returns those of a host's edits that no step can have made. Without an Unrecorded, that is all.
+func (u *Unrecorded) ByHand(host string, edits []string) []string {
+	return slices.DeleteFunc(slices.Clone(edits), func(edit string) bool { return u != nil && !slices.Contains(u.Edits[host], edit) })
 }
 
 // Deployed is an addon, the manifests, Terraform's machines or a component of the cloud, as the cluster lists it.

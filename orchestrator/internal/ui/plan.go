@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -18,38 +19,72 @@ func newTable(out io.Writer) table { return table{tabwriter.NewWriter(out, 0, 0,
 
 func (t table) row(format string, args ...any) { _, _ = fmt.Fprintf(t, format+"\n", args...) }
 
-// Plan prints a plan for people.
-func Plan(out io.Writer, p *plan.Plan) error {
+// Plan prints a plan for people. verbose adds what seldom changes.
+func Plan(out io.Writer, p *plan.Plan, verbose bool) error {
 	t := newTable(out)
 	if len(p.Steps) > 0 {
-		t.row("Cluster %s, with kubespray %s and %s", p.Name, p.Kubespray, cmp.Or(p.Runtime, "the inventory's runtime"))
+		t.heading(p)
+		t.changes(p)
 		t.row("\nHosts")
 		for _, host := range p.Hosts {
 			t.row("  %s\t%s\t%s", host.Name, host.Address, strings.Trim(fmt.Sprint(host.Roles), "[]"))
 		}
-		t.steps(p)
-		t.row("%s", settings(p.Settings))
-		t.row("\nVariables that kud sets")
-		for _, v := range p.Variables {
-			value, err := json.Marshal(v.Shown())
-			if err != nil {
+		if t.steps(p); verbose {
+			if err := t.details(p); err != nil {
 				return err
-			}
-			t.row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
-		}
-		t.row("\nLevers that speed kubespray up")
-		for _, lever := range p.Optimizations {
-			if lever.Off == "" {
-				t.row("  %s\ton", lever.Name)
-			} else {
-				t.row("  %s\toff: %s", lever.Name, lever.Off)
 			}
 		}
 		t.row("\nThe nodes were not looked at. A cluster that is on them already keeps its settings.")
+		if !verbose {
+			t.row("--verbose adds the settings, the variables that kud sets, and the optimizations.")
+		}
 	}
 	t.unchecked(p)
 	t.findings(p.Findings)
 	return t.Flush()
+}
+
+func (t table) heading(p *plan.Plan) {
+	t.row("Cluster %s, with kubespray %s and %s", p.Name, p.Kubespray, cmp.Or(p.Runtime, "the inventory's runtime"))
+	if len(p.Hosts) > 0 {
+		t.row("Kubernetes %s, network plugin %s", cmp.Or(p.Kubernetes, "as the inventory has it"), cmp.Or(p.NetworkPlugin, "as the inventory has it"))
+	}
+}
+
+// changes leads with what files can tell.
+func (t table) changes(p *plan.Plan) {
+	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(p.Changes.Text(0), "\t", " ")), "\n")
+	lines = slices.DeleteFunc(lines, isEmpty)
+	for _, step := range p.Steps {
+		if step.Decision == plan.Run && (plan.SpecOf(step.Name).Installs || step.Name == plan.Kubespray || step.Impact != "") && step.Name != plan.ControlPlane {
+			lines = append(lines, step.Name+": "+step.Description)
+		}
+	}
+	if len(lines) == 0 {
+		lines = []string{"None in the files. `kud diff` also asks the cluster."}
+	}
+	t.row("\nChanges\n  %s", strings.Join(lines, "\n  "))
+}
+
+func (t table) details(p *plan.Plan) error {
+	t.row("%s", settings(p.Settings))
+	t.row("\nVariables that kud sets")
+	for _, v := range p.Variables {
+		value, err := json.Marshal(v.Shown())
+		if err != nil {
+			return err
+		}
+		t.row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
+	}
+	t.row("\nLevers that speed kubespray up")
+	for _, lever := range p.Optimizations {
+		if lever.Off == "" {
+			t.row("  %s\ton", lever.Name)
+		} else {
+			t.row("  %s\toff: %s", lever.Name, lever.Off)
+		}
+	}
+	return nil
 }
 
 // Check prints what the nodes showed.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/report/status"
 	"kud/orchestrator/internal/state"
 )
@@ -34,6 +35,9 @@ func Status(out io.Writer, s *status.Cluster) error {
 	t.row("Health:\t%s", strings.TrimSuffix(s.Health+": "+printable(s.Reason), ": "))
 	for _, difference := range s.Pending {
 		t.row("Not in effect:\t%s; `kud apply` offers to restart it", printable(difference.String()))
+	}
+	if len(s.Drift) > 0 {
+		t.row("Drift:\t%s; `kud diff` shows it", printable(finding.List(s.Drift)))
 	}
 	if len(s.Certificates) > 0 {
 		first, advice := s.Certificates[0], "`kud certs` lists them all"

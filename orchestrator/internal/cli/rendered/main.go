@@ -28,6 +28,7 @@ func main() {
 func run(ctx context.Context) error {
 	options := settings.New(pflag.CommandLine)
 	options.AddClusterFlags()
+	changed := pflag.StringSlice("trace", nil, "also trace these variables")
 	pflag.Parse()
 	work, cleanUp, err := workdir.New()
 	if err != nil {
@@ -47,7 +48,7 @@ func run(ctx context.Context) error {
 	if err := json.NewDecoder(os.Stdin).Decode(&renderer.Facts); err != nil {
 		return fmt.Errorf("reading the facts: %w", err)
 	}
-	renderer.EveryHost = true
+	renderer.EveryHost, renderer.Changed = true, *changed
 	report, err := renderer.Render(ctx)
 	if err != nil {
 		return err

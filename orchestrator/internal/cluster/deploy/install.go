@@ -29,6 +29,8 @@ type installation struct {
 	// made is this run's part of the entry's list.
 	made       []manifest.Ref
 	namespaces []string
+	// applied holds the objects of its manifests.
+	applied []manifest.Object
 }
 
 // Install installs or upgrades an addon, and waits until it serves.
@@ -53,6 +55,10 @@ func (c Cluster) Install(ctx context.Context, p *Package, playbook Playbook) err
 	}
 	in.entry.Made, in.entry.Stale = in.made, without(slices.DeleteFunc(slices.Concat(in.entry.Stale, in.entry.Made), manifest.Ref.HoldsData), in.made)
 	in.entry.Stamp = p.stamp
+	// The credentials of a cloud have a check of their own, and machines are scaled by others.
+	if p.Name != cloud.SecretsName && p.Name != plan.Machines {
+		c.NoteApplied(ctx, OfManifests(p.Name), in.applied)
+	}
 	for _, ref := range in.entry.Stale {
 		if !c.Prunes && p.Name != cloud.SecretsName {
 			c.Out.Warnf("%s no longer has %s. %s", plan.Owner(p.Name), ref, plan.PruneHint)
@@ -206,7 +212,7 @@ func (in *installation) applyObjects(ctx context.Context, p part) (all []manifes
 		if err := in.apply(ctx, batch); err != nil {
 			return nil, err
 		}
-		all = append(all, refs...)
+		all, in.applied = append(all, refs...), append(in.applied, batch...)
 	}
 	return all, nil
 }

@@ -36,6 +36,8 @@ func (c Cluster) Remove(ctx context.Context, entry Entry) error {
 	if err := c.remove(ctx, entry.Name, slices.Concat(entry.Stale, entry.Made), true); err != nil {
 		return err
 	}
+	c.NoteApplied(ctx, OfManifests(entry.Name), nil)
+	c.NoteApplied(ctx, OfPlaybook(entry.Name), nil)
 	return c.Client.Notes(ledgerTopic).Remove(ctx, entry.key())
 }
 

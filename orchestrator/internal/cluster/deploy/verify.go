@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/driver/helm"
-	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
@@ -31,7 +30,7 @@ func (c Cluster) verify(ctx context.Context, ref manifest.Ref) (fault string, er
 	if ref.Kind == "Job" || ref.Kind == "Pod" {
 		return "", nil // it may be removed when it is done
 	}
-	if kube.IsWorkload(ref) && !c.NoWait {
+	if ref.IsWorkload() && !c.NoWait {
 		return c.Client.WorkloadFault(ctx, ref)
 	}
 	if !isRelease(ref) {

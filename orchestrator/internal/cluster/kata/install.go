@@ -76,10 +76,8 @@ func Install(ctx context.Context, client *kube.Client, in Installation, log io.W
 // redeployOnOldContainerd has kata-deploy configure the nodes again. Before
 // containerd 2 it edits the main file, which kubespray has just rewritten.
 func redeployOnOldContainerd(ctx context.Context, client *kube.Client) error {
-	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: readyLabel + "=true"})
-	if err != nil || !slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
-		return strings.HasPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "containerd://1.")
-	}) {
+	old, err := hasOldContainerd(ctx, client)
+	if !old {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{"kud/redeployed-at":%q}}}}}`, time.Now().UTC().Format(time.RFC3339Nano))
@@ -88,6 +86,13 @@ func redeployOnOldContainerd(ctx context.Context, client *kube.Client) error {
 		return nil
 	}
 	return err
+}
+
+func hasOldContainerd(ctx context.Context, client *kube.Client) (bool, error) {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: readyLabel + "=true"})
+	return err == nil && slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
+		return strings.HasPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "containerd://1.")
+	}), err
 }
 
 // readyNodes returns the nodes that carry Kata's label, once every node that

@@ -17,6 +17,8 @@ import (
 // Playbook is one run of ansible-playbook.
 type Playbook struct {
 	Path string
+	// Before, when set, is a playbook that the same process runs first.
+	Before string
 	// Vars are extra variables. They beat the user's own.
 	Vars     map[string]any
 	Become   bool
@@ -56,6 +58,9 @@ func (r *Runner) Run(ctx context.Context, playbook Playbook, out Reporter) (Repo
 	}
 	defer func() { _ = events.Close() }()
 
+	if playbook.Before != "" {
+		args = append(args, playbook.Before)
+	}
 	var stderr process.Tail
 	cmd := r.command("ansible-playbook", append(args, playbook.Path)...)
 	cmd.Stdout, cmd.Stderr = out, io.MultiWriter(out, &stderr)

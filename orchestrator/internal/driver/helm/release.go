@@ -90,6 +90,20 @@ func (r *Release) Apply(ctx context.Context, loaded *Chart, values map[string]an
 	return r.keep(upgrade.RunWithContext(ctx, r.name, loaded, values))
 }
 
+// Preview returns the objects that Apply would leave, and changes nothing. A first install is rendered without the cluster.
+func (r *Release) Preview(ctx context.Context, loaded *Chart, values map[string]any, kubeVersion string) ([]manifest.Object, error) {
+	if !r.Deployed() {
+		return Render(ctx, loaded, values, r.namespace, r.name, kubeVersion)
+	}
+	upgrade := action.NewUpgrade(r.config)
+	upgrade.Namespace, upgrade.ResetValues, upgrade.DryRunStrategy = r.namespace, true, action.DryRunServer
+	next := Release{name: r.name}
+	if err := next.keep(upgrade.RunWithContext(ctx, r.name, loaded, values)); err != nil {
+		return nil, err
+	}
+	return next.Objects()
+}
+
 func (r *Release) keep(result any, err error) error {
 	if err == nil {
 		r.last, _ = result.(*release.Release)

@@ -99,8 +99,7 @@ func (c *Client) Delete(ctx context.Context, ref manifest.Ref, limit time.Durati
 // EnsureNamespace creates a namespace, unless it is there, and adds labels to it.
 func (c *Client) EnsureNamespace(ctx context.Context, name string, labels map[string]string) error {
 	ref := manifest.Ref{APIVersion: "v1", Kind: manifest.Namespace, Name: name}
-	content := map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{"name": name}}
-	if err := c.Apply(ctx, manifest.Object{Ref: ref, Content: content}, FieldManager+"-namespace"); err != nil || len(labels) == 0 {
+	if err := c.Apply(ctx, manifest.Object{Ref: ref, Content: manifest.Bare(ref)}, FieldManager+"-namespace"); err != nil || len(labels) == 0 {
 		return err
 	}
 	_, err := c.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, labelPatch(labels), metav1.PatchOptions{FieldManager: FieldManager})

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -87,4 +88,47 @@ func markingOf(node *corev1.Node) (marking NodeMarking) {
 	}
 	marking.Present = marking.Present.Normal()
 	return marking
+}
+
+// NodeMarked is a node's marks: those that kud has noted as kubespray's, and all that it has.
+type NodeMarked struct{ Owned, All marks.Marks }
+
+// Marked returns those of each node.
+func (n Nodes) Marked(ctx context.Context) (map[string]NodeMarked, error) {
+	list, err := n.api.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]NodeMarked{}
+	for _, node := range list.Items {
+		marking := markingOf(&node)
+		marked := NodeMarked{Owned: *cmp.Or(marking.Owned, &marks.Marks{}), All: marks.Marks{Taints: marking.Present.Taints}}
+		for key, value := range node.Labels {
+			marked.All.Labels = append(marked.All.Labels, key+"="+value)
+		}
+		all[node.Name] = marked
+	}
+	return all, nil
+}
+
+// AddMarks gives a node labels and taints, in place of any with the same keys.
+func (n Nodes) AddMarks(ctx context.Context, name string, added marks.Marks) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		node, err := n.api.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		for _, label := range added.Labels {
+			key, value, _ := strings.Cut(label, "=")
+			metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
+		}
+		for _, spelt := range added.Taints {
+			pair, effect, _ := strings.Cut(spelt, ":")
+			key, value, _ := strings.Cut(pair, "=")
+			taint := corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
+			node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(old corev1.Taint) bool { return old.MatchTaint(&taint) }), taint)
+		}
+		_, err = n.api.Update(ctx, node, metav1.UpdateOptions{FieldManager: FieldManager})
+		return err
+	})
 }

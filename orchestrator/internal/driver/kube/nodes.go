@@ -62,7 +62,7 @@ func (n Nodes) UncordonBut(ctx context.Context, kept []string) (freed []string, 
 	}
 	for _, node := range nodes.Items {
 		if !slices.Contains(kept, node.Name) {
-			if _, err := n.api.Patch(ctx, node.Name, types.MergePatchType, []byte(`{"spec":{"unschedulable":null}}`), metav1.PatchOptions{}); err != nil {
+			if err := n.patch(ctx, node.Name, `{"spec":{"unschedulable":null}}`); err != nil {
 				return freed, err
 			}
 			freed = append(freed, node.Name)

@@ -57,3 +57,37 @@ func (c *Client) PutRecord(ctx context.Context, record []byte) error {
 	_, err := c.CoreV1().Secrets(notesNamespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: FieldManager, Force: true})
 	return err
 }
+
+// SecretNotes are as Notes, for what may hold a secret.
+type SecretNotes Notes
+
+// SecretNotes returns those on a topic.
+func (c *Client) SecretNotes(topic string) SecretNotes { return SecretNotes{c, topic} }
+
+// All returns the contents of all notes.
+func (n SecretNotes) All(ctx context.Context) (contents [][]byte, err error) {
+	list, err := n.client.CoreV1().Secrets(notesNamespace).List(ctx, metav1.ListOptions{LabelSelector: topicLabel + "=" + n.topic})
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range list.Items {
+		contents = append(contents, note.Data["content"])
+	}
+	return contents, nil
+}
+
+// Put writes a note.
+func (n SecretNotes) Put(ctx context.Context, name string, content []byte) error {
+	note := applycore.Secret(Notes(n).name(name), notesNamespace).WithLabels(map[string]string{topicLabel: n.topic}).
+		WithData(map[string][]byte{"content": content})
+	_, err := n.client.CoreV1().Secrets(notesNamespace).Apply(ctx, note, metav1.ApplyOptions{FieldManager: FieldManager, Force: true})
+	return err
+}
+
+// Remove deletes a note, if it is there.
+func (n SecretNotes) Remove(ctx context.Context, name string) error {
+	if err := n.client.CoreV1().Secrets(notesNamespace).Delete(ctx, Notes(n).name(name), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}

@@ -17,6 +17,9 @@ import (
 // Proxy is kube-proxy's DaemonSet.
 var Proxy = manifest.Ref{APIVersion: "apps/v1", Kind: "DaemonSet", Namespace: "kube-system", Name: component.Proxy}
 
+// ProxyConfig is its ConfigMap.
+var ProxyConfig = manifest.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: Proxy.Namespace, Name: Proxy.Name}
+
 // ConfigureProxy gives kube-proxy its settings and its image, replaces its pods one by one, and waits for the last.
 // It leaves the rest alone: kubeadm would also undo the address of the API server that kubespray gives kube-proxy.
 func (c *Client) ConfigureProxy(ctx context.Context, config, image string, limit time.Duration) error {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,11 +22,6 @@ func Workload(object string) (manifest.Ref, bool) {
 	resource, name, _ := strings.Cut(object, "/")
 	kind, is := workloadKinds[resource]
 	return manifest.Ref{APIVersion: "apps/v1", Kind: kind, Namespace: path.Dir(name), Name: path.Base(name)}, is
-}
-
-// IsWorkload reports whether an object keeps pods running.
-func IsWorkload(ref manifest.Ref) bool {
-	return path.Dir(ref.APIVersion) == "apps" && workloadKinds[strings.ToLower(ref.Kind)+"s"] != ""
 }
 
 // WorkloadFault says why a workload that was ready once does not serve now, or returns "". An error means that this is
@@ -80,4 +76,17 @@ func (c *Client) whyNot(ctx context.Context, ref manifest.Ref) string {
 		return "\n" + fault
 	}
 	return ""
+}
+
+// AwaitRollOut waits until all pods of a workload are new and ready. Those of a node that is down do not count.
+func (c *Client) AwaitRollOut(ctx context.Context, ref manifest.Ref, limit time.Duration) error {
+	err := Await(ctx, limit, func(ctx context.Context) error { return c.Ready(ctx, ref) })
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	fault, unknown := c.WorkloadFault(ctx, ref)
+	if fault == "" {
+		return unknown
+	}
+	return fmt.Errorf("%s is not ready %w\n%s", ref.Name, err, fault)
 }

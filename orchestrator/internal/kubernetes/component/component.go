@@ -5,6 +5,7 @@ package component
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func CompareControlPlane(host string, report Report) (differences []Difference, 
 			container := wanted.Containers[0]
 			settings = append(differingFlags(slices.Concat(container.Command, container.Args), running), report["changed/"+name]...)
 		}
-		if len(settings) == 0 && len(report["other-manifest/"+name]) > 0 {
+		if len(settings) == 0 && !SameManifest(Manifest(report, name)) {
 			settings = []string{"its manifest"}
 		}
 		if len(settings) > 0 {
@@ -74,6 +75,33 @@ func CompareControlPlane(host string, report Report) (differences []Difference, 
 		}
 	}
 	return differences, nil
+}
+
+// A host that joins takes the first one's client certificate for etcd, which serves as well as its own.
+var etcdClient = regexp.MustCompile(`(--etcd-(?:cert|key)file=.*/node-).*`)
+
+func withAnyClient(text string) string { return etcdClient.ReplaceAllString(text, "$1") }
+
+// SameManifest reports whether two manifests of a static pod come to the same.
+func SameManifest(a, b string) bool { return withAnyClient(a) == withAnyClient(b) }
+
+// Manifest returns a static pod's manifest as the host has it, and as kubeadm would write it.
+func Manifest(report Report, name string) (present, wanted string) {
+	return textOf(report, "present/"+name), textOf(report, "wanted/"+name)
+}
+
+// Reading returns the static pods that have read a file as they started.
+func Reading(report Report, file string) []string {
+	return slices.DeleteFunc(slices.Clone(ControlPlane), func(name string) bool { return !slices.Contains(report["reads/"+name], file) })
+}
+
+// WithFollowers adds to components that restart those that go down with them. The controller manager and the scheduler
+// use their own host's API server, and exit if they lead and cannot renew their lease. Restarting them makes that certain.
+func WithFollowers(names []string) []string {
+	if slices.Contains(names, APIServer) {
+		names = slices.Concat(names, ControlPlane)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // podSpec is the part of a pod that is compared.
@@ -86,7 +114,7 @@ type podSpec struct {
 
 // differingFlags takes the running process's arguments by lines, as the report has them.
 func differingFlags(wanted, running []string) (names []string) {
-	want, have := flagValues(strings.Split(strings.Join(wanted, "\n"), "\n")), flagValues(running)
+	want, have := flagValues(wanted), flagValues(running)
 	for _, name := range differingKeys(want, have, func(a, b string) bool { return a == b }) {
 		// The kubelet fills in such a reference.
 		if !strings.Contains(want[name], "$(") {
@@ -99,7 +127,7 @@ func differingFlags(wanted, running []string) (names []string) {
 // flagValues joins the values of a flag that is given several times, or that goes on in the next line.
 func flagValues(lines []string) map[string]string {
 	values, name := map[string]string{}, ""
-	for _, line := range lines {
+	for line := range strings.SplitSeq(withAnyClient(strings.Join(lines, "\n")), "\n") {
 		if strings.HasPrefix(line, "--") {
 			name, _, _ = strings.Cut(line, "=")
 		}

@@ -16,6 +16,7 @@ func settled(flags ...string) Report {
 	for _, name := range ControlPlane {
 		command, _ := json.Marshal(append([]string{name}, flags...))
 		report["wanted/"+name] = []string{"spec:", "  containers:", "  - command: " + string(command)}
+		report["present/"+name] = report["wanted/"+name]
 		report["running/"+name] = strings.Split(strings.Join(append([]string{name}, flags...), "\n"), "\n")
 	}
 	return report
@@ -31,7 +32,7 @@ func TestControlPlaneDifferences(t *testing.T) {
 			r["changed/"+Scheduler] = []string{"/etc/kubernetes/kubescheduler-config.yaml"}
 		},
 		"[kube-scheduler on c1 (its manifest)]": func(r Report) {
-			r["running/"+Scheduler], r["other-manifest/"+Scheduler] = nil, []string{"yes"}
+			r["running/"+Scheduler], r["present/"+Scheduler] = nil, nil
 		},
 	} {
 		report := settled("--a=1", "--twice=1", "--twice=2", "--long=x\ny", "--ref=$(POD_IP)")
@@ -44,6 +45,18 @@ func TestControlPlaneDifferences(t *testing.T) {
 	require.EqualError(t, err, "c1: a bad key")
 	_, err = CompareControlPlane("c1", Report{})
 	require.ErrorContains(t, err, "no manifest")
+}
+
+func TestAnotherHostsCertificateForEtcdServesAsWell(t *testing.T) {
+	own, first := settled("--etcd-certfile=/etc/ssl/node-c2.pem"), settled("--etcd-certfile=/etc/ssl/node-c1.pem")
+	own["running/"+APIServer], own["present/"+APIServer] = first["running/"+APIServer], first["present/"+APIServer]
+	differences, err := CompareControlPlane("c2", own)
+	require.NoError(t, err)
+	require.Empty(t, differences)
+
+	own["running/"+APIServer] = []string{APIServer, "--etcd-certfile=/elsewhere/node-c1.pem"}
+	differences, _ = CompareControlPlane("c2", own)
+	require.Equal(t, "[kube-apiserver on c2 (--etcd-certfile)]", fmt.Sprint(differences))
 }
 
 func proxyDocuments(config, image string) []string {

@@ -35,6 +35,8 @@ type ProxyState struct {
 	// Objects are all that kubeadm would create for it.
 	Objects       []manifest.Object
 	Config, Image string
+	// StoredConfig and StoredImage are what the cluster has.
+	StoredConfig, StoredImage string
 	// Missing and Unwanted are about its ConfigMap and DaemonSet.
 	Missing, Unwanted bool
 	// Settings names the keys in which those differ.
@@ -115,6 +117,7 @@ func CompareProxy(mode ProxyMode, controlPlane Report, nodes []string, reports m
 		return state, errors.Join(errors.New("kubeadm gives no configuration of kube-proxy"), err)
 	}
 	state.Config, state.Image, state.Missing = wanted.config, wanted.image, !whole
+	state.StoredConfig, state.StoredImage = stored.config, stored.image
 	if state.Settings, err = differingProxyKeys(wanted.config, stored.config); err != nil {
 		return state, err
 	}

@@ -36,6 +36,9 @@ const (
 	Definition = "CustomResourceDefinition"
 )
 
+// LastApplied is the annotation in which `kubectl apply` keeps what it was given.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
 // Object is one object, and where it is written.
 type Object struct {
 	Ref
@@ -168,4 +171,17 @@ func Contents(objects []Object) (contents []any) {
 		contents = append(contents, object.Content)
 	}
 	return contents
+}
+
+// Refs returns the objects' names.
+func Refs(objects []Object) (refs []Ref) {
+	for _, object := range objects {
+		refs = append(refs, object.Ref)
+	}
+	return refs
+}
+
+// Bare returns the content of an object that has only a name.
+func Bare(ref Ref) map[string]any {
+	return map[string]any{"apiVersion": ref.APIVersion, "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name}}
 }

@@ -65,3 +65,18 @@ func OfKubeadm(isWorker bool) Marks {
 	}
 	return marks
 }
+
+// Named returns those that have the key of one of the others, and for a taint its effect.
+func (m Marks) Named(others Marks) Marks {
+	name := func(item string) string {
+		key, value, _ := strings.Cut(item, "=")
+		_, effect, _ := strings.Cut(value, ":")
+		return key + ":" + effect
+	}
+	named := func(items, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(items), func(item string) bool {
+			return !slices.ContainsFunc(others, func(other string) bool { return name(other) == name(item) })
+		})
+	}
+	return Marks{named(m.Labels, others.Labels), named(m.Taints, others.Taints)}.Normal()
+}

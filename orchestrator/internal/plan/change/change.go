@@ -9,6 +9,7 @@ import (
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/plan/input"
+	"kud/orchestrator/internal/plan/rollout"
 	"kud/orchestrator/internal/plan/vars"
 )
 
@@ -23,6 +24,11 @@ type Change struct {
 	Upgrade *Upgrading    `json:"upgrade,omitempty"`
 	// Variables names those that differ from kubespray's last run.
 	Variables []string `json:"variables,omitempty"`
+	// Smallest is set when only those of the playbook's tasks run that read the variables. Untraced says why all of it runs.
+	Smallest *rollout.Run `json:"smallestRun,omitempty"`
+	Untraced string       `json:"untraced,omitempty"`
+	// Edits is what all of the playbook is known to change on the hosts.
+	Edits []rollout.Edit `json:"-"`
 	// Waiting holds the hosts that have work which --limit leaves for later.
 	Waiting []string `json:"waiting,omitempty"`
 
@@ -40,6 +46,10 @@ type Change struct {
 	serial int
 	// newServers is set when hosts join or leave the control plane or etcd.
 	newServers bool
+	// rolls is set when the hosts go one after the other, each with a way back.
+	rolls bool
+	// differing holds the hosts whose variables differ.
+	differing []string
 }
 
 // Established reports whether the cluster's first install is over.
@@ -64,6 +74,25 @@ func (c Change) ControlPlaneHosts() []string {
 
 // Serial returns how many workers are changed at a time, or 0 for all.
 func (c Change) Serial() int { return c.serial }
+
+// Rolls reports whether the hosts go one after the other, each with a way back.
+func (c Change) Rolls() bool { return c.rolls && c.Playbook != "" }
+
+// Waves cuts edits into those that are made together.
+func (c Change) Waves(edits []rollout.Edit) [][]rollout.Edit {
+	return rollout.Waves(edits, c.servers, len(c.workers), c.serial)
+}
+
+// Differing lists the hosts that the run gives other variables.
+func (c Change) Differing() []string { return c.Within(c.differing) }
+
+// Traced returns the variables of which only the tasks that read them are to run, or none if all must.
+func (c Change) Traced() []string {
+	if !c.Rolls() || c.Untraced != "" {
+		return nil
+	}
+	return c.Variables
+}
 
 // Within returns the hosts that --limit allows.
 func (c Change) Within(hosts []string) []string {

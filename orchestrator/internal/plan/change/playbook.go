@@ -8,6 +8,7 @@ import (
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/state/fingerprint"
 )
 
 // sharedVariables are those of a host that kubespray also writes down on the others.
@@ -19,6 +20,8 @@ type Demand struct {
 	Runs bool
 	// Repairs is set when it must run on every host, and Named when --only or --from chose it.
 	Repairs, Named bool
+	// Broken is set when a host lacks a component, so that no health could gate a change.
+	Broken bool
 }
 
 // Narrow chooses the smallest playbook and the fewest hosts that serve, and says what they drain or restart.
@@ -44,6 +47,7 @@ func (c *Change) Narrow(last *state.Applied, now state.Applied, asked Demand, fo
 	if forced || len(c.Joining) > 0 || len(without(work, c.workers)) > 0 {
 		scope = all
 	}
+	c.differing = changed
 	switch restarts := "it may restart etcd, the runtime and the kubelet on "; {
 	case c.Upgrade != nil:
 		c.Playbook, all = kubespray.Upgrade, without(all, c.Upgrade.done)
@@ -56,8 +60,10 @@ func (c *Change) Narrow(last *state.Applied, now state.Applied, asked Demand, fo
 	case c.newServers:
 		impact = "the hosts of the control plane or of etcd change, and " + restarts + finding.List(bound(all, all))
 	case len(c.Variables) > 0:
+		c.rolls, c.Untraced = len(c.Joining) == 0 && !asked.Broken, c.obstacle(asked, interrupted)
 		impact = restarts + finding.List(bound(scope, work))
 	case len(interrupted) > 0 && !last.Repair:
+		c.rolls, c.Untraced = len(c.Joining) == 0 && !asked.Broken, c.obstacle(asked, interrupted)
 		impact = "an earlier change has not ended, and " + restarts + finding.List(bound(scope, work))
 	case forced || len(interrupted) > 0:
 		bound(scope, work)
@@ -71,6 +77,28 @@ func (c *Change) Narrow(last *state.Applied, now state.Applied, asked Demand, fo
 		impact += "\nchanged: " + strings.Join(c.Variables, ", ")
 	}
 	return impact
+}
+
+// obstacle says why the changed variables are not traced, or returns "".
+func (c *Change) obstacle(asked Demand, interrupted []string) string {
+	shared := slices.IndexFunc(c.Variables, func(name string) bool { return slices.Contains(sharedVariables, name) })
+	switch {
+	case len(c.Joining) > 0:
+		return "hosts join in the same run"
+	case asked.Broken:
+		return "a host needs a repair"
+	case asked.Repairs || asked.Named:
+		return "the command line asks for it"
+	case len(interrupted) > 0:
+		return "an earlier run of it has not ended"
+	case slices.Contains(c.Variables, fingerprint.CheckoutFiles):
+		return "kubespray's own files have changed"
+	case shared >= 0:
+		return "every host is told of the others' " + c.Variables[shared]
+	case c.MovesImages():
+		return "the control plane's images get other names"
+	}
+	return ""
 }
 
 // bound cuts the hosts to run on down to --limit and into batches of --serial, and returns those that are left.

@@ -33,6 +33,8 @@ type Cluster struct {
 	Nodes   []Node        `json:"nodes"`
 	// Pending lists the components that do not run with the settings that kubespray has written for them.
 	Pending []component.Difference `json:"pending,omitempty"`
+	// Drift names what was edited by hand: files with their hosts, objects, and the labels and taints of nodes.
+	Drift []string `json:"drift,omitempty"`
 	// Certificates are those of the control plane and of etcd, the first to end first.
 	Certificates []certs.Certificate `json:"certificates,omitempty"`
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// CheckoutFiles stands among the variables for the content of the checkout.
+const CheckoutFiles = "kubespray's files"
+
 // Each hashes what Kubespray does, but variable by variable and host by host, so that a change can be named.
 // A host that lacks a variable has "".
 func (v *Variables) Each(checkout *Source, addons []*Source, own map[string]any) map[string][]string {
@@ -20,7 +23,7 @@ func (v *Variables) Each(checkout *Source, addons []*Source, own map[string]any)
 	}
 	hosts, files, hashes := v.Inventory.Hosts, checkout.Files(), map[string][]string{}
 	for i, host := range hosts {
-		parts := map[string][]any{"kubespray's files": {files}, "group_names": {groups[host.Name]}}
+		parts := map[string][]any{CheckoutFiles: {files}, "group_names": {groups[host.Name]}}
 		for _, vars := range []map[string]any{host.Vars, v.Extra} {
 			for name, value := range vars {
 				if read[name] {
@@ -29,10 +32,7 @@ func (v *Variables) Each(checkout *Source, addons []*Source, own map[string]any)
 			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(own)) {
-			value := own[name]
-			if byHost, is := value.(map[string]any); is && strings.HasPrefix(name, "kud_own_") && byHost["hosts"] == nil {
-				value = byHost[host.Name]
-			}
+			value := ownValue(own, name, host.Name)
 			name = strings.TrimPrefix(strings.TrimPrefix(name, "default "), "kud_own_")
 			parts[name] = append(parts[name], value)
 		}
@@ -45,4 +45,37 @@ func (v *Variables) Each(checkout *Source, addons []*Source, own map[string]any)
 		}
 	}
 	return hashes
+}
+
+func ownValue(own map[string]any, name, host string) any {
+	if byHost, is := own[name].(map[string]any); is && strings.HasPrefix(name, "kud_own_") && byHost["hosts"] == nil {
+		return byHost[host]
+	}
+	return own[name]
+}
+
+// Value returns what a host has of a variable that Each has hashed: the user's own value, or else kud's.
+func (v *Variables) Value(name string, host int, own map[string]any) (value any, has bool) {
+	target := v.Inventory.Hosts[host]
+	if name == "group_names" {
+		var groups []any
+		for _, group := range slices.Sorted(maps.Keys(v.Inventory.Groups)) {
+			if group != "all" && slices.Contains(v.Inventory.Groups[group], target.Name) {
+				groups = append(groups, group)
+			}
+		}
+		return groups, true
+	}
+	// What kud imposes is made from the user's value, where there is one.
+	for _, vars := range []map[string]any{v.Extra, target.Vars} {
+		if value, has = vars[name]; has {
+			return value, true
+		}
+	}
+	for _, key := range []string{"kud_own_" + name, name, "default " + name} {
+		if _, has = own[key]; has {
+			return ownValue(own, key, target.Name), true
+		}
+	}
+	return nil, false
 }

@@ -13,6 +13,7 @@ import (
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/cluster/kata"
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
@@ -72,6 +73,9 @@ func (s *Steps) Install(step plan.Step) engine.Work {
 		Run: cluster.Connected(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) error {
 			return s.install(ctx, client, a, out)
 		}),
+		Preview: cluster.Previewed(s.API, func(ctx context.Context, client *kube.Client, masker diff.Masker, out *engine.Output) (diff.Changes, error) {
+			return s.preview(ctx, s.Options.On(client, out), a, masker)
+		}),
 		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) (fault string, err error) {
 			if a.HasPlaybook() {
 				if fault, err = s.Objects.Missing(ctx, client, step.Name); fault == "" && err == nil && !s.Options.NoWait {
@@ -84,6 +88,18 @@ func (s *Steps) Install(step plan.Step) engine.Work {
 			return s.Options.On(client, out).Verify(ctx, a.Name)
 		}),
 	}
+}
+
+// preview fetches for itself, since Helm alters a chart as it renders it.
+func (s *Steps) preview(ctx context.Context, target deploy.Cluster, a addon.Addon, masker diff.Masker) (changes diff.Changes, err error) {
+	fetched, err := deploy.NewFetcher(s.Fetcher.Mirror, s.Fetcher.Cache).Addon(ctx, a)
+	if err == nil {
+		changes, err = target.Preview(ctx, fetched, masker)
+	}
+	if a.HasPlaybook() {
+		changes = append(changes, diff.Change{Kind: diff.Task, Target: stepOf(a), Cause: diff.Config, Note: "its playbook runs, which kud cannot preview"})
+	}
+	return changes, err
 }
 
 // install takes for the addon's own objects those that appear while it runs, and those that its playbook names.
@@ -119,9 +135,13 @@ func (s *Steps) install(ctx context.Context, client *kube.Client, a addon.Addon,
 		return err
 	}
 	named := s.source(a).Words()
-	return s.Objects.Note(ctx, client, step, func(object string) bool {
+	err = s.Objects.Note(ctx, client, step, func(object string) bool {
 		return made(object) || (named[path.Base(object)] && !s.Objects.BelongsToAnother(object, step))
 	})
+	if err == nil && a.HasPlaybook() {
+		err = s.Options.On(client, out).NotePlaybook(ctx, a.Name, s.Store.Journal().Entry(step).Objects)
+	}
+	return err
 }
 
 // awaited returns the definitions, webhooks and workloads among the objects that a playbook made.

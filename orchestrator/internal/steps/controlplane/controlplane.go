@@ -4,14 +4,14 @@ package controlplane
 import (
 	"context"
 	"fmt"
-	"strings"
-	"time"
 
 	"kud/orchestrator/internal/cluster"
+	"kud/orchestrator/internal/cluster/rolling"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/plan/rollout"
 	"kud/orchestrator/internal/state"
 )
 
@@ -23,8 +23,8 @@ type Step struct {
 	Nodes     cluster.Runner
 	API       cluster.Connector
 	Store     *cluster.Store
-	// Timeout is for each roll-out of kube-proxy.
-	Timeout time.Duration
+	// Roller's timeout is also for each roll-out of kube-proxy.
+	Roller rolling.Roller
 }
 
 // Work returns the step's. It needs no fingerprint and no live check: preflight has compared each component with its settings.
@@ -37,7 +37,7 @@ func (s Step) run(ctx context.Context, out *engine.Output) error {
 	if len(hosts) == 0 {
 		return engine.Skip("--limit leaves out the control plane")
 	}
-	reports, err := read(ctx, s.Nodes, nodes, out)
+	reports, err := cluster.ReadComponents(ctx, s.Nodes, nodes, out)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (s Step) run(ctx context.Context, out *engine.Output) error {
 			return err
 		}
 	}
-	kubeProxy := proxy{mode: s.ProxyMode, hosts: nodes, nodes: s.Nodes, timeout: s.Timeout}
+	kubeProxy := proxy{mode: s.ProxyMode, hosts: nodes, nodes: s.Nodes, timeout: s.Roller.Timeout}
 	if err := kubeProxy.compare(ctx, reports, out); err != nil {
 		return err
 	}
@@ -79,12 +79,6 @@ func (s Step) run(ctx context.Context, out *engine.Output) error {
 	return nil
 }
 
-func read(ctx context.Context, nodes cluster.Runner, hosts []string, out *engine.Output) (cluster.Answers, error) {
-	return nodes.Script(ctx, cluster.Script{
-		Title: "Read the components' settings", Files: []string{"components.sh"}, Hosts: hosts, Arguments: []string{cluster.ComponentsQuestion},
-	}, out)
-}
-
 // restart restarts what differs on one host, and reads it back from the new processes.
 func (s Step) restart(ctx context.Context, host string, report ansible.Answer, out *engine.Output) (restarted bool, err error) {
 	differences, err := component.CompareControlPlane(host, report)
@@ -93,19 +87,14 @@ func (s Step) restart(ctx context.Context, host string, report ansible.Answer, o
 	} else if len(differences) == 0 {
 		return false, nil
 	}
-	var names []string
+	edit := rollout.Edit{Host: host}
 	for _, difference := range differences {
-		names = append(names, difference.Component)
+		edit.Restart(difference.Component)
 	}
-	_, err = s.Nodes.Script(ctx, cluster.Script{
-		Title: "Restart " + strings.Join(names, ", "), Files: []string{"kubernetes.sh", "components.sh", "reconfigure.sh"},
-		Hosts: []string{host}, Arguments: names,
-	}, out)
-	if err != nil {
+	if err := s.Roller.Change(ctx, rolling.Wave{Edits: []rollout.Edit{edit}}, out); err != nil {
 		return true, err
 	}
-	out.Notef("%s: restarted %s", host, strings.Join(names, ", "))
-	after, err := read(ctx, s.Nodes, []string{host}, out)
+	after, err := cluster.ReadComponents(ctx, s.Nodes, []string{host}, out)
 	if err != nil {
 		return true, err
 	}

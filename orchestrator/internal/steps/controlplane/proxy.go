@@ -12,6 +12,7 @@ import (
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
 // A new pod may get the kubelet's cached copy of its file, and kube-proxy never notices when that is renewed.
@@ -30,7 +31,7 @@ type proxy struct {
 func (p *proxy) compare(ctx context.Context, reports cluster.Answers, out *engine.Output) error {
 	err := kube.Await(ctx, time.Minute, func(ctx context.Context) (err error) {
 		if reports == nil {
-			if reports, err = read(ctx, p.nodes, p.hosts, out); err != nil {
+			if reports, err = cluster.ReadComponents(ctx, p.nodes, p.hosts, out); err != nil {
 				return err
 			}
 		}
@@ -54,6 +55,20 @@ func (p *proxy) restart(ctx context.Context, client *kube.Client, out *engine.Ou
 			return err
 		}
 	}
+	revert, err := client.Save(ctx, []manifest.Ref{kube.ProxyConfig, kube.Proxy})
+	if err != nil {
+		return err
+	}
+	if err = p.configure(ctx, client, out); err == nil || ctx.Err() != nil {
+		return err
+	}
+	if failed := errors.Join(revert(ctx), client.AwaitRollOut(ctx, kube.Proxy, p.timeout)); failed != nil {
+		return fmt.Errorf("%w\nNor does it run with its old settings: %w", err, failed)
+	}
+	return fmt.Errorf("%w\nIt has its old settings again, and the change is still pending", err)
+}
+
+func (p *proxy) configure(ctx context.Context, client *kube.Client, out *engine.Output) error {
 	difference, note := p.Differences()[0], "restarting kube-proxy"
 	var behind string
 	for _, pause := range pausesBeforeRestarts {

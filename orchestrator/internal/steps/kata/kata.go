@@ -10,8 +10,10 @@ import (
 
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/cluster"
+	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/cluster/kata"
 	"kud/orchestrator/internal/config"
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/helm"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
@@ -48,7 +50,7 @@ func (s *Steps) Pull() engine.Work {
 // Install installs the chart, and waits for the nodes.
 func (s *Steps) Install() engine.Work {
 	return engine.Work{
-		Fingerprint: s.fingerprint(plan.Kata), Run: cluster.Connected(s.API, s.install),
+		Fingerprint: s.fingerprint(plan.Kata), Run: cluster.Connected(s.API, s.install), Preview: cluster.Previewed(s.API, s.preview),
 		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, _ *engine.Output) (string, error) {
 			if fault, err := s.Objects.Missing(ctx, client, plan.Kata); fault != "" || err != nil {
 				return fault, err
@@ -89,15 +91,32 @@ func (s *Steps) chooseChart(ctx context.Context, installed *helm.Chart) (_ *helm
 	return s.chart, kata.CheckShims(s.chart, s.Source.Shims)
 }
 
-func (s *Steps) install(ctx context.Context, client *kube.Client, out *engine.Output) (err error) {
-	installation := kata.Installation{
+func (s *Steps) installation(ctx context.Context) (installation kata.Installation, err error) {
+	installation = kata.Installation{
 		Chart: func(installed *helm.Chart) (*helm.Chart, error) { return s.chooseChart(ctx, installed) },
 		Shims: s.Source.Shims, KeepShims: len(s.Asked.Shims) == 0, Limit: s.Asked.Timeout,
 	}
 	if file := s.Source.ValuesFile; file != "" {
-		if installation.UserValues, err = helm.ReadValues(file); err != nil {
-			return err
-		}
+		installation.UserValues, err = helm.ReadValues(file)
+	}
+	return installation, err
+}
+
+// preview has a chart of its own, since Helm alters one as it renders it.
+func (s *Steps) preview(ctx context.Context, client *kube.Client, masker diff.Masker, out *engine.Output) (diff.Changes, error) {
+	own := *s
+	own.chart = nil
+	installation, err := own.installation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return kata.Preview(ctx, deploy.Options{}.On(client, out), installation, masker)
+}
+
+func (s *Steps) install(ctx context.Context, client *kube.Client, out *engine.Output) error {
+	installation, err := s.installation(ctx)
+	if err != nil {
+		return err
 	}
 	nodes, err := kata.Install(ctx, client, installation, out)
 	if err != nil {

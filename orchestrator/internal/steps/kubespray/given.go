@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/cluster"
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
@@ -16,8 +17,10 @@ import (
 type Given struct {
 	Plan   *plan.Plan
 	Inputs *cluster.Inputs
-	// Dir is the checkout.
-	Dir string
+	// Dir is the checkout, and Checkout reads it.
+	Checkout func() *fingerprint.Source
+	Dir      string
+	Masker   diff.Masker
 	// Applied is set once the fingerprint is taken.
 	Applied state.Applied
 
@@ -31,7 +34,7 @@ func (g *Given) Fingerprint(ctx context.Context) string {
 		return g.fingerprint
 	}
 	in, vars := g.Inputs, g.Inputs.Variables
-	g.checkout = fingerprint.Checkout(g.Dir)
+	g.checkout = g.Checkout()
 	// All addons, so that a longer list of them changes nothing for kubespray.
 	addons, own := slices.Collect(maps.Values(in.Playbooks())), g.Plan.DesiredVariables()
 	version1, each := vars.Kubespray(g.checkout, addons, own), vars.Each(g.checkout, addons, own)
@@ -44,5 +47,11 @@ func (g *Given) Fingerprint(ctx context.Context) string {
 	drift := in.Drift(plan.Kubespray, results, version1)
 	drift.Each(each, in.Hosts)
 	g.fingerprint, g.Applied = drift.Step(version1), state.NewApplied(in.Hosts, g.Plan.Change.Servers(), each)
+	g.Applied.Describe(func(name, _ string, host int) string {
+		if value, has := vars.Value(name, host, own); has {
+			return g.Masker.Value(name, value)
+		}
+		return ""
+	})
 	return g.fingerprint
 }

@@ -12,11 +12,13 @@ import (
 
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/health"
+	"kud/orchestrator/internal/cluster/rolling"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
+	"kud/orchestrator/internal/render"
 	"kud/orchestrator/internal/state"
 )
 
@@ -33,6 +35,12 @@ type Step struct {
 	Given *Given
 	// Health tells when an upgrade has ended.
 	Health health.Check
+	Roller rolling.Roller
+	// Rendered is nil when kubespray's templates have not been rendered. Facts holds those that went into them, by host.
+	Rendered *render.Report
+	Facts    map[string]map[string]any
+	// ComparesPods is set when the control plane is to be restarted with its new settings.
+	ComparesPods bool
 }
 
 // Work returns the step's.
@@ -75,7 +83,11 @@ func (s Step) run(ctx context.Context, out *engine.Output) error {
 	if len(change.Waiting) > 0 {
 		out.Warnf("--limit leaves %s for a later run", finding.List(change.Waiting))
 	}
-	return s.Store.Update(func(record *state.Record) { record.Installed = true })
+	return s.Store.Update(func(record *state.Record) {
+		if record.Installed = true; change.Smallest != nil {
+			record.Mirror = s.Plan.Mirror
+		}
+	})
 }
 
 func (s Step) change(ctx context.Context, out *engine.Output) error {
@@ -84,29 +96,17 @@ func (s Step) change(ctx context.Context, out *engine.Output) error {
 	if err != nil {
 		return err
 	}
-	// A broken API server must not stop the run that would repair it.
-	var client *kube.Client
-	if change.Established() && len(s.Hosts.Observed.Nodes) > 0 && (marker != nil || change.Playbook != kubespray.Scale) {
-		client, _ = s.API.Connect(ctx, 0, out)
-	}
-	if marker != nil && client != nil {
+	if client := s.connect(ctx, out); marker != nil && client != nil {
 		if err := marker.claim(ctx, client, out); err != nil {
 			return err
 		}
 	}
-	if err := s.begin(ctx, client, out); err != nil {
-		return err
+	if change.Smallest != nil {
+		err = smallest{s, change.Smallest}.run(ctx, out)
+	} else {
+		err = s.changeWhole(ctx, out)
 	}
-	if err := s.dropOldMirror(ctx, out); err != nil {
-		return err
-	}
-	restore, follow := guardUserKubeconfig(), cluster.FollowWithUserCopy(s.Store.Folder)
-	if err := errors.Join(s.runPlaybook(ctx, out), restore(), follow()); err != nil {
-		return err
-	}
-	// An earlier connection has the credentials from before this run.
-	s.API.Disconnect()
-	if marker != nil {
+	if err == nil && marker != nil {
 		err = cluster.Connected(s.API, marker.settle)(ctx, out)
 	}
 	if err == nil && change.Upgrade != nil {
@@ -115,13 +115,53 @@ func (s Step) change(ctx context.Context, out *engine.Output) error {
 	return err
 }
 
+// connect returns nil when the API server is silent: a broken one must not stop the run that would repair it.
+func (s Step) connect(ctx context.Context, out *engine.Output) (client *kube.Client) {
+	if s.Plan.Change.Established() && len(s.Hosts.Observed.Nodes) > 0 {
+		client, _ = s.API.Connect(ctx, 0, out)
+	}
+	return client
+}
+
+// share tells other machines that running hosts are about to change.
+func (s Step) share(ctx context.Context, out *engine.Output) {
+	if client := s.connect(ctx, out); client != nil {
+		_ = s.Store.Share(ctx, client) // the end of the run tries again
+		s.Store.MarkUnshared()
+	}
+}
+
+func (s Step) changeWhole(ctx context.Context, out *engine.Output) error {
+	if err := s.begin(ctx, out); err != nil {
+		return err
+	}
+	if len(s.Plan.MirrorFolders) > 0 || s.Plan.Change.MovesRegistries() {
+		if err := s.dropOldMirror(ctx, s.Plan.Change.Hosts(), out); err != nil {
+			return err
+		}
+	}
+	restore, follow := guardUserKubeconfig(), cluster.FollowWithUserCopy(s.Store.Folder)
+	if err := errors.Join(s.runWhole(ctx, out), restore(), follow()); err != nil {
+		return err
+	}
+	// An earlier connection has the credentials from before this run.
+	s.API.Disconnect()
+	if s.Plan.Change.Playbook != kubespray.Scale && slices.Contains(s.Plan.Change.Hosts(), s.Hosts.ControlPlane()[0]) {
+		s.objects().noteAll(ctx, out)
+	}
+	return nil
+}
+
 func (s Step) upgrade() upgrade {
 	return upgrade{plan: s.Plan, kubespray: s.Kubespray, hosts: s.Hosts, nodes: s.Nodes, store: s.Store, health: s.Health}
 }
 
-// begin notes that running hosts are about to change, here and for other machines. client is nil when the API server is silent.
-func (s Step) begin(ctx context.Context, client *kube.Client, out *engine.Output) error {
+// begin notes that running hosts are about to change, here and for other machines.
+func (s Step) begin(ctx context.Context, out *engine.Output) error {
 	change := s.Plan.Change
+	if err := s.Store.Note(s.Plan.NoteUnrecorded); err != nil {
+		return err
+	}
 	if !change.Established() {
 		s.Store.Amend(func(journal *state.Journal) { journal.Applied = nil })
 		return nil
@@ -139,65 +179,19 @@ func (s Step) begin(ctx context.Context, client *kube.Client, out *engine.Output
 	case err != nil:
 	case change.Upgrade != nil:
 		err = cluster.Connected(s.API, s.upgrade().begin)(ctx, out)
-	case client != nil:
-		_ = s.Store.Share(ctx, client) // the end of the run tries again
-		s.Store.MarkUnshared()
+	default:
+		s.share(ctx, out)
 	}
 	return err
 }
 
 // dropOldMirror goes before kubespray: what is left of an earlier mirror would get the pulls that are meant for others.
-func (s Step) dropOldMirror(ctx context.Context, out *engine.Output) error {
-	if len(s.Plan.MirrorFolders) == 0 && !s.Plan.Change.MovesRegistries() {
-		return nil
-	}
+func (s Step) dropOldMirror(ctx context.Context, hosts []string, out *engine.Output) error {
 	_, err := s.Nodes.Script(ctx, cluster.Script{
 		Title: "Note where containerd is told of the mirror", Files: []string{"registries.sh", "mirror.sh"},
-		Hosts: s.Plan.Change.Hosts(), Arguments: s.Plan.MirrorFolders,
+		Hosts: hosts, Arguments: s.Plan.MirrorFolders,
 	}, out)
 	return err
-}
-
-func (s Step) runPlaybook(ctx context.Context, out *engine.Output) error {
-	change, stager := s.Plan.Change, stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes}
-	pulls, err := stager.stage(ctx, out)
-	if err != nil {
-		return err
-	}
-	batches, withMitogen := change.Batches, s.Kubespray.Mitogen(ctx, out)
-	playbook := func(name string, limit []string) cluster.Playbook {
-		playbook := withMitogen(s.Kubespray.Playbook(name, limit))
-		if change.Upgrade != nil && change.Serial() > 0 {
-			playbook.Vars["serial"] = change.Serial()
-		}
-		if len(change.Batches) > 0 {
-			// A run with --limit reads the other hosts' facts from the cache.
-			return playbook.WithEnv("ANSIBLE_CACHE_PLUGIN=jsonfile")
-		}
-		return playbook
-	}
-	if len(batches) == 0 {
-		batches = [][]string{nil}
-	} else {
-		facts := playbook(kubespray.GatherFacts, nil)
-		if pulls != nil {
-			facts.SkipTags = append(facts.SkipTags, "bootstrap_os") // staging has shown that they need none for this
-		}
-		if _, err := s.Nodes.Run(ctx, facts, out); err != nil {
-			return err
-		}
-	}
-	for _, limit := range batches {
-		if pulls == nil {
-			_, err = s.Nodes.Run(ctx, playbook(change.Playbook, limit), out)
-		} else {
-			err = stager.run(ctx, playbook(change.Playbook, limit), pulls, out)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // NoteObjects waits for the first connection after kubespray, and takes its workloads for the live check.

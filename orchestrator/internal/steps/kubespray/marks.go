@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kud/inventory"
-	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubernetes/marks"
@@ -15,16 +15,10 @@ import (
 	"kud/orchestrator/internal/state/fingerprint"
 )
 
-// givenMarks is a host's report of marks.yml.
-type givenMarks struct {
-	Node string
-	marks.Marks
-}
-
 // marker takes off the labels and taints that kubespray once put on a node, and is no longer given.
 type marker struct {
 	hosts, workers []string
-	given          map[string]givenMarks
+	given          map[string]cluster.GivenMarks
 	last, now      state.Applied
 }
 
@@ -39,7 +33,7 @@ func newMarker(ctx context.Context, s Step, out *engine.Output) (*marker, error)
 		return nil, nil
 	}
 	var err error
-	m.given, err = ansible.Decode[givenMarks](s.Nodes.Run(ctx, s.Kubespray.Own("marks.yml"), out))
+	m.given, err = s.Kubespray.Marks(ctx, s.Nodes, out)
 	return m, err
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubernetes/manifest"
@@ -27,6 +28,9 @@ func (s Step) Work() engine.Work {
 		Fingerprint: func(context.Context) string { return fingerprint.Of(manifest.Contents(s.Objects)...) },
 		Run: cluster.Connected(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) error {
 			return s.Options.On(client, out).Install(ctx, deploy.Loose(plan.Manifests, s.Objects), nil)
+		}),
+		Preview: cluster.Previewed(s.API, func(ctx context.Context, client *kube.Client, masker diff.Masker, out *engine.Output) (diff.Changes, error) {
+			return s.Options.On(client, out).Preview(ctx, deploy.Loose(plan.Manifests, s.Objects), masker)
 		}),
 		Verify: cluster.Checked(s.API, func(ctx context.Context, client *kube.Client, out *engine.Output) (string, error) {
 			return s.Options.On(client, out).Verify(ctx, plan.Manifests)

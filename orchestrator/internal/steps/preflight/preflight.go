@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -14,9 +15,11 @@ import (
 	"kud/inventory"
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/deploy"
+	"kud/orchestrator/internal/cluster/rolling"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
+	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/load"
 	"kud/orchestrator/internal/plan"
@@ -66,8 +69,34 @@ func (s Step) Run(ctx context.Context, out *engine.Output) error {
 		c.Forget()
 		s.Store.Amend(func(journal *state.Journal) { *journal = state.Journal{Run: journal.Run} })
 	}
+	if open := openChanges(answers); len(open) > 0 && (len(s.Lock.Hosts) == 0 || c.Goal != plan.Apply) {
+		c.Findings.Add(finding.Warning, "drift", "a change was interrupted on "+finding.List(open), "`kud apply` undoes it there first.")
+	} else if len(open) > 0 && errors.Join(err, lockErr, locked.Err()) == nil {
+		if observed, answers, err = s.undo(ctx, open, out); observed == nil {
+			return err
+		}
+		c.Observe(observed)
+	}
 	s.recallRecord(observed, out)
 	return errors.Join(err, lockErr, s.recallDeployed(answers))
+}
+
+func openChanges(answers cluster.Answers) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(answers)), func(host string) bool { return answers[host].First("change/open") == "" })
+}
+
+// undo ends what a killed run has begun, since no plan could be made of a host that is half changed. It then looks again.
+func (s Step) undo(ctx context.Context, hosts []string, out *engine.Output) (*plan.Observed, cluster.Answers, error) {
+	answers, err := rolling.Undo(ctx, s.Nodes, "abandon", hosts, out)
+	if err != nil {
+		out.Warnf("undoing an interrupted change: %v", err)
+	}
+	for _, host := range hosts {
+		if answers[host].First("undone") != "" {
+			out.Notef("%s: an interrupted change is undone", host)
+		}
+	}
+	return s.observe(ctx, out)
 }
 
 // Playbook returns one that gives each host its questions, and has little patience.

@@ -1,0 +1,80 @@
+package rollout
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/render"
+)
+
+// Untraceable says why the tasks of a trace cannot run on their own, or returns "".
+func Untraceable(report *render.Report) string {
+	trace := report.Trace
+	if trace == nil {
+		return "kubespray's templates do not render with these variables"
+	}
+	for _, name := range slices.Sorted(maps.Keys(trace.Downloads)) {
+		return fmt.Sprintf("the download of %s depends on %s", name, finding.List(trace.Downloads[name]))
+	}
+	rendered := map[int]bool{}
+	for _, file := range report.Files {
+		if file.Task != nil {
+			rendered[*file.Task] = true
+		}
+	}
+	for i, task := range trace.Tasks {
+		if why := obstacle(task, rendered[i]); acts(task) && why != "" {
+			return fmt.Sprintf("%s is read by %s, which %s", finding.List(task.Causes), task.Place, why)
+		}
+	}
+	return ""
+}
+
+// acts reports whether a task does something that lasts with a changed variable.
+func acts(task render.Task) bool {
+	isTransient := len(task.Paths) > 0 && !slices.ContainsFunc(task.Paths, func(path string) bool { return !kubespray.IsTransient(path) })
+	return len(task.Causes) > 0 && task.Effect != "" && !isTransient
+}
+
+func obstacle(task render.Task, isRendered bool) string {
+	hasReader := slices.ContainsFunc(task.Paths, func(path string) bool { return kubespray.ReaderOf(path) != "" })
+	// The API server says which files it reads.
+	otherHandler := slices.IndexFunc(task.Notifies, func(handler string) bool { return !strings.HasSuffix(handler, "Restart apiserver") })
+	switch {
+	case task.Effect == render.Installs:
+		return "installs or restarts something"
+	case task.Effect == render.WritesFile && (task.Failed || (hasReader && !isRendered)):
+		return "writes a file that kud cannot render"
+	case otherHandler >= 0 && (task.Effect != render.WritesFile || !hasReader):
+		return fmt.Sprintf("notifies the handler %q", task.Notifies[otherHandler])
+	}
+	return ""
+}
+
+// Outline returns the run as far as it is known without the hosts' files. changed holds the hosts whose values differ.
+func Outline(report *render.Report, changed []string) *Run {
+	run := &Run{Roles: []string{}, Hosts: []string{}}
+	reached := map[string]bool{}
+	for _, task := range report.Trace.Tasks {
+		for _, host := range task.Hosts {
+			for _, alike := range report.Alike(host) {
+				if acts(task) && slices.Contains(changed, alike) {
+					reached[alike] = true
+					run.addRole(task.Role)
+				}
+			}
+		}
+	}
+	run.Hosts = append(run.Hosts, slices.DeleteFunc(slices.Clone(changed), func(host string) bool { return !reached[host] })...)
+	return run
+}
+
+func (r *Run) addRole(role string) {
+	if !slices.Contains(r.Roles, role) {
+		r.Roles = append(r.Roles, role)
+	}
+}

@@ -1,0 +1,129 @@
+package kubespray
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"kud/orchestrator/internal/cluster"
+	"kud/orchestrator/internal/cluster/rolling"
+	"kud/orchestrator/internal/engine"
+	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan/rollout"
+)
+
+// whole runs all of a playbook: on all its hosts at once, in batches, or host by host with a way back.
+type whole struct {
+	Step
+	withMitogen func(cluster.Playbook) cluster.Playbook
+	// pulls is nil where kubespray downloads for itself.
+	pulls map[string]any
+}
+
+func (s Step) runWhole(ctx context.Context, out *engine.Output) (err error) {
+	w, change := whole{Step: s}, s.Plan.Change
+	if w.pulls, err = s.stager().stage(ctx, out); err != nil {
+		return err
+	}
+	if w.withMitogen = s.Kubespray.Mitogen(ctx, out); w.isLimited() {
+		facts := w.playbook(kubespray.GatherFacts, nil)
+		if w.pulls != nil {
+			facts.SkipTags = append(facts.SkipTags, "bootstrap_os") // staging has shown that they need none for this
+		}
+		if _, err := s.Nodes.Run(ctx, facts, out); err != nil {
+			return err
+		}
+	}
+	if change.Rolls() {
+		return w.roll(ctx, out)
+	} else if len(change.Batches) == 0 {
+		return w.run(ctx, nil, out)
+	}
+	for _, limit := range change.Batches {
+		if err := w.run(ctx, limit, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Step) stager() stager { return stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes} }
+
+func (w whole) isLimited() bool {
+	return len(w.Plan.Change.Batches) > 0 || (w.Plan.Change.Rolls() && len(w.Kubespray.Members) > 1)
+}
+
+func (w whole) playbook(name string, limit []string) cluster.Playbook {
+	change, playbook := w.Plan.Change, w.withMitogen(w.Kubespray.Playbook(name, limit))
+	if change.Upgrade != nil && change.Serial() > 0 {
+		playbook.Vars["serial"] = change.Serial()
+	}
+	if w.isLimited() {
+		// A run with --limit reads the other hosts' facts from the cache.
+		return playbook.WithEnv("ANSIBLE_CACHE_PLUGIN=jsonfile")
+	}
+	return playbook
+}
+
+func (w whole) run(ctx context.Context, limit []string, out *engine.Output) error {
+	playbook := w.playbook(w.Plan.Change.Playbook, limit)
+	if w.pulls != nil {
+		return w.stager().run(ctx, playbook, w.pulls, out)
+	}
+	_, err := w.Nodes.Run(ctx, playbook, out)
+	return err
+}
+
+func (w whole) roll(ctx context.Context, out *engine.Output) error {
+	var reached []string
+	for _, edits := range w.Plan.Change.Waves(w.edits()) {
+		hosts := rollout.Hosts(edits)
+		reached = append(reached, hosts...)
+		err := w.Roller.Change(ctx, rolling.Wave{Edits: edits, Unbounded: true, Write: func(ctx context.Context) error {
+			if err := w.run(ctx, hosts, out); err != nil {
+				return err
+			}
+			w.API.Disconnect() // it may have published other credentials
+			return w.addStaticPods(ctx, &edits[0], out)
+		}}, out)
+		if failure, failed := errors.AsType[*rolling.Failure](err); failed {
+			return stopped(err, slices.DeleteFunc(reached, func(host string) bool { return slices.Contains(failure.Undone, host) }))
+		}
+	}
+	return nil
+}
+
+// edits has one for each host of the run, with what the diff has foreseen. All of the playbook may write more than that.
+func (w whole) edits() (edits []rollout.Edit) {
+	foreseen := map[string]rollout.Edit{}
+	for _, edit := range w.Plan.Change.Edits {
+		foreseen[edit.Host] = edit
+	}
+	for _, host := range w.Plan.Change.Hosts() {
+		edit := foreseen[host]
+		edit.Host, edit.Touches, edit.Writes = host, kubespray.CoreFiles, maps.Clone(edit.Writes)
+		for path := range edit.Writes {
+			edit.Writes[path] = ""
+		}
+		edits = append(edits, edit)
+	}
+	return edits
+}
+
+// addStaticPods has those restart for which kubespray has written new settings, which it never applies.
+func (w whole) addStaticPods(ctx context.Context, edit *rollout.Edit, out *engine.Output) error {
+	if !w.ComparesPods || !slices.Contains(w.Hosts.ControlPlane(), edit.Host) {
+		return nil
+	}
+	reports, err := cluster.ReadComponents(ctx, w.Nodes, []string{edit.Host}, out)
+	if err != nil {
+		return err
+	}
+	differences, err := component.CompareControlPlane(edit.Host, reports[edit.Host])
+	for _, difference := range differences {
+		edit.Restart(difference.Component)
+	}
+	return err
+}
