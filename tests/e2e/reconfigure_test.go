@@ -226,7 +226,9 @@ func TestReconfigure(t *testing.T) {
 			require.Empty(t, j.diff(0, "-f", r.file))
 		}},
 		{"plain kubespray agrees with the policy", r.requirePlainRunChangesNothing},
-		{"an unknown flag is undone", func(t *testing.T) { r.requireUndone(t, unknownFlag, "node1: kube-apiserver", "unknown flag: --no-such-flag") }},
+		{"an unknown flag is undone", func(t *testing.T) {
+			r.requireUndone(t, unknownFlag, "node1: kube-apiserver", "unknown flag: --no-such-flag")
+		}},
 		{"a kubelet that stops is undone", func(t *testing.T) {
 			r.requireUndone(t, "kubelet_config_extra_args: {kubeReservedCgroup: /nowhere, enforceNodeAllocatable: [pods, kube-reserved]}\n",
 				"node1: kubelet", "nowhere")
@@ -262,7 +264,7 @@ func TestReconfigure(t *testing.T) {
 		{"drift", r.repairsDrift},
 		{"what cannot be traced", func(t *testing.T) {
 			r.set(staying, "download_retries: 5\nkubelet_max_pods: 80\n")
-			j.kud(0, "plan", "-f", r.file).requireSaid("run cluster.yml of kubespray", "since download_retries is read by roles/download/")
+			j.kud(0, "plan", "-f", r.file).requireSaid("run cluster.yml of kubespray", "since roles/", "reads download_retries")
 			changes, before := j.diff(3, "-f", r.file), r.instances(t)
 			var order []string
 			run, _ := j.follow(func(_ *run, e event) {

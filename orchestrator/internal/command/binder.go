@@ -112,7 +112,8 @@ func (b *binder) kubespray() kubespray.Step {
 	return kubespray.Step{
 		Plan: b.plan, Kubespray: b.playbooks, Hosts: b.hosts(), Nodes: b.nodes, API: b.api, Store: b.store,
 		Objects: b.objects, Given: b.given, Health: healthCheck(b.Cluster, b.plan),
-		Roller: b.roller(), Rendered: b.found.Rendered, Facts: b.found.Facts, ComparesPods: b.comparesPods(),
+		Roller: b.roller(), Rendered: b.found.Rendered, Facts: b.found.Facts, GivenMarks: b.found.GivenMarks,
+		ComparesPods: b.comparesPods(),
 	}
 }
 

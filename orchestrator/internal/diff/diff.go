@@ -2,6 +2,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -52,10 +53,12 @@ type Change struct {
 // Changes is a list of them.
 type Changes []Change
 
-// Sorted returns them kind by kind, and never nil.
+// Sorted returns them kind by kind and target by target, and never nil.
 func (c Changes) Sorted() Changes {
 	sorted := append(Changes{}, c...)
-	slices.SortStableFunc(sorted, func(a, b Change) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
+	slices.SortStableFunc(sorted, func(a, b Change) int {
+		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), strings.Compare(a.Target, b.Target))
+	})
 	for i := range sorted {
 		sorted[i].Restarts = append([]string{}, sorted[i].Restarts...)
 	}

@@ -15,7 +15,7 @@ func (c Changes) Text(newLines int) string {
 	for _, group := range c.Sorted().Grouped() {
 		text.WriteString(group.heading() + "\n")
 		shown := lines(group.Diff)
-		if group.Kind == Host {
+		if group.Kind == Host || group.Kind == Variable {
 			continue
 		} else if newLines > 0 && len(shown) > newLines && strings.HasPrefix(group.Diff, "@@ -0,0 ") {
 			shown = append(shown[:newLines], fmt.Sprintf("(%d more lines, which `kud diff` shows)", len(shown)-newLines))
@@ -52,6 +52,9 @@ func (g Group) heading() string {
 	}
 	if g.Cause == Drift {
 		heading += " (drift)"
+	}
+	if values := lines(g.Diff); g.Kind == Variable && len(values) == 2 {
+		heading += ": " + values[0][1:] + " -> " + values[1][1:]
 	}
 	if g.Note != "" {
 		heading += ": " + g.Note

@@ -31,8 +31,8 @@ func (c *Cluster) Renderer(p *plan.Plan) (render.Renderer, error) {
 	return renderer, nil
 }
 
-// Foresee adds to a plan what kubespray's own tasks and templates make of its variables. With the facts of running hosts,
-// each gets its own files. The error is also in the plan.
+// Foresee adds to a plan what kubespray's own tasks and templates make of its variables. Unless facts is nil,
+// each host gets its own files. The error is also in the plan.
 func (c *Cluster) Foresee(ctx context.Context, p *plan.Plan, facts map[string]map[string]any, onNodes ...rendered.Validator) (*render.Report, error) {
 	if c.IsExternal() || len(c.Inventory.Hosts) == 0 || c.Release.Tag == "" {
 		return nil, errors.New("the cluster has no kubespray")
@@ -49,12 +49,15 @@ func (c *Cluster) foresee(ctx context.Context, p *plan.Plan, facts map[string]ma
 	if err != nil {
 		return nil, err
 	}
-	if renderer.Changed = p.Change.Traced(); facts != nil {
-		renderer.Changed, renderer.EveryHost, renderer.Facts = p.Change.Variables, true, map[string]map[string]any{}
+	if renderer.Changed, renderer.Facts = p.Change.Traced(), map[string]map[string]any{}; facts != nil {
+		renderer.Changed, renderer.EveryHost = p.Change.Variables, true
 	}
-	for host, gathered := range facts {
-		renderer.Facts[host] = kubespray.RunningResults()
-		maps.Copy(renderer.Facts[host], gathered)
+	for _, host := range c.Inventory.Hosts {
+		// No host joins beside a change that is traced.
+		if gathered, runs := facts[host.Name]; runs || len(p.Change.Traced()) > 0 {
+			renderer.Facts[host.Name] = kubespray.RunningResults()
+			maps.Copy(renderer.Facts[host.Name], gathered)
+		}
 	}
 	report, err := renderer.Render(ctx)
 	if err != nil {

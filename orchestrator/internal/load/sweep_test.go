@@ -22,6 +22,7 @@ import (
 	"kud/orchestrator/internal/driver/workdir"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubespray"
+	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/redact"
 )
 
@@ -54,8 +55,8 @@ func wrongShape(value any, random *rand.Rand) any {
 	return map[string]any{"one": "two"}
 }
 
-// foreseeWith plans one node. It returns the findings, and the places of all tasks that fail, whatever the cause.
-func foreseeWith(t *testing.T, source config.Toolchain, variables map[string]any) (finding.Findings, []string) {
+// planWith plans a control-plane host and a worker.
+func planWith(t *testing.T, source config.Toolchain, variables map[string]any) (*Cluster, *plan.Plan) {
 	dir := t.TempDir()
 	inventory, err := json.Marshal(map[string]any{
 		"all": map[string]any{"vars": variables}, "etcd": map[string]any{"hosts": map[string]any{"n1": map[string]any{"ansible_host": "192.0.2.1"}}},
@@ -66,13 +67,18 @@ func foreseeWith(t *testing.T, source config.Toolchain, variables map[string]any
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "hosts.json"), inventory, 0o600))
 	work, cleanUp, err := workdir.New()
 	require.NoError(t, err)
-	defer cleanUp()
+	t.Cleanup(cleanUp)
 	c, err := Read(t.Context(), Request{Secrets: &redact.Secrets{}, Work: work, Config: config.Config{
 		Name: "edge", Root: dir, Inventory: filepath.Join(dir, "hosts.json"), Toolchain: source,
 		AddonTimeout: time.Minute, HealthTimeout: time.Minute, Kata: config.Kata{Timeout: time.Minute}, Tests: config.Tests{Timeout: time.Minute},
 	}})
 	require.NoError(t, err)
-	p := c.Plan()
+	return c, c.Plan()
+}
+
+// foreseeWith returns the findings, and the places of all tasks that fail, whatever the cause.
+func foreseeWith(t *testing.T, source config.Toolchain, variables map[string]any) (finding.Findings, []string) {
+	c, p := planWith(t, source, variables)
 	report, err := c.Foresee(t.Context(), p, nil)
 	require.NoError(t, err)
 	failed := report.Unexplained
@@ -82,8 +88,8 @@ func foreseeWith(t *testing.T, source config.Toolchain, variables map[string]any
 	return p.Findings, failed
 }
 
-// TestSweep gives variables of kubespray's sample a null or a wrong shape. A task that fails only then must be an error that names the variable.
-func TestSweep(t *testing.T) {
+// realCheckout returns its toolchain and its sample's variables, or skips.
+func realCheckout(t *testing.T) (config.Toolchain, map[string]any) {
 	checkout := os.Getenv("KUBESPRAY_DIR")
 	sample := sampleVariables(t, checkout)
 	if checkout == "" || len(sample) == 0 {
@@ -94,6 +100,12 @@ func TestSweep(t *testing.T) {
 	source := config.Toolchain{CacheDir: cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud")), KubesprayDir: checkout}
 	_, err = toolchain.Ensure(t.Context(), source, kubespray.Inspect(checkout, new(finding.Findings)), func(string) {})
 	require.NoError(t, err)
+	return source, sample
+}
+
+// TestSweep gives variables of kubespray's sample a null or a wrong shape. A task that fails only then must be an error that names the variable.
+func TestSweep(t *testing.T) {
+	source, sample := realCheckout(t)
 	found, usual := foreseeWith(t, source, sample)
 	require.NoError(t, found.Err())
 

@@ -28,16 +28,16 @@ func run() (err error) {
 	flag.IntVar(&b.options.Nodes, "nodes", lab.DefaultNodes, "number of nodes")
 	flag.StringVar(&b.options.KubeVersion, "kube-version", lab.DefaultKubeVersion, "Kubernetes `version`")
 	runs := flag.Int("runs", 1, "number of runs; the ratios are their medians")
-	parts := flag.String("parts", "cold,no-change,add-worker,first-error", "what to measure")
+	parts := flag.String("parts", "cold,no-change,small-change,add-worker,first-error", "what to measure")
 	output := flag.String("output", "bin/bench.json", "`file` for the result")
 	flag.StringVar(&b.kud, "kud", "bin/kud", "the `program` to measure")
 	flag.Parse()
 	b.kudFlags, b.parts = flag.Args(), strings.Split(*parts, ",")
 	unknown := func(part string) bool {
-		return !slices.Contains([]string{"cold", "no-change", "add-worker", "first-error", "levers"}, part)
+		return !slices.Contains([]string{"cold", "no-change", "small-change", "add-worker", "first-error", "levers"}, part)
 	}
 	if slices.ContainsFunc(b.parts, unknown) || *runs < 1 || b.options.Nodes < 2 {
-		return errors.New("give -parts from cold, no-change, add-worker, first-error and levers, -runs of 1 or more, and -nodes of 2 or more")
+		return errors.New("give -parts from cold, no-change, small-change, add-worker, first-error and levers, -runs of 1 or more, and -nodes of 2 or more")
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -31,17 +32,19 @@ type pair struct {
 type measurement map[string]*pair
 
 const (
-	cold       = "cold"
-	planning   = "plan"
-	noChange   = "no_change"
-	addWorker  = "add_worker"
-	typo       = "typo"
-	nodeFaults = "node_faults"
+	cold        = "cold"
+	planning    = "plan"
+	noChange    = "no_change"
+	diffing     = "diff"
+	smallChange = "small_change"
+	addWorker   = "add_worker"
+	typo        = "typo"
+	nodeFaults  = "node_faults"
 )
 
 func (b *bench) measure(ctx context.Context) (measurement, error) {
 	m := measurement{}
-	if slices.Contains(b.parts, "cold") || slices.Contains(b.parts, "no-change") {
+	if slices.Contains(b.parts, "cold") || b.reruns() {
 		if err := b.install(ctx, m); err != nil {
 			return nil, err
 		}
@@ -64,13 +67,13 @@ func (b *bench) measure(ctx context.Context) (measurement, error) {
 
 func (b *bench) install(ctx context.Context, m measurement) error {
 	jobs := []string{cold}
-	if slices.Contains(b.parts, "no-change") {
+	if b.reruns() {
 		jobs = append(jobs, noChange)
 	}
 	for _, job := range jobs {
 		m[job] = &pair{}
 	}
-	var planned cost
+	var planned, shown, changed cost
 	// In turns, so that neither side always meets the colder page cache.
 	b.kudFirst = !b.kudFirst
 	for _, plain := range []bool{!b.kudFirst, b.kudFirst} {
@@ -93,9 +96,42 @@ func (b *bench) install(ctx context.Context, m measurement) error {
 				return err
 			}
 		}
+		if !plain && slices.Contains(b.parts, "small-change") {
+			if shown, changed, err = s.changeMaxPods(ctx); err != nil {
+				return err
+			}
+		}
 	}
-	m[planning] = &pair{Plain: m[cold].Plain, Kud: planned}
+	if m[planning] = (&pair{Plain: m[cold].Plain, Kud: planned}); changed.Seconds > 0 {
+		m[diffing], m[smallChange] = &pair{Plain: m[noChange].Plain, Kud: shown}, &pair{Plain: m[noChange].Plain, Kud: changed}
+	}
 	return nil
+}
+
+// reruns reports whether a part needs a second run of plain kubespray.
+func (b *bench) reruns() bool {
+	return slices.Contains(b.parts, "no-change") || slices.Contains(b.parts, "small-change")
+}
+
+// changeMaxPods has kud show a change and make it, and asks each kubelet for the result.
+func (s *site) changeMaxPods(ctx context.Context) (shown, changed cost, err error) {
+	if err := s.write("group_vars/k8s_cluster.yml", []byte("kubelet_max_pods: 90\n")); err != nil {
+		return shown, changed, err
+	}
+	shown, err = s.runKud(ctx, diffing, "diff")
+	if err := requireFailure(err, "+maxPods: 90"); err != nil {
+		return shown, changed, fmt.Errorf("%s: %w", diffing, err)
+	}
+	if changed, err = s.runKud(ctx, smallChange, "apply", "--yes"); err != nil {
+		return shown, changed, err
+	}
+	for _, node := range s.Nodes {
+		ask := s.NodeCommand(ctx, s.Nodes[0].Name, "kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", "--raw", "/api/v1/nodes/"+node.Name+"/proxy/configz")
+		if said, err := ask.CombinedOutput(); !bytes.Contains(said, []byte(`"maxPods":90`)) {
+			return shown, changed, errors.Join(fmt.Errorf("the kubelet of %s does not have the change: %.200s", node.Name, said), err)
+		}
+	}
+	return shown, changed, nil
 }
 
 // grow has each side add the last node to a cluster of the others. kud builds both of those, untimed.

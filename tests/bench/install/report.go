@@ -28,6 +28,9 @@ type report struct {
 	NodeFaultsRatio float64 `json:"node_faults_ratio,omitempty"`
 	// PlanRatio divides `kud plan`, which renders kubespray's templates, by plain kubespray's cold install.
 	PlanRatio float64 `json:"plan_ratio,omitempty"`
+	// SmallChangeRatio and DiffRatio divide an apply and a diff of one changed setting by a plain rerun of cluster.yml.
+	SmallChangeRatio float64 `json:"small_change_ratio,omitempty"`
+	DiffRatio        float64 `json:"diff_ratio,omitempty"`
 	// CheckRatio divides `kud check` on the faulty nodes by kud's own cold install.
 	CheckRatio float64       `json:"check_ratio,omitempty"`
 	Runs       []measurement `json:"runs"`
@@ -59,7 +62,7 @@ func (r *report) ratio(jobs ...string) float64 {
 func (r *report) write(path string, out io.Writer) error {
 	r.Cores, r.ColdRatio, r.NoChangeRatio, r.FirstErrorRatio = runtime.NumCPU(), r.ratio(cold), r.ratio(noChange), r.ratio(typo, nodeFaults)
 	r.TypoRatio, r.NodeFaultsRatio, r.AddWorkerRatio = r.ratio(typo), r.ratio(nodeFaults), r.ratio(addWorker)
-	r.PlanRatio = r.ratio(planning)
+	r.PlanRatio, r.SmallChangeRatio, r.DiffRatio = r.ratio(planning), r.ratio(smallChange), r.ratio(diffing)
 	if r.ColdRatio > 0 && r.FirstErrorRatio > 0 {
 		r.CheckRatio = r.median(func(run measurement) float64 { return run[nodeFaults].Kud.Seconds / run[cold].Kud.Seconds })
 	}
@@ -72,9 +75,9 @@ func (r *report) write(path string, out io.Writer) error {
 				i+1, job, p.Plain.Seconds, p.Kud.Seconds, p.Kud.Seconds/p.Plain.Seconds, p.Plain.CPUSeconds, p.Kud.CPUSeconds, p.Kud.PeakMB)
 		}
 	}
-	for i, ratio := range []float64{r.ColdRatio, r.NoChangeRatio, r.AddWorkerRatio, r.FirstErrorRatio, r.CheckRatio, r.PlanRatio} {
+	for i, ratio := range []float64{r.ColdRatio, r.NoChangeRatio, r.AddWorkerRatio, r.FirstErrorRatio, r.CheckRatio, r.PlanRatio, r.SmallChangeRatio, r.DiffRatio} {
 		if ratio > 0 {
-			_, _ = fmt.Fprintf(table, "%s_ratio %.3f\n", []string{"cold", "no_change", "add_worker", "first_error", "check", "plan"}[i], ratio)
+			_, _ = fmt.Fprintf(table, "%s_ratio %.3f\n", []string{"cold", "no_change", "add_worker", "first_error", "check", "plan", "small_change", "diff"}[i], ratio)
 		}
 	}
 	content, err := json.MarshalIndent(r, "", "  ")

@@ -33,6 +33,9 @@ func (s objectSurvey) compareMarks(ctx context.Context, masker diff.Masker) (edi
 		return edited, nil
 	}
 	given, err := s.Kubespray.Marks(ctx, s.Nodes, s.cluster.Out)
+	if err == nil {
+		s.result.GivenMarks = given
+	}
 	workers := s.Hosts.Names(inventory.Worker)
 	for _, host := range s.Plan.Change.Hosts() {
 		wanted := given[host].Normal()

@@ -54,6 +54,8 @@ type Result struct {
 	Rendered *render.Report
 	// Facts are those that went into it, with the addresses that kubespray works out.
 	Facts Facts
+	// GivenMarks holds the labels and taints that each host is to have, if it has needed them.
+	GivenMarks map[string]cluster.GivenMarks
 	// Uncopied is for the hosts that have no copies of their files yet.
 	Uncopied cluster.Copies
 	// Unnoted holds kubespray's objects if the cluster has no list of them yet.
@@ -154,6 +156,13 @@ func (s Survey) render(ctx context.Context, r *Result, running []string, out *en
 		return
 	}
 	var err error
+	// Labels and taints need no facts, unless the user's own templates take them into a file.
+	if traced := s.Plan.Change.Traced(); len(traced) > 0 && len(r.Uncopied.Hosts) == 0 && marks.AreVariables(traced) {
+		if report, err := s.Render(ctx, Facts{}); err == nil && rollout.OnlyMarks(report) {
+			r.Rendered, r.Facts = report, Facts{}
+			return
+		}
+	}
 	if compares && s.Unrenderable == nil {
 		if r.Facts, err = s.Kubespray.Facts(ctx, s.Nodes, running, out); err != nil {
 			r.Facts, r.Unknown = nil, fmt.Errorf("the hosts' facts: %w", err)

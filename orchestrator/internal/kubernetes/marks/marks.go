@@ -15,6 +15,11 @@ const (
 	TaintsVariable = "node_taints"
 )
 
+// AreVariables reports whether names holds no other.
+func AreVariables(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return name != LabelsVariable && name != TaintsVariable })
+}
+
 // Marks are labels as KEY=VALUE and taints as KEY=VALUE:EFFECT. Their JSON form is stored on nodes.
 type Marks struct {
 	Labels []string `json:"labels,omitempty"`

@@ -1,12 +1,9 @@
 package rollout
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"kud/orchestrator/internal/diff"
-	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/render"
 )
 
@@ -39,25 +36,15 @@ func Smallest(report *render.Report, comparisons []Comparison, changed []string)
 			}
 		}
 		if edit.Places = trace.Places(tasks); !edit.IsEmpty() {
-			run.Edits = append(run.Edits, edit)
-			run.note(edit)
+			run.Edits, run.ChangesPods = append(run.Edits, edit), run.ChangesPods || len(edit.Discards) > 0
 		}
 		if !edit.IsEmpty() || slices.Contains(run.ObjectHosts, edit.Host) {
 			run.Hosts = append(run.Hosts, edit.Host)
 		}
 		for _, i := range slices.Concat(tasks, objectTasks) {
-			run.addRole(trace.Tasks[i].Role)
+			run.addTask(trace.Tasks[i])
 		}
 	}
 	run.ObjectPlaces = trace.Places(objectTasks)
-	run.ChangesPods = run.ChangesPods || slices.ContainsFunc(objectTasks, func(i int) bool { return !strings.HasPrefix(trace.Tasks[i].Role, "kubernetes/node-") })
 	return run, changes
-}
-
-func (r *Run) note(edit Edit) {
-	r.ChangesKubeadm = r.ChangesKubeadm || slices.ContainsFunc(slices.Collect(maps.Keys(edit.Writes)), kubespray.IsKubeadmInput)
-	for _, runtime := range []string{"containerd", "crio", "docker"} {
-		r.ChangesRuntime = r.ChangesRuntime || slices.Contains(edit.Restarts, runtime)
-	}
-	r.ChangesPods = r.ChangesPods || r.ChangesRuntime || r.ChangesKubeadm || len(edit.Discards) > 0
 }

@@ -28,11 +28,18 @@ func Untraceable(report *render.Report) string {
 	}
 	for i, task := range trace.Tasks {
 		if why := obstacle(task, rendered[i]); acts(task) && why != "" {
-			return fmt.Sprintf("%s is read by %s, which %s", finding.List(task.Causes), task.Place, why)
+			return fmt.Sprintf("%s reads %s, and %s", task.Place, finding.List(task.Causes), why)
 		}
 	}
 	return ""
 }
+
+// OnlyMarks reports whether a change can be traced, and does nothing but label and taint nodes.
+func OnlyMarks(report *render.Report) bool {
+	return Untraceable(report) == "" && !slices.ContainsFunc(report.Trace.Tasks, func(task render.Task) bool { return acts(task) && !setsMarks(task) })
+}
+
+func setsMarks(task render.Task) bool { return strings.HasPrefix(task.Role, "kubernetes/node-") }
 
 // acts reports whether a task does something that lasts with a changed variable.
 func acts(task render.Task) bool {
@@ -64,7 +71,7 @@ func Outline(report *render.Report, changed []string) *Run {
 			for _, alike := range report.Alike(host) {
 				if acts(task) && slices.Contains(changed, alike) {
 					reached[alike] = true
-					run.addRole(task.Role)
+					run.addTask(task)
 				}
 			}
 		}
@@ -73,8 +80,15 @@ func Outline(report *render.Report, changed []string) *Run {
 	return run
 }
 
-func (r *Run) addRole(role string) {
-	if !slices.Contains(r.Roles, role) {
-		r.Roles = append(r.Roles, role)
+// addTask notes a task that is to run, and the later steps that it gives work.
+func (r *Run) addTask(task render.Task) {
+	if !slices.Contains(r.Roles, task.Role) {
+		r.Roles = append(r.Roles, task.Role)
 	}
+	for _, path := range task.Paths {
+		r.ChangesKubeadm = r.ChangesKubeadm || kubespray.IsKubeadmInput(path)
+		r.ChangesRuntime = r.ChangesRuntime || slices.Contains([]string{"containerd", "crio", "docker"}, kubespray.ReaderOf(path))
+	}
+	changesObjects := task.Effect == render.CallsAPI && !setsMarks(task)
+	r.ChangesPods = r.ChangesPods || r.ChangesKubeadm || r.ChangesRuntime || changesObjects
 }

@@ -39,6 +39,8 @@ type Step struct {
 	// Rendered is nil when kubespray's templates have not been rendered. Facts holds those that went into them, by host.
 	Rendered *render.Report
 	Facts    map[string]map[string]any
+	// GivenMarks is nil when they have not been read yet.
+	GivenMarks map[string]cluster.GivenMarks
 	// ComparesPods is set when the control plane is to be restarted with its new settings.
 	ComparesPods bool
 }

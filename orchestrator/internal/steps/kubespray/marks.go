@@ -33,7 +33,9 @@ func newMarker(ctx context.Context, s Step, out *engine.Output) (*marker, error)
 		return nil, nil
 	}
 	var err error
-	m.given, err = s.Kubespray.Marks(ctx, s.Nodes, out)
+	if m.given = s.GivenMarks; m.given == nil {
+		m.given, err = s.Kubespray.Marks(ctx, s.Nodes, out)
+	}
 	return m, err
 }
 

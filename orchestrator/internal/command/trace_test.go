@@ -1,0 +1,54 @@
+package command
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kud/orchestrator/internal/plan"
+)
+
+// TestAPlanTracesAChange has Ansible go through the stand-in's roles.
+func TestAPlanTracesAChange(t *testing.T) {
+	const variables = "inventory/group_vars/all.yml"
+	const before = "site: east\nproxy_mirrors: [{prefix: '{{ site }}', server: a}]\nregistry_password: hunter-old\n"
+	s := newLookupSite(t, map[string]string{variables: before})
+	require.NoError(t, os.RemoveAll(s.path("kubespray")))
+	require.NoError(t, os.CopyFS(s.path("kubespray"), os.DirFS(filepath.Join("..", "..", "..", "tests", "standin", "templates"))))
+	s.pass()
+
+	for name, c := range map[string]struct {
+		files        map[string]string
+		roles, hosts []string
+		untraced     string
+		shown        string
+	}{
+		"directly": {files: map[string]string{variables: before + "kubelet_max_pods: 90"}, roles: []string{"node"}, hosts: []string{"n1", "n2"},
+			shown: "variable kubelet_max_pods: (not set) -> 90\n"},
+		"through another": {files: map[string]string{variables: before + "site: west"}, roles: []string{"proxy"}, hosts: []string{"n1"},
+			shown: `variable site: "east" -> "west"` + "\n"},
+		"on one host": {files: map[string]string{"inventory/host_vars/n2.yml": "kubelet_max_pods: 90"}, roles: []string{"node"}, hosts: []string{"n2"}},
+		"by nothing": {files: map[string]string{variables: before + "registry_password: hunter-new"}, roles: []string{}, hosts: []string{},
+			shown: `variable registry_password: "***" -> "***": its secret has changed` + "\n"},
+		"by an installer": {files: map[string]string{variables: before + "proxy_version: 2"},
+			untraced: "roles/proxy/tasks/main.yml:15 reads proxy_version, and installs or restarts something"},
+	} {
+		s.write(map[string]string{variables: before, "inventory/host_vars/n2.yml": "{}"})
+		s.write(c.files)
+		p := s.plan()
+		require.Empty(t, p.Unchecked)
+		require.Equal(t, c.untraced, p.Change.Untraced, name)
+		require.Contains(t, stepOf(p, plan.Kubespray).Description, c.untraced, name)
+		require.Contains(t, p.Changes.Text(0), c.shown, name)
+		if c.untraced == "" {
+			require.Equal(t, c.roles, p.Change.Smallest.Roles, name)
+			require.Equal(t, c.hosts, p.Change.Smallest.Hosts, name)
+		}
+	}
+	journal, err := os.ReadFile(filepath.Join(s.cfg.Root, s.cfg.Name, "journal.json"))
+	require.NoError(t, err)
+	require.Contains(t, string(journal), "east")
+	require.NotContains(t, string(journal), "hunter")
+}
