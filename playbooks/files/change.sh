@@ -39,6 +39,8 @@ begin() {
     sed -z -n 3p "/proc/$$/cmdline" | tr -d '\0' >"$undo/script"
     touch "$undo/open"
     sync -f "$undo"
+    # One of kubespray's handlers may restart the kubelet.
+    if [ -n "$(given unknown)" ]; then given discard | xargs -r -d '\n' rm -f; fi
     if [ -n "$(given watchdog)" ]; then
         systemd-run --quiet --collect --unit kud-undo --on-active "$(given watchdog)" --setenv "KUD_BIN=$KUD_BIN" /bin/sh "$undo/script" abandon ||
             true # the next run of kud undoes it then
@@ -56,6 +58,8 @@ is_disturbed() {
     ! is_service "$1" && ! same "$undo/files$(manifest_of "$1")" "$(manifest_of "$1")"
 }
 
+reads_restored() { process=$(process_of "$1") && [ -n "$process" ] && settings_files "$process" | grep -qxFf "$undo/restored"; }
+
 # roll_back prints what has become of the host.
 roll_back() {
     disturbed='' replaced='' broken=''
@@ -64,10 +68,12 @@ roll_back() {
         is_service "$name" || same "$undo/files$(manifest_of "$name")" "$(manifest_of "$name")" || replaced="$replaced $name"
     done
     running=$(for name in $disturbed; do echo "$name $(instance "$name")"; done)
+    : >"$undo/restored"
     # It would write its state again.
     case "$disturbed" in *kubelet*) systemctl stop kubelet ;; esac
     while IFS= read -r path; do
         if same "$undo/files$path" "$path"; then continue; fi
+        echo "$path" >>"$undo/restored"
         if [ -f "$undo/files$path" ]; then put "$undo/files$path" "$path"; else rm -f "$path"; fi
     done <"$undo/paths"
     if [ -d "$undo/applied" ]; then rm -rf "$applied" && cp -a "$undo/applied" "$applied"; fi
@@ -80,7 +86,10 @@ roll_back() {
             restart_service "$name"
             said=$(await_service "$name" 120) || broken="$broken $name: $said"
         elif [ -e "$(manifest_of "$name")" ]; then
-            case "$replaced " in *" $name "*) [ "$old" != "$(before "$name")" ] || old= ;; *) stop_container "$old" ;; esac
+            case "$replaced " in
+            *" $name "*) [ "$old" != "$(before "$name")" ] || old= ;;
+            *) if reads_restored "$name"; then stop_container "$old"; else old=; fi ;;
+            esac
             said=$(await_pod "$name" "$old" 99) || broken="$broken $name: $said"
         fi
     done
@@ -107,7 +116,8 @@ renew_service() {
     await_service "$1" 120 >"$undo/why" || give_up "$1 does not start with its new settings: $(cat "$undo/why")"
 }
 
-renew_pod() {
+# replace_pod COMPONENT notes the container that is to go.
+replace_pod() {
     manifest=$(manifest_of "$1") old=$(before "$1")
     if restarts "$1" && [ -e "$undo/rendered/$1.yaml" ] && ! cmp -s "$undo/rendered/$1.yaml" "$manifest"; then
         old=$(instance "$1")
@@ -116,7 +126,11 @@ renew_pod() {
     elif restarts "$1" && ! is_disturbed "$1"; then
         stop_container "$old"
     fi
-    await_pod "$1" "$old" 2 >"$undo/why" || give_up "$1 does not start with its new settings: $(cat "$undo/why")"
+    echo "$old" >"$undo/old-$1"
+}
+
+await_replacement() {
+    await_pod "$1" "$(cat "$undo/old-$1")" 2 >"$undo/why" || give_up "$1 does not start with its new settings: $(cat "$undo/why")"
 }
 
 activate() {
@@ -131,11 +145,15 @@ activate() {
         render_manifests "$undo/rendered" || give_up "kubeadm rejects its configuration: $(tail -n 3 "$undo/rendered/said")"
     fi
     if { given save && given restore && given remove; } | grep -q '^/etc/systemd/'; then systemctl daemon-reload; fi
+    followers=
     for name in $({ present && given restart; } | awk '!seen[$0]++'); do
         restarts "$name" || is_disturbed "$name" || continue
-        if is_service "$name"; then renew_service "$name"; else renew_pod "$name"; fi
+        if is_service "$name"; then renew_service "$name"; else replace_pod "$name"; fi
+        # Nothing needs these two, and the kubelet takes ten seconds or more for each.
+        case "$name" in kube-controller-manager | kube-scheduler) followers="$followers $name" ;; *) is_service "$name" || await_replacement "$name" ;; esac
         echo "kud:restarted=$name"
     done
+    for name in $followers; do await_replacement "$name"; done
     if [ -d "$applied" ]; then
         # An edit by hand that this change has left alone stays one.
         { files_in "$applied" | while IFS= read -r path; do same "$undo/files$path" "$path" || echo "$path"; done && given track; } |

@@ -44,6 +44,7 @@ func TestSharedCluster(t *testing.T) {
 		{"two admins' files", testTwoAdminsFiles},
 		{"broken parts", testBrokenPartsShow},
 		{"interrupted repair", testInterruptedRepair},
+		{"diff and drift", testDiffAndDrift},
 		{"backup", testBackup},
 		{"damaged journal", testDamagedJournal},
 		{"planted secrets", testPlantedSecrets},

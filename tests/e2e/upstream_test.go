@@ -91,9 +91,9 @@ func TestAddonsForReal(t *testing.T) {
 	require.Subset(t, seen.steps("pass"), []string{"test/nfd", "test/cpu-manager", "test/topology-manager"})
 	eventually(t, "the tests' namespaces to go", func() bool { return s.kubectl(t, "get namespaces -l kud/scratch -o name") == "" })
 
-	// A dropped addon keeps its variables, and pruning it must not leave a kubelet that cannot start.
+	// A dropped addon keeps its variables, and pruning it changes the CPU manager's policy.
 	require.NotContains(t, j.apply("-f", file, "--addons", "nfd").worked(), "kubespray")
-	j.kud(2, "apply", "-f", file, "--addons", "nfd", "--prune").requireSaid("[cpu-policy]")
+	j.kud(2, "apply", "-f", file, "--addons", "nfd", "--prune", "--yes=false").requireSaid("it drains node1, node2")
 
 	require.NotContains(t, j.apply("-f", file, "--addons", "topology-manager", "--prune").worked(), "kubespray")
 	require.Empty(t, s.kubectl(t, "get nodes -l feature.node.kubernetes.io/kernel-version.full -o name"))

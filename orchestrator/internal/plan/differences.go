@@ -98,6 +98,11 @@ func (p *Plan) NoteWholeRun() {
 	if c := p.Change; p.RunsKubespray() && c.Smallest == nil && c.Playbook != kubespray.Scale {
 		step := p.step(Kubespray)
 		impact, _, _ := strings.Cut(step.Impact, "\n")
+		for _, host := range slices.DeleteFunc(p.Drained(), func(host string) bool { return slices.Contains(p.Changes.Drained(), host) }) {
+			p.Changes = append(p.Changes, diff.Change{
+				Kind: diff.Task, Host: host, Target: "reset the CPU manager", Cause: diff.Config, Restarts: []string{"kubelet"}, Drains: true,
+			})
+		}
 		change := diff.Change{Kind: diff.Task, Target: c.Playbook, Cause: diff.Config, Note: cmp.Or(impact, step.Why)}
 		if c.Untraced != "" {
 			change.Note = "all of it runs, since " + c.Untraced + "; " + impact

@@ -74,6 +74,9 @@ func planWithHosts(in *Input, plan *Plan) draft {
 	plan.Wanted = wantedCluster(in, existing, set, runtime, kata.Source != nil, volumes)
 	plan.Nodes = checkNodes(in, found, plan.Wanted)
 	plan.Live = compareWithNodes(in, existing, set, runtime, volumes)
+	if in.Observed != nil {
+		plan.Live.ChangingCPUPolicy = plan.Wanted.ChangingCPUPolicy(in.Observed.Machines)
+	}
 	plan.Change = change.Find(in, existing, set, found, upgrade)
 	plan.Optimizations = optimize.Choose(in, set, runtime, found, upgrade != nil)
 	if plan.Uses(DeadRoles) && in.Goal == Apply {

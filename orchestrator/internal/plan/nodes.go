@@ -34,6 +34,8 @@ type Live struct {
 	Unprepared, Unjoined, Stopped string
 	// Unmounted names a host whose etcd volume is not in place.
 	Unmounted string
+	// ChangingCPUPolicy holds the hosts whose kubelets are to have another.
+	ChangingCPUPolicy []string
 	// Edits holds, by host, the digest and the path of each managed file that was edited by hand.
 	Edits map[string][]string
 	// NoCluster is set when the nodes were looked at, and hold none.

@@ -10,6 +10,7 @@ import (
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan/change"
 	"kud/orchestrator/internal/state"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // decideControlPlane needs no fingerprint: the nodes show both what is wanted and what runs.
@@ -76,6 +77,19 @@ func (p *Plan) chooseForRunningCluster(step *Step, last *state.Applied, now stat
 		step.Impact = cmp.Or(impact, step.Impact)
 		p.describeKubespray(step)
 	}
+	if p.Change.Rolls() {
+		p.Findings = slices.DeleteFunc(p.Findings, func(f finding.Finding) bool { return f.Check == nodes.CPUPolicy })
+		if drained := p.Drained(); len(drained) > 0 {
+			step.Impact += "\nit drains " + finding.List(drained) + ", for the CPU manager's policy"
+		}
+	}
+}
+
+// Drained lists the hosts of a rolling change whose kubelets' state does not fit their new CPU policy.
+func (p *Plan) Drained() []string {
+	return slices.DeleteFunc(slices.Clone(p.Live.ChangingCPUPolicy), func(host string) bool {
+		return !p.Change.Rolls() || !slices.Contains(p.Change.Hosts(), host)
+	})
 }
 
 func (p *Plan) describeKubespray(step *Step) {

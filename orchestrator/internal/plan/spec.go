@@ -155,7 +155,7 @@ func invalidateAfterKubespray(p *Plan, journal *state.Journal) {
 		invalidate(journal, why, Health)
 	}
 	// kubespray rewrites containerd's configuration, and a node that joins has nothing of the addons.
-	if smallest == nil || smallest.ChangesRuntime {
+	if !p.Change.KeepsRuntime() {
 		invalidate(journal, why, Kata)
 	}
 	if p.Live.Unjoined != "" {

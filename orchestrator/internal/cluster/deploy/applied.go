@@ -55,6 +55,10 @@ func ReadApplied(ctx context.Context, client *kube.Client) (Applied, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading what kud has applied: %w", err)
 	}
+	return parseApplied(contents)
+}
+
+func parseApplied(contents [][]byte) (Applied, error) {
 	applied := Applied{}
 	for _, packed := range contents {
 		var stored storedObjects

@@ -46,6 +46,8 @@ type Change struct {
 	serial int
 	// newServers is set when hosts join or leave the control plane or etcd.
 	newServers bool
+	// idle is set once it is known that no host needs kubespray.
+	idle bool
 	// rolls is set when the hosts go one after the other, each with a way back.
 	rolls bool
 	// differing holds the hosts whose variables differ.
@@ -74,6 +76,9 @@ func (c Change) ControlPlaneHosts() []string {
 
 // Serial returns how many workers are changed at a time, or 0 for all.
 func (c Change) Serial() int { return c.serial }
+
+// KeepsRuntime reports whether kubespray is known to leave the container runtime's configuration as it is.
+func (c Change) KeepsRuntime() bool { return c.idle || (c.Smallest != nil && !c.Smallest.ChangesRuntime) }
 
 // Rolls reports whether the hosts go one after the other, each with a way back.
 func (c Change) Rolls() bool { return c.rolls && c.Playbook != "" }

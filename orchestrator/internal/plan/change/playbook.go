@@ -71,7 +71,7 @@ func (c *Change) Narrow(last *state.Applied, now state.Applied, asked Demand, fo
 		c.Playbook = kubespray.Scale
 		bound(c.Joining, c.Joining)
 	default:
-		c.Playbook = ""
+		c.Playbook, c.idle = "", true
 	}
 	if len(c.Variables) > 0 && impact != "" {
 		impact += "\nchanged: " + strings.Join(c.Variables, ", ")

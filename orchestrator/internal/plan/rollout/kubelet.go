@@ -8,6 +8,15 @@ import (
 	"kud/orchestrator/internal/kubespray"
 )
 
+const cpuState = "/var/lib/kubelet/cpu_manager_state"
+
+// ResetCPUManager has the kubelet start without the state of its old policy.
+func (e *Edit) ResetCPUManager() {
+	if e.Restart("kubelet"); !slices.Contains(e.Discards, cpuState) {
+		e.Discards = append(e.Discards, cpuState)
+	}
+}
+
 // managers keep what they have given to containers in a file, and stop the kubelet when that does not fit their settings.
 var managers = []struct {
 	state string
@@ -15,7 +24,7 @@ var managers = []struct {
 	policy, others *regexp.Regexp
 }{
 	{
-		"/var/lib/kubelet/cpu_manager_state", regexp.MustCompile(`cpumanagerpolicy *[:=] *["']?(\w+)`),
+		cpuState, regexp.MustCompile(`cpumanagerpolicy *[:=] *["']?(\w+)`),
 		regexp.MustCompile(`(?m)(cpumanagerpolicyoptions|reserved(system)?cpus|(kube|system)reserved) *(=\S*|:.*(\n[ -].*)*)`),
 	},
 	{

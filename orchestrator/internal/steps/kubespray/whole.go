@@ -107,6 +107,10 @@ func (w whole) edits() (edits []rollout.Edit) {
 		for path := range edit.Writes {
 			edit.Writes[path] = ""
 		}
+		// The host's own state tells that also where no file could be rendered.
+		if slices.Contains(w.Plan.Drained(), host) {
+			edit.ResetCPUManager()
+		}
 		edits = append(edits, edit)
 	}
 	return edits

@@ -35,14 +35,34 @@ func (v *verdict) needs(m member) {
 	}
 }
 
-// cpuPolicy exists because a kubelet does not start under another policy than that of its checkpoint.
-func (v *verdict) cpuPolicy(m member) {
-	const variable = "kubelet_cpu_manager_policy"
-	has, wanted := m.text("cpu-policy"), m.setting(variable, "none")
+// CPUPolicy names the check of the kubelet's CPU policy. A kubelet does not start under another than that of its checkpoint.
+const CPUPolicy = "cpu-policy"
+
+const cpuPolicyVariable = "kubelet_cpu_manager_policy"
+
+func (m member) cpuPolicies() (has, wanted string, differ bool) {
+	has, wanted = m.text(CPUPolicy), m.setting(cpuPolicyVariable, "none")
 	extra := fmt.Sprint(m.value("kubelet_config_extra_args"))
-	if has != "" && m.Joined() && known(wanted) && has != wanted && known(extra) && !strings.Contains(extra, "cpuManagerPolicy:") {
-		v.add(m, sure, "cpu-policy", fmt.Sprintf("the kubelet's CPU policy is %s, and with %s it would not start again", has, wanted),
-			fmt.Sprintf("Set %s to %s. To change it, first drain the node, stop its kubelet and delete "+
-				"/var/lib/kubelet/cpu_manager_state.", variable, has))
+	return has, wanted, has != "" && m.Joined() && known(wanted) && has != wanted && known(extra) && !strings.Contains(extra, "cpuManagerPolicy:")
+}
+
+// ChangingCPUPolicy lists the hosts whose kubelets are to have another.
+func (c *Cluster) ChangingCPUPolicy(facts map[string]*Facts) (hosts []string) {
+	for _, m := range c.members(facts) {
+		if m.Facts == nil {
+			continue
+		}
+		if _, _, differ := m.cpuPolicies(); differ {
+			hosts = append(hosts, m.Name)
+		}
+	}
+	return hosts
+}
+
+func (v *verdict) cpuPolicy(m member) {
+	if has, wanted, differ := m.cpuPolicies(); differ {
+		v.add(m, sure, CPUPolicy, fmt.Sprintf("the kubelet's CPU policy is %s, and with %s it would not start again", has, wanted),
+			fmt.Sprintf("Set %s to %s for this run. kud changes the policy, with a drain, only on a healthy cluster whose variables "+
+				"it knows, and in a run in which no host joins and nothing is upgraded.", cpuPolicyVariable, has))
 	}
 }
