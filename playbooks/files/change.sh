@@ -29,12 +29,14 @@ begin() {
     if restarts etcd || [ -n "$(given unknown)" ]; then guard_quorum; fi
     rm -rf "$undo"
     install -d -m 700 "$undo"
-    { files_in "$applied" && given save && given discard && for name in $components; do manifest_of "$name"; done; } | sort -u >"$undo/paths"
+    { files_in "$applied" && given save && given discard && for name in $components; do manifest_of "$name"; done; } |
+        sort -u | while IFS= read -r path; do [ -d "$path" ] || echo "$path"; done >"$undo/paths"
     while IFS= read -r path; do
         if [ -f "$path" ]; then put "$path" "$undo/files$path"; fi
     done <"$undo/paths"
     if [ -d "$applied" ]; then cp -a "$applied" "$undo/applied"; fi
     for name in $(present); do echo "$name $(instance "$name")"; done >"$undo/instances"
+    runtime_conditions >"$undo/conditions"
     # All of this script, which sh has as its third argument. It must run also when kud is gone.
     sed -z -n 3p "/proc/$$/cmdline" | tr -d '\0' >"$undo/script"
     touch "$undo/open"
@@ -104,6 +106,10 @@ give_up() {
     exit 1
 }
 
+# The node's own condition would show that only seconds later.
+lost_conditions() { runtime_conditions >"$undo/conditions-now" && { grep -vxFf "$undo/conditions-now" "$undo/conditions" || true; }; }
+keeps_conditions() { [ -z "$(lost_conditions)" ]; }
+
 renew_service() {
     # One of kubespray's handlers may have been first.
     if restarts "$1" && { [ "$(instance "$1")" = "$(before "$1")" ] || [ "$(property "$1" SubState)" != running ] || [ -n "$(given discard)" ]; }; then
@@ -114,6 +120,7 @@ renew_service() {
         restart_service "$1"
     fi
     await_service "$1" 120 >"$undo/why" || give_up "$1 does not start with its new settings: $(cat "$undo/why")"
+    await 60 keeps_conditions || give_up "with its new settings, $1 leaves the runtime without $(lost_conditions)"
 }
 
 # replace_pod COMPONENT notes the container that is to go.
@@ -134,7 +141,7 @@ await_replacement() {
 }
 
 activate() {
-    [ -e "$undo/open" ] || fail "the change took too long, and the host has undone it. Run kud apply again"
+    [ -e "$undo/open" ] || give_up "kubespray has taken so long that the host has given the change up"
     given restore | while IFS= read -r path; do put "$applied$path" "$path"; done
     given remove | xargs -r -d '\n' rm -f
     unexpected=$(given expect | while read -r sum path; do [ "$(digest "$path")" = "$sum" ] || echo "$path"; done)

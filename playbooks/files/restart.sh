@@ -39,6 +39,12 @@ serves() {
     esac
 }
 
+# runtime_conditions prints those of the two that hold.
+runtime_conditions() {
+    crictl info -o go-template --template '{{range .status.conditions}}{{if .status}}{{.type}} {{end}}{{end}}' 2>/dev/null |
+        grep -oE 'RuntimeReady|NetworkReady' || true
+}
+
 # Any answer of an API server shows that the node's load balancer leads to one.
 balances() {
     server=$(sed -n 's/^ *server: *//p' /etc/kubernetes/kubelet.conf | head -n 1)

@@ -42,6 +42,8 @@ class Flow:
         self.causes |= {name: {name} for name in changed}
         # providers holds the tasks that have given a host a name or a file.
         self.providers: dict[tuple[str, str], set[Node]] = defaultdict(set)
+        # doubted holds, by host, the names that a task may set although the walk has not.
+        self.doubted: dict[str, set[str]] = defaultdict(set)
         # read and given are of the task that is under way, by host.
         self.read: dict[str, set[str]] = defaultdict(set)
         self.given: dict[str, set[str]] = defaultdict(set)

@@ -103,9 +103,15 @@ class Tasks:
             holds = all(map(self.tracer.holds, as_list(task["when"])))
         if holds:
             return scope.under(frozenset(trace.sources))
-        if self.flow and UNKNOWN in trace.sources and self.may_hold(task, scope):
+        if self.is_in_doubt(trace, scope) and self.may_hold(task, scope):
             return replace(scope, doubtful=True, tolerant=True)
         return None
+
+    def is_in_doubt(self, trace: Trace, scope: Scope) -> bool:
+        if not self.flow:
+            return False
+        doubted = self.flow.doubted[scope.host.name]
+        return UNKNOWN in trace.sources or not doubted.isdisjoint(trace.names)
 
     def may_hold(self, task: Task, scope: Scope) -> bool:
         """Report whether each of a task's conditions holds, or rests on what only a node can tell."""
@@ -113,7 +119,7 @@ class Tasks:
             holds = True
             with self.tracer.within(scope) as trace, suppress(Exception):
                 holds = self.tracer.holds(condition)
-            if not holds and UNKNOWN not in trace.sources:
+            if not holds and not self.is_in_doubt(trace, scope):
                 return False
         return True
 
@@ -228,6 +234,8 @@ class Tasks:
     def consider(self, task: Task, scope: Scope) -> None:
         """Read what a task would, with no result."""
         action, arguments = action_of(task)
+        if self.flow and action == "set_fact":
+            self.flow.doubted[scope.host.name].update(arguments)
         with self.attempt(task, scope):
             given = self.tracer.template(arguments)
             self.note_edit(task, given)
@@ -235,7 +243,9 @@ class Tasks:
                 self.tracer.render(given["src"])
 
     def note_edit(self, task: Task, given: Any) -> None:
-        if self.flow and action_of(task)[0] in EDITS:
+        action = action_of(task)[0]
+        removes = action == "file" and given.get("state") == "absent"
+        if self.flow and (action in EDITS or removes):
             self.flow.node(task).paths.update(given[k] for k in EDITED if k in given)
 
     def register(self, task: Task, hosts: Iterable[Host], result: Settled) -> None:
@@ -334,7 +344,9 @@ class Tasks:
         elif action == "copy" and isinstance(given.get("content"), str):
             path, content = given["dest"], given["content"]
         elif isinstance(given.get("stdin"), str) and "apply" in given.get("cmd", ""):
-            path, content, namespace = "", given["stdin"], namespace_in(given["cmd"])
+            path, content = "", given["stdin"]
+            # The input of calicoctl is of no kind that the API server has.
+            namespace = namespace_in(given["cmd"]) if APPLY.search(given["cmd"]) else ""
         else:
             return None
         host = self.tracer.template(task.get("delegate_to", scope.host.name))

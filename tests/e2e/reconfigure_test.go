@@ -89,11 +89,10 @@ func (r reconfiguration) set(settings []setting, more string) {
 }
 
 // change requires a smallest run that restarts what the diff names and nothing else, with the API at hand throughout.
-func (r reconfiguration) change(t *testing.T) (differences, events) {
+func (r reconfiguration) change(t *testing.T) differences {
 	r.kud(0, "plan", "-f", r.file).requireSaid("that read the changed variables")
-	r.kud(3, "diff", "-f", r.file)
 	changes, before := r.diff(3, "-f", r.file), r.instances(t)
-	r.kud(2, "apply", "-f", r.file, "--yes=false")
+	r.kud(2, "apply", "-f", r.file, "--yes=false").requireSaid("variable ")
 	require.Empty(t, before.restarted(r.instances(t)))
 
 	stop := r.pollAPI(t, "node4")
@@ -110,7 +109,7 @@ func (r reconfiguration) change(t *testing.T) (differences, events) {
 	}
 	assert.Equal(t, changes.restarts(), before.restarted(r.instances(t)))
 	require.Empty(t, r.diff(0, "-f", r.file))
-	return changes, seen
+	return changes
 }
 
 // requirePlainRunChangesNothing runs all of cluster.yml, with none of kud's optimizations.
@@ -182,7 +181,7 @@ func TestReconfigure(t *testing.T) {
 		{"many settings", func(t *testing.T) {
 			require.GreaterOrEqual(t, len(settings), 25)
 			r.set(settings, "")
-			changes, _ := r.change(t)
+			changes := r.change(t)
 			require.Contains(t, changes.find(t, "", "kubelet_max_pods").Diff, "+90")
 			require.Contains(t, changes.find(t, "node4", "/etc/kubernetes/kubelet-config.yaml").Diff, "+maxPods: 90")
 			require.Contains(t, changes.find(t, "node2", "/etc/kubernetes/manifests/kube-apiserver.yaml").Diff, "+    - --oidc-client-id=lab")
@@ -196,15 +195,16 @@ func TestReconfigure(t *testing.T) {
 		{"plain kubespray agrees with those", r.requirePlainRunChangesNothing},
 		{"a taint", func(t *testing.T) {
 			j.write(j.path("host_vars", "node4.yml"), "node_taints: ['example.com/slow=yes:PreferNoSchedule']\n")
-			changes, _ := r.change(t)
+			files := j.configuration(t)
+			changes := r.change(t)
 			require.Empty(t, changes.restarts())
+			require.Equal(t, files, j.configuration(t), "plain kubespray has just agreed with these")
 			require.Contains(t, changes.find(t, "node4", "labels and taints").Diff, "+taint example.com/slow=yes:PreferNoSchedule")
 			require.Contains(t, j.marksOf(t, "node4"), "example.com/slow:PreferNoSchedule")
 		}},
-		{"plain kubespray agrees with that", r.requirePlainRunChangesNothing},
 		{"back to the defaults", func(t *testing.T) {
 			r.set(staying, "")
-			changes, _ := r.change(t)
+			changes := r.change(t)
 			require.Equal(t, "-90\n+(not set)\n", changes.find(t, "", "kubelet_max_pods").Diff)
 			for _, s := range settings {
 				for _, host := range s.hosts {
@@ -213,11 +213,10 @@ func TestReconfigure(t *testing.T) {
 			}
 			require.Equal(t, "110", j.kubectl(t, "get node node4 -o jsonpath={.status.capacity.pods}"))
 		}},
-		{"plain kubespray agrees with the defaults", r.requirePlainRunChangesNothing},
 		{"the CPU manager's policy", func(t *testing.T) {
 			j.kubectl(t, "run bystander --image $KUD_TEST_IMAGE --overrides '{\"spec\": {\"nodeName\": \"node4\"}}' -- sh -c 'trap exit TERM; sleep 9999 & wait'")
 			j.write(j.path("host_vars", "node4.yml"), static)
-			j.kud(3, "diff", "-f", r.file).requireSaid("Drains\n  node4\n")
+			j.kud(3, "diff", "-f", r.file).requireSaid("Drains\n  node4\n", "-taint example.com/slow")
 			before := r.instances(t)
 			j.kud(0, "apply", "-f", r.file).requireSaid("node4: draining", "node4: uncordoned")
 			require.Contains(t, j.on(t, "node4", "cat /var/lib/kubelet/cpu_manager_state"), `"policyName":"static"`)
@@ -225,7 +224,7 @@ func TestReconfigure(t *testing.T) {
 			require.NotContains(t, before.restarted(r.instances(t)), "kubelet@node1")
 			require.Empty(t, j.diff(0, "-f", r.file))
 		}},
-		{"plain kubespray agrees with the policy", r.requirePlainRunChangesNothing},
+		{"plain kubespray agrees with both", r.requirePlainRunChangesNothing},
 		{"an unknown flag is undone", func(t *testing.T) {
 			r.requireUndone(t, unknownFlag, "node1: kube-apiserver", "unknown flag: --no-such-flag")
 		}},

@@ -40,6 +40,8 @@ func (k Kubespray) Own(name string, hosts ...string) Playbook {
 // Playbook returns one of kubespray's. Without a limit, it must reach every member.
 func (k Kubespray) Playbook(name string, limit []string) Playbook {
 	playbook := k.Optimized(k.Own(filepath.Join(k.Tools.Kubespray, name), limit...))
+	// With the renderer's seed, filters such as union give their items in the same order in each run.
+	playbook = playbook.WithEnv("PYTHONHASHSEED=0")
 	// That role writes into kubespray's tree; kud has its own way through a bastion.
 	playbook.Become, playbook.Limit, playbook.SkipTags = true, limit, append([]string{"bastion"}, k.Plan.DeadTags...)
 	if limit == nil {

@@ -19,5 +19,9 @@ func Diff(ctx context.Context, request Request) (plan.Diff, error) {
 	if b.found.Unknown != nil {
 		b.plan.Findings.Add(finding.Warning, "drift", "kud could not compare "+b.found.Unknown.Error(), "`kud check` and `kud status` may tell why.")
 	}
+	if b.target != nil && b.store.Journal().Unrecorded != nil && b.plan.Change.Established() {
+		b.plan.Findings.Add(finding.Warning, "drift", "a run has ended before the hosts took copies of their files, so new edits of those do not show",
+			"The next `kud apply` takes the files as they are.")
+	}
 	return b.plan.Diff(b.found.Unknown == nil), nil
 }

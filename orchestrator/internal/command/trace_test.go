@@ -1,12 +1,15 @@
 package command
 
 import (
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"kud/orchestrator/internal/driver/toolchain"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -51,4 +54,27 @@ func TestAPlanTracesAChange(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(journal), "east")
 	require.NotContains(t, string(journal), "hunter")
+}
+
+func TestAValueFromAnEncryptedFileIsNeitherShownNorStored(t *testing.T) {
+	s := newLookupSite(t, map[string]string{
+		"password": "open-sesame", "inventory/group_vars/all/plain.yml": "# innocent: an example\nsite: east-side\n",
+	})
+	s.cfg.Access.VaultPasswordFile = s.path("password")
+	bin, err := toolchain.FindAnsible(s.cfg.Toolchain)
+	require.NoError(t, err)
+	encrypt := func(value string) {
+		s.fill("innocent: "+value+"\n", "inventory/group_vars/all/vault.yml")
+		vault := exec.Command(filepath.Join(bin, "ansible-vault"), "encrypt", "--vault-password-file", s.path("password"), s.path("inventory/group_vars/all/vault.yml"))
+		vault.Env = append(os.Environ(), "LC_ALL=C.UTF-8")
+		said, err := vault.CombinedOutput()
+		require.NoError(t, err, "%s", said)
+	}
+	encrypt("hunter-old")
+	require.NotContains(t, fmt.Sprint(s.pass().given.Applied), "hunter")
+	encrypt("hunter-new")
+	s.fill("site: west-side\n", "inventory/group_vars/all/plain.yml")
+	require.Equal(t, `variable innocent: "***" -> "***": its secret has changed
+variable site: "east-side" -> "west-side"
+`, s.plan().Changes.Text(0))
 }

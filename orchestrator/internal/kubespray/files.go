@@ -11,6 +11,7 @@ const (
 	KubeadmConfig = "/etc/kubernetes/kubeadm-config.yaml"
 	KubeletConfig = "/etc/kubernetes/kubelet-config.yaml"
 	KubeletFlags  = "/etc/kubernetes/kubelet.env"
+	KubeletLogin  = "/etc/kubernetes/kubelet.conf"
 	Manifests     = "/etc/kubernetes/manifests/"
 )
 
@@ -28,6 +29,10 @@ func IsTransient(file string) bool {
 	}
 	return slices.Contains(names, path.Base(file)) || strings.HasPrefix(file, "/tmp/")
 }
+
+// HoldsKeys reports whether a file has the keys of the stored Secrets. kubespray keeps those that it finds there, so an edit is no
+// drift, and putting older ones back would lose data.
+func HoldsKeys(file string) bool { return path.Base(file) == "secrets_encryption.yaml" }
 
 // IsKubeadmInput reports whether the static pods of the control plane, or kube-proxy's settings, are made from a file.
 func IsKubeadmInput(file string) bool {

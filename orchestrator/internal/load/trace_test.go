@@ -103,3 +103,16 @@ func TestTracingSweep(t *testing.T) {
 	}
 	t.Logf("%d of %d variables, in %d of %d runs: %d files differ, and %d variables give no trace", swept, len(names), len(groups), all, differing, untraced)
 }
+
+// TestATraceEntersWhatOnlyAHostCouldDecide has kubespray take a key from the host, which no walk can read.
+func TestATraceEntersWhatOnlyAHostCouldDecide(t *testing.T) {
+	source, sample := realCheckout(t)
+	sample["kube_encrypt_secret_data"] = true
+	c, p := planWith(t, source, sample)
+	renderer, err := c.Renderer(p)
+	require.NoError(t, err)
+	renderer.Changed = []string{"kube_encryption_resources"}
+	report, err := renderer.Render(t.Context())
+	require.NoError(t, err)
+	require.True(t, slices.ContainsFunc(report.Trace.Tasks, func(task render.Task) bool { return strings.HasPrefix(task.Name, "Slurp secrets_encryption") }))
+}

@@ -3,30 +3,26 @@ package load
 import (
 	"bytes"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kud/orchestrator/internal/redact"
 )
 
-var assignedNames = regexp.MustCompile(`(\w+)["']? *[:=]`)
-
-// HideVaultedValues makes secrets of the variables in files that are encrypted whole. Ansible does not say which those are,
-// so they are all that no plain file names.
+// HideVaultedValues makes secrets of the texts in files of variables that are encrypted whole. Ansible does not say which
+// those are, so they are all that stand in no plain file.
 func (c *Cluster) HideVaultedValues(secrets *redact.Secrets) {
 	if len(c.Ansible.VaultArgs) == 0 && os.Getenv("ANSIBLE_VAULT_PASSWORD_FILE")+os.Getenv("ANSIBLE_VAULT_IDENTITY_LIST") == "" {
 		return
 	}
 	plain, anyEncrypted := map[string]bool{}, false
 	for _, path := range slices.Concat(c.Outline.VariableFiles, c.Config.Inventories(), c.Ansible.ExtraVars) {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		content, _ := os.ReadFile(path) // Ansible has read it
-		anyEncrypted = anyEncrypted || bytes.HasPrefix(content, []byte("$ANSIBLE_VAULT"))
-		for _, name := range assignedNames.FindAllSubmatch(content, -1) {
-			plain[string(name[1])] = true
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			content, _ := os.ReadFile(path) // Ansible has read it
+			anyEncrypted = anyEncrypted || bytes.HasPrefix(content, []byte("$ANSIBLE_VAULT"))
+			for _, word := range wordsOf(string(content)) {
+				plain[word] = true
+			}
 		}
 	}
 	all := []map[string]any{c.Extra}
@@ -35,9 +31,17 @@ func (c *Cluster) HideVaultedValues(secrets *redact.Secrets) {
 	}
 	for _, vars := range all {
 		for name, value := range vars {
-			if anyEncrypted && !plain[name] && !strings.HasPrefix(name, "ansible_") {
-				secrets.AddAll(value)
+			// An address may come from Terraform or cluster.yaml, and is in every message.
+			if anyEncrypted && !strings.HasPrefix(name, "ansible_") && !strings.HasPrefix(name, "kud_") && !strings.HasSuffix(name, "ip") {
+				secrets.AddWhere(value, func(text string) bool {
+					return slices.ContainsFunc(wordsOf(text), func(word string) bool { return !plain[word] })
+				})
 			}
 		}
 	}
+}
+
+// wordsOf cuts at all that YAML, JSON or INI may put around a value.
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'=:,[]{}\\", r) })
 }

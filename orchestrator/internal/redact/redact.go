@@ -82,18 +82,20 @@ func (s *Secrets) Add(value string) {
 	}
 }
 
-// AddAll makes secrets of the texts at any depth of a value.
-func (s *Secrets) AddAll(value any) {
+// AddWhere makes secrets of some of the texts at any depth of a value.
+func (s *Secrets) AddWhere(value any, isSecret func(string) bool) {
 	switch value := value.(type) {
 	case string:
-		s.Add(value)
+		if isSecret(value) {
+			s.Add(value)
+		}
 	case []any:
 		for _, item := range value {
-			s.AddAll(item)
+			s.AddWhere(item, isSecret)
 		}
 	case map[string]any:
 		for _, item := range value {
-			s.AddAll(item)
+			s.AddWhere(item, isSecret)
 		}
 	}
 }

@@ -92,6 +92,11 @@ type File struct {
 	Without []Variant `json:"without"`
 }
 
+// IsManaged reports whether it is a file that stays on its host as kubespray writes it. Objects are compared in the cluster.
+func (f File) IsManaged() bool {
+	return f.Path != "" && f.Namespace == "" && !kubespray.IsTransient(f.Path) && !kubespray.HoldsKeys(f.Path)
+}
+
 // Variant is a file as it would be without one of the user's variables. It is empty when the file would be gone.
 type Variant struct {
 	Variable string `json:"variable"`
@@ -122,7 +127,7 @@ func (r *Report) Values() hostvars.Evaluated {
 func (r *Report) ManagedFiles() map[string][]string {
 	paths := map[string][]string{}
 	for _, file := range r.Files {
-		if file.Namespace == "" && !kubespray.IsTransient(file.Path) {
+		if file.IsManaged() {
 			paths[file.Host] = append(paths[file.Host], file.Path)
 		}
 	}

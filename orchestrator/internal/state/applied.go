@@ -140,6 +140,21 @@ func (a Applied) Doubting(variables, hosts []string) Applied {
 	return a
 }
 
+// Doubted lists the hosts that a change may have reached.
+func (a Applied) Doubted() (hosts []string) {
+	for name, hashes := range a.Variables {
+		if strings.Contains(hashes, doubt) {
+			hash := a.hashes(name)
+			for i, host := range a.Hosts {
+				if strings.HasSuffix(hash(i), doubt) {
+					hosts = append(hosts, host)
+				}
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(hosts)))
+}
+
 // InterruptedOf returns those of the hosts that a run may have left half changed.
 func (a Applied) InterruptedOf(hosts []string) []string {
 	if !a.Unfinished {

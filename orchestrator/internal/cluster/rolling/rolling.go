@@ -72,8 +72,10 @@ func (r Roller) Change(ctx context.Context, wave Wave, out *engine.Output) error
 		}
 	}
 	answers, err := r.script(ctx, "Restart what has changed", command, wave, out)
+	failure := &Failure{}
 	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
-		return ownWords(failed)
+		failure = ownWords(failed)
+		hosts = slices.DeleteFunc(hosts, func(host string) bool { return answers[host] == nil })
 	} else if err != nil {
 		return &Failure{Err: err} // the hosts end it by themselves, one way or the other
 	}
@@ -83,9 +85,12 @@ func (r Roller) Change(ctx context.Context, wave Wave, out *engine.Output) error
 		}
 	}
 	if unready, err := r.awaitNodes(ctx, hosts, answers, out); err != nil && ctx.Err() == nil {
-		return r.undo(ctx, "undo", unready, err, out)
-	} else if err != nil {
-		return &Failure{Err: err}
+		failure.Undone, failure.Err = append(failure.Undone, r.undo(ctx, "undo", unready, err, out).Undone...), errors.Join(failure.Err, err)
+	} else {
+		failure.Err = errors.Join(failure.Err, err)
+	}
+	if failure.Err != nil {
+		return failure
 	}
 	return nil
 }

@@ -41,7 +41,8 @@ func (s objectSurvey) compareMarks(ctx context.Context, masker diff.Masker) (edi
 		wanted := given[host].Normal()
 		node, isNode := marked[given[host].Node]
 		// kubeadm's own stay, and of a node that kud has not annotated, only those that are asked for are known.
-		had := node.Owned.Without(marks.OfKubeadm(slices.Contains(workers, host)).Without(wanted)).With(node.All.Named(wanted.Without(node.Owned)))
+		owned := node.Owned.Without(node.Owned.Without(node.All.With(node.Set)))
+		had := owned.Without(marks.OfKubeadm(slices.Contains(workers, host)).Without(wanted)).With(node.All.Named(wanted.Without(owned)))
 		if change := marksChange(host, given[host].Node, diff.Config, had, wanted, masker); isNode && change.Diff != "" {
 			s.Plan.Changes = append(s.Plan.Changes, change)
 		}
@@ -53,7 +54,7 @@ func (s objectSurvey) compareMarks(ctx context.Context, masker diff.Masker) (edi
 func LostMarks(marked map[string]kube.NodeMarked) map[string]marks.Marks {
 	lost := map[string]marks.Marks{}
 	for name, node := range marked {
-		if missing := node.Owned.Without(node.All); len(missing.All()) > 0 {
+		if missing := node.Set.Lasting().Without(node.All); len(missing.All()) > 0 {
 			lost[name] = missing
 		}
 	}

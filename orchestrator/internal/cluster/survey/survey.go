@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/diff"
@@ -104,9 +105,7 @@ func (s Survey) compareHosts(ctx context.Context, r *Result, out *engine.Output)
 	for i, name := range running {
 		hosts[i] = rollout.Host{Name: name, Report: s.Hosts.Observed.Reports[name], ComparesPods: s.ComparesPods && s.Plan.Change.Upgrade == nil}
 		if s.SeeksDrift && len(s.Plan.Change.Within([]string{name})) > 0 {
-			// Only what kud has built itself is sure to be what kubespray's templates give.
-			hosts[i].Edits = s.Plan.Live.Edits[name]
-			hosts[i].TrustsTemplates = s.Journal.Unrecorded == nil && s.Journal.Entry(plan.Kubespray).Log != "" && s.isSettled()
+			hosts[i].Edits, hosts[i].TrustsTemplates = s.Plan.Live.Edits[name], s.trustsTemplates()
 		}
 		if !hosts[i].HasCopies() {
 			r.Uncopied.Hosts = append(r.Uncopied.Hosts, name)
@@ -140,9 +139,11 @@ func (s Survey) compareHosts(ctx context.Context, r *Result, out *engine.Output)
 	return comparisons, edited
 }
 
-// isSettled reports whether the hosts' files are from the variables that the run has, but for those that it traces.
-func (s Survey) isSettled() bool {
-	return !s.Plan.RunsKubespray() || len(s.Plan.Change.Traced()) > 0
+// trustsTemplates reports whether the hosts' files must be what kubespray's templates give, but for the variables that are traced.
+// That takes a cluster that kud has built and not adopted, on which no addon's playbook may have edited them.
+func (s Survey) trustsTemplates() bool {
+	builtHere := s.Journal.Unrecorded == nil && s.Journal.Entry(plan.Kubespray).Log != ""
+	return builtHere && !slices.ContainsFunc(s.Owners.Addons, addon.Addon.HasPlaybook) && (!s.Plan.RunsKubespray() || len(s.Plan.Change.Traced()) > 0)
 }
 
 // changesRunningHosts reports whether kubespray runs on any host that has joined.

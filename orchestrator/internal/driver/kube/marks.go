@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,7 +27,8 @@ type NodeMarking struct {
 
 // UpdateMarks annotates a node with the marks that decide returns as owned, and removes the stale ones. It leaves one
 // whose value someone has changed since, and returns those that it has removed. A node that is not there has none.
-func (n Nodes) UpdateMarks(ctx context.Context, name string, decide func(NodeMarking) (owned, stale marks.Marks)) (removed []string, err error) {
+// areSet says that kubespray has just set the owned ones.
+func (n Nodes) UpdateMarks(ctx context.Context, name string, areSet bool, decide func(NodeMarking) (owned, stale marks.Marks)) (removed []string, err error) {
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		node, err := n.api.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -49,10 +51,13 @@ func (n Nodes) UpdateMarks(ctx context.Context, name string, decide func(NodeMar
 			return goes
 		})
 		text, _ := json.Marshal(owned) // text always has a JSON form
-		if len(removed) == 0 && node.Annotations[marks.Annotation] == string(text) {
+		before := maps.Clone(node.Annotations)
+		if metav1.SetMetaDataAnnotation(&node.ObjectMeta, marks.Annotation, string(text)); areSet {
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, marks.SetAnnotation, string(text))
+		}
+		if len(removed) == 0 && maps.Equal(before, node.Annotations) {
 			return nil
 		}
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, marks.Annotation, string(text))
 		_, err = n.api.Update(ctx, node, metav1.UpdateOptions{FieldManager: FieldManager})
 		return err
 	})
@@ -90,8 +95,8 @@ func markingOf(node *corev1.Node) (marking NodeMarking) {
 	return marking
 }
 
-// NodeMarked is a node's marks: those that kud has noted as kubespray's, and all that it has.
-type NodeMarked struct{ Owned, All marks.Marks }
+// NodeMarked is a node's marks: those that kud has noted as kubespray's, those of them that it is known to have got, and all that it has.
+type NodeMarked struct{ Owned, Set, All marks.Marks }
 
 // Marked returns those of each node.
 func (n Nodes) Marked(ctx context.Context) (map[string]NodeMarked, error) {
@@ -103,6 +108,7 @@ func (n Nodes) Marked(ctx context.Context) (map[string]NodeMarked, error) {
 	for _, node := range list.Items {
 		marking := markingOf(&node)
 		marked := NodeMarked{Owned: *cmp.Or(marking.Owned, &marks.Marks{}), All: marks.Marks{Taints: marking.Present.Taints}}
+		_ = json.Unmarshal([]byte(node.Annotations[marks.SetAnnotation]), &marked.Set) // one that is damaged counts as none
 		for key, value := range node.Labels {
 			marked.All.Labels = append(marked.All.Labels, key+"="+value)
 		}

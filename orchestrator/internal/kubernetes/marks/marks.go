@@ -9,6 +9,9 @@ import (
 // Annotation holds a node's Marks, as JSON.
 const Annotation = "kud/marks"
 
+// SetAnnotation holds those of them that the node is known to have got. The others were only about to be set.
+const SetAnnotation = "kud/marks-set"
+
 // The variables that ask for them.
 const (
 	LabelsVariable = "node_labels"
@@ -56,6 +59,14 @@ func (m Marks) Without(other Marks) Marks {
 		return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
 	}
 	return Marks{without(m.Labels, other.Labels), without(m.Taints, other.Taints)}
+}
+
+// Lasting leaves out the taints that a controller takes off once the node is fit, such as Cilium's agent-not-ready.
+func (m Marks) Lasting() Marks {
+	m.Taints = slices.DeleteFunc(slices.Clone(m.Taints), func(taint string) bool {
+		return strings.Contains(taint, "not-ready") || strings.Contains(taint, "uninitialized") || strings.Contains(taint, "startup")
+	})
+	return m
 }
 
 // All lists labels and taints alike.

@@ -78,7 +78,9 @@ func (c Change) ControlPlaneHosts() []string {
 func (c Change) Serial() int { return c.serial }
 
 // KeepsRuntime reports whether kubespray is known to leave the container runtime's configuration as it is.
-func (c Change) KeepsRuntime() bool { return c.idle || (c.Smallest != nil && !c.Smallest.ChangesRuntime) }
+func (c Change) KeepsRuntime() bool {
+	return c.idle || (c.Smallest != nil && !c.Smallest.ChangesRuntime)
+}
 
 // Rolls reports whether the hosts go one after the other, each with a way back.
 func (c Change) Rolls() bool { return c.rolls && c.Playbook != "" }

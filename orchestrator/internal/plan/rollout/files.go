@@ -47,9 +47,7 @@ func (h Host) edited() (paths []string) {
 }
 
 func (h Host) managed() []render.File {
-	return slices.DeleteFunc(slices.Clone(h.Rendered), func(file render.File) bool {
-		return file.Namespace != "" || kubespray.IsTransient(file.Path)
-	})
+	return slices.DeleteFunc(slices.Clone(h.Rendered), func(file render.File) bool { return !file.IsManaged() })
 }
 
 // rewrites reports whether the run writes a file.
@@ -126,8 +124,7 @@ func (h Host) Compare(masker diff.Masker) Comparison {
 		case h.rewrites(file):
 			wanted[file.Path] = content
 			h.compareRewritten(&c, file, content, masker)
-		// Kata's installer edits containerd's file.
-		case isRead && h.TrustsTemplates && !h.HasCopies() && file.Exact && found.Present != nil && *found.Present != content && !strings.Contains(*found.Present, "/opt/kata"):
+		case isRead && h.TrustsTemplates && !h.HasCopies() && file.Exact && found.Present != nil && isEdited(*found.Present, content):
 			c.Originals[file.Path] = content
 		}
 	}
@@ -154,6 +151,14 @@ func (h Host) Compare(masker diff.Masker) Comparison {
 		h.comparePods(&c, masker)
 	}
 	return c
+}
+
+// isEdited compares a file with its template. Some filters give their items in any order, and Kata's installer edits containerd's file.
+func isEdited(present, rendered string) bool {
+	words := func(text string) []string {
+		return slices.Sorted(strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \n,=\"", r) }))
+	}
+	return !slices.Equal(words(present), words(rendered)) && !strings.Contains(present, "/opt/kata")
 }
 
 func (h Host) compareRewritten(c *Comparison, file render.File, content string, masker diff.Masker) {

@@ -58,6 +58,7 @@ func TestAFileOfTheKubelet(t *testing.T) {
 		"what an addon has left":         {"a", "a", "b", false, nil},
 		"an edit, before there's a copy": {"x", "", "a", false, []string{"drift -x +a kubelet"}},
 		"Kata's, before there's a copy":  {"/opt/kata", "", "a", false, nil},
+		"another order, with no copy":    {"k=a b", "", "k=b a", false, nil},
 		"a change, with no copy":         {"a", "", "b", true, []string{"config -a +b kubelet"}},
 	} {
 		file, found := render.File{Path: path, Content: c.rendered, Exact: true}, File{Present: &c.present}
@@ -155,6 +156,7 @@ func TestWhichOfTheKubeletsSettingsNeedADrain(t *testing.T) {
 func TestWhatCannotBeTraced(t *testing.T) {
 	for want, task := range map[string]render.Task{
 		"":                     {Effect: render.WritesFile, Paths: []string{"/etc/kubernetes/kubeadm-client.conf"}, Failed: true},
+		"the keys":             {Effect: render.WritesFile, Paths: []string{"/etc/kubernetes/ssl/secrets_encryption.yaml"}},
 		"installs":             {Effect: render.Installs},
 		"cannot render":        {Effect: render.WritesFile, Paths: []string{"/etc/etcd.env"}},
 		`handler "Reload NTP"`: {Effect: render.WritesFile, Paths: []string{"/etc/ntp.conf"}, Notifies: []string{"Reload NTP"}},

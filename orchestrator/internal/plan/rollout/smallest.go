@@ -30,9 +30,12 @@ func Smallest(report *render.Report, comparisons []Comparison, changed []string)
 			case !acts(task) || !slices.Contains(changed, edit.Host) || !slices.Contains(task.Hosts, edit.Host):
 			case task.Effect == render.CallsAPI || ofObjects[i]:
 				objectTasks, run.ObjectHosts = append(objectTasks, i), slices.Compact(append(run.ObjectHosts, edit.Host))
+				if !ofObjects[i] && !setsMarks(task) {
+					changes = append(changes, taskChange(edit.Host, task))
+				}
 			case !rendered[taskOn{i, edit.Host}]:
 				tasks, edit.Touches = append(tasks, i), append(edit.Touches, task.Paths...)
-				changes = append(changes, diff.Change{Kind: diff.Task, Host: edit.Host, Target: task.Role + " : " + task.Name, Cause: diff.Config})
+				changes = append(changes, taskChange(edit.Host, task))
 			}
 		}
 		if edit.Places = trace.Places(tasks); !edit.IsEmpty() {
@@ -47,4 +50,8 @@ func Smallest(report *render.Report, comparisons []Comparison, changed []string)
 	}
 	run.ObjectPlaces = trace.Places(objectTasks)
 	return run, changes
+}
+
+func taskChange(host string, task render.Task) diff.Change {
+	return diff.Change{Kind: diff.Task, Host: host, Target: task.Role + " : " + task.Name, Cause: diff.Config}
 }

@@ -54,6 +54,8 @@ func obstacle(task render.Task, isRendered bool) string {
 	switch {
 	case task.Effect == render.Installs:
 		return "installs or restarts something"
+	case slices.ContainsFunc(task.Paths, kubespray.HoldsKeys):
+		return "writes the keys of the stored Secrets"
 	case task.Effect == render.WritesFile && (task.Failed || (hasReader && !isRendered)):
 		return "writes a file that kud cannot render"
 	case otherHandler >= 0 && (task.Effect != render.WritesFile || !hasReader):

@@ -41,25 +41,25 @@ func newMarker(ctx context.Context, s Step, out *engine.Output) (*marker, error)
 
 // claim annotates the nodes before kubespray, so that a run that breaks forgets none.
 func (m *marker) claim(ctx context.Context, client *kube.Client, out *engine.Output) error {
-	return m.update(ctx, client, out, func(_ string, had, wanted marks.Marks) (owned, stale marks.Marks) { return had.With(wanted), stale })
+	return m.update(ctx, client, false, out, func(_ string, had, wanted marks.Marks) (owned, stale marks.Marks) { return had.With(wanted), stale })
 }
 
 // settle follows kubespray.
 func (m *marker) settle(ctx context.Context, client *kube.Client, out *engine.Output) error {
-	return m.update(ctx, client, out, func(host string, had, wanted marks.Marks) (owned, stale marks.Marks) {
+	return m.update(ctx, client, true, out, func(host string, had, wanted marks.Marks) (owned, stale marks.Marks) {
 		return wanted, had.Without(wanted).Without(marks.OfKubeadm(slices.Contains(m.workers, host)))
 	})
 }
 
 type decision func(host string, had, wanted marks.Marks) (owned, stale marks.Marks)
 
-func (m *marker) update(ctx context.Context, client *kube.Client, out *engine.Output, decide decision) error {
+func (m *marker) update(ctx context.Context, client *kube.Client, areSet bool, out *engine.Output, decide decision) error {
 	for _, host := range m.hosts {
 		wanted, isNode := m.given[host]
 		if !isNode {
 			continue
 		}
-		removed, err := client.Nodes().UpdateMarks(ctx, wanted.Node, func(node kube.NodeMarking) (owned, stale marks.Marks) {
+		removed, err := client.Nodes().UpdateMarks(ctx, wanted.Node, areSet, func(node kube.NodeMarking) (owned, stale marks.Marks) {
 			if node.Owned == nil {
 				return decide(host, m.recover(host, node.Present, out), wanted.Normal())
 			}

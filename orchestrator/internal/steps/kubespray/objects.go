@@ -75,6 +75,23 @@ func (o objects) noteAll(ctx context.Context, out *engine.Output) {
 	}
 }
 
+// forgetUnrendered leaves the objects of an application that is turned off to the user, who may delete them.
+func (o objects) forgetUnrendered(ctx context.Context, out *engine.Output) {
+	client, err := o.api.Connect(ctx, 0, out)
+	if err != nil {
+		return
+	}
+	applied, _ := deploy.ReadApplied(ctx, client) // the next comparison tells of that
+	rendered := manifest.Set{}
+	for _, object := range o.rendered.Objects(false) {
+		rendered.Add(client.Scoped(object.Ref))
+	}
+	before := applied[deploy.OfKubespray]
+	if kept := slices.DeleteFunc(slices.Clone(before), func(object manifest.Object) bool { return !rendered.Has(object.Ref) }); len(kept) < len(before) {
+		deploy.Options{}.On(client, out).NoteApplied(ctx, deploy.OfKubespray, kept)
+	}
+}
+
 // note keeps what some objects were given, or without any, what all were.
 func (o objects) note(ctx context.Context, client *kube.Client, refs []manifest.Ref, out *engine.Output) {
 	target := deploy.Options{}.On(client, out)

@@ -34,6 +34,12 @@ func (s smallest) run(ctx context.Context, out *engine.Output) error {
 			journal.Applied = &applied
 		})
 	}
+	for _, host := range last.Doubted() {
+		if node := s.Step.Hosts.Node(host); node.Name != "" && !node.Ready && len(s.Edits) > 0 && !slices.Contains(s.Run.Hosts, host) {
+			return engine.Final{Err: fmt.Errorf("an earlier run has given %s this change, and it is not Ready, so no other host gets it\n"+
+				"Take the change back, or mend that host", host)}
+		}
+	}
 	if err := doubt(s.Run.Hosts); err != nil {
 		return err
 	}
@@ -47,6 +53,9 @@ func (s smallest) run(ctx context.Context, out *engine.Output) error {
 			changed := slices.DeleteFunc(reached, func(host string) bool { return slices.Contains(failure.Undone, host) })
 			return errors.Join(stopped(err, changed), doubt(changed))
 		}
+	}
+	if len(change.Waiting) == 0 {
+		defer s.objects().forgetUnrendered(ctx, out)
 	}
 	if len(s.ObjectPlaces) == 0 {
 		return nil
@@ -103,9 +112,8 @@ func (s smallest) runTasks(ctx context.Context, places, hosts []string, out *eng
 	if err != nil {
 		return err
 	}
-	// With the renderer's seed, filters such as difference give their items in the same order.
 	playbook := s.Kubespray.Playbook(kubespray.Cluster, hosts).WithEnv(
-		"KUD_CHOSEN="+chosen, "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+facts, "PYTHONHASHSEED=0")
+		"KUD_CHOSEN="+chosen, "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+facts)
 	// All of a host's tasks may be skipped. What they were to write is checked on the host.
 	playbook.Before, playbook.Hosts = s.Kubespray.Work.Path("playbooks", "chosen.yml"), nil
 	_, err = s.Nodes.Run(ctx, playbook, withoutPlays{out})

@@ -101,9 +101,17 @@ func (w whole) edits() (edits []rollout.Edit) {
 	for _, edit := range w.Plan.Change.Edits {
 		foreseen[edit.Host] = edit
 	}
+	touched := append([]string{kubespray.KubeletLogin}, kubespray.CoreFiles...)
+	if w.Rendered != nil && w.Rendered.Trace != nil {
+		for _, task := range w.Rendered.Trace.Tasks {
+			touched = append(touched, task.Paths...)
+		}
+	}
+	// Secrets that were stored meanwhile need the new keys.
+	touched = slices.DeleteFunc(touched, kubespray.HoldsKeys)
 	for _, host := range w.Plan.Change.Hosts() {
 		edit := foreseen[host]
-		edit.Host, edit.Touches, edit.Writes = host, kubespray.CoreFiles, maps.Clone(edit.Writes)
+		edit.Host, edit.Touches, edit.Writes = host, touched, maps.Clone(edit.Writes)
 		for path := range edit.Writes {
 			edit.Writes[path] = ""
 		}
