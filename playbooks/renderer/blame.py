@@ -49,7 +49,9 @@ class Investigator:
 
     def walk_anew(self, trial: Trial) -> Outcome:
         cluster = Cluster(self.inventory, self.tracer, trial)
-        tasks = Tasks(self.checkout, self.tracer, self.flow if trial == Trial() else None)
+        tasks = Tasks(
+            self.checkout, self.tracer, self.flow if trial == Trial() else None
+        )
         self.tracer.host_named = cluster.host
         Walk(self.checkout, cluster, tasks).playbook(self.playbook)
         return Outcome(cluster, tasks)

@@ -12,10 +12,10 @@ from renderer.blame import MOST_SUSPECTS, Investigator
 from renderer.checkout import Checkout
 from renderer.cluster import Inventory, Trial
 from renderer.compiled import Cache
+from renderer.files import File
 from renderer.flow import Flow
 from renderer.placeholders import FACT, UNKNOWN
 from renderer.reasons import explain
-from renderer.tasks import File
 from renderer.templar import Tracer
 from renderer.traced import Traced
 from renderer.variables import Settled
@@ -66,7 +66,7 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
                 if key in doubted
                 else {}
             )
-            for key, file in tasks.files.items()
+            for key, file in tasks.files.by_name.items()
         ],
         **investigator.values.report(set(request["personal"])),
     }
@@ -101,9 +101,11 @@ def variants(
     investigator: Investigator, trial: Trial, key: tuple[str, str]
 ) -> list[dict[str, str]]:
     """Return a file as it would be without each of the user's variables in it."""
-    file, found = investigator.walk(trial).tasks.files[key], []
+    file, found = investigator.walk(trial).tasks.files.by_name[key], []
     for name in investigator.suspects(file.host, file.sources)[:MOST_SUSPECTS]:
-        other = investigator.walk(Trial(trial.without | {name})).tasks.files.get(key)
+        other = investigator.walk(
+            Trial(trial.without | {name})
+        ).tasks.files.by_name.get(key)
         if not other or other.content != file.content:
             found.append({"variable": name, "content": other.content if other else ""})
     # That the file is gone says least.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,20 +14,17 @@ from ansible.utils.listify import listify_lookup_plugin_terms
 from renderer import placeholders
 from renderer.checkout import Checkout, action_of, as_list
 from renderer.effects import API, effect_of
+from renderer.files import Files
 from renderer.flow import Flow
 from renderer.placeholders import MARKS, UNKNOWN
 from renderer.templar import TEXT_AS_LIST, Trace, Tracer, Unusable
-from renderer.variables import Host, Scope, Settled, Sources, leaves
+from renderer.variables import Host, Scope, Settled, Sources
 from strategy_plugins.kud_lookups import PURE
 
 Task = Mapping[str, Any]
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 # NO_ITEM stands for those of a loop over what only a node can tell.
 NO_ITEM = object()
-APPLY = re.compile(r"kubectl.* apply ")
-# The modules that edit a file, and the arguments that name it.
-EDITS = {"lineinfile", "blockinfile", "replace", "ini_file", "sysctl", "copy", "template"}
-EDITED = ("dest", "path", "sysctl_file")
 
 
 class Refusal(Exception):
@@ -52,26 +48,11 @@ class Failure:
         return self.host, id(self.task)
 
 
-@dataclass(frozen=True)
-class File:
-    host: str
-    # path is empty for what is given to kubectl.
-    path: str
-    task: Task
-    content: str
-    sources: Sources
-    # namespace is set for objects that kubespray applies, and is for those that name none.
-    namespace: str
-    # exact is set when no stand-in for a task's result has gone into the content.
-    exact: bool
-
-
 class Tasks:
     def __init__(self, checkout: Checkout, tracer: Tracer, flow: Flow | None) -> None:
         self.checkout, self.tracer, self.flow = checkout, tracer, flow
         self.failures: list[Failure] = []
-        # files is by host and name. A later task's file replaces an earlier one's.
-        self.files: dict[tuple[str, str], File] = {}
+        self.files = Files(tracer, flow)
 
     @contextmanager
     def attempt(self, task: Task, scope: Scope) -> Iterator[Trace]:
@@ -238,15 +219,9 @@ class Tasks:
             self.flow.doubted[scope.host.name].update(arguments)
         with self.attempt(task, scope):
             given = self.tracer.template(arguments)
-            self.note_edit(task, given)
+            self.files.note_edit(task, given)
             if action == "template":
                 self.tracer.render(given["src"])
-
-    def note_edit(self, task: Task, given: Any) -> None:
-        action = action_of(task)[0]
-        removes = action == "file" and given.get("state") == "absent"
-        if self.flow and (action in EDITS or removes):
-            self.flow.node(task).paths.update(given[k] for k in EDITED if k in given)
 
     def register(self, task: Task, hosts: Iterable[Host], result: Settled) -> None:
         name = task["register"]
@@ -299,30 +274,16 @@ class Tasks:
                     self.gives(scope, given["key"])
             elif isinstance(given, Mapping):
                 result["dest"] = given.get("dest")
-                self.note_edit(task, given)
-                if file := self.write(task, action, given, scope):
+                self.files.note_edit(task, given)
+                if file := self.files.write(task, action, given, scope):
                     result["checksum"] = sha1(file.content.encode()).hexdigest()
             if effect_of(task) == API:
-                self.use_files(task, given, scope)
+                self.files.note_use(task, given, scope)
         return result
 
     def gives(self, scope: Scope, *names: str) -> None:
         if self.flow:
             self.flow.given[scope.host.name].update(names)
-
-    def use_files(self, task: Task, given: Any, scope: Scope) -> None:
-        """Note the files of earlier tasks that kubectl or Helm is given."""
-        host, words = scope.host.name, " ".join(map(str, leaves(given)))
-        is_module = action_of(task)[0] == "kube"
-        applies = given.get("state") != "absent" if is_module else APPLY.search(words)
-        for word in set(re.findall(r"/[^\s,'\"=]+", words)):
-            if file := self.files.get((host, word)):
-                if self.flow:
-                    self.flow.read[host].add(word)
-                if applies:
-                    own = given.get("namespace") if is_module else None
-                    namespace = own or namespace_in(words)
-                    self.files[host, word] = replace(file, namespace=namespace)
 
     def fact(self, task: Task, scope: Scope, name: str) -> Settled:
         raw, fact = action_of(task)[1][name], None
@@ -334,38 +295,6 @@ class Tasks:
             sources = trace.sources - {TEXT_AS_LIST} | scope.conditions & MARKS
             fact = Settled(value, frozenset(sources))
         return fact or Settled(placeholders.TEXT, frozenset({UNKNOWN}))
-
-    def write(
-        self, task: Task, action: str, given: Mapping[str, Any], scope: Scope
-    ) -> File | None:
-        namespace = ""
-        if action == "template":
-            path, content = given["dest"], self.tracer.render(given["src"])
-        elif action == "copy" and isinstance(given.get("content"), str):
-            path, content = given["dest"], given["content"]
-        elif isinstance(given.get("stdin"), str) and "apply" in given.get("cmd", ""):
-            path, content = "", given["stdin"]
-            # The input of calicoctl is of no kind that the API server has.
-            namespace = namespace_in(given["cmd"]) if APPLY.search(given["cmd"]) else ""
-        else:
-            return None
-        host = self.tracer.template(task.get("delegate_to", scope.host.name))
-        if "delegate_to" in task and host == "localhost":
-            return None  # a file for the user, on the machine that runs kud
-        sources = scope.conditions & MARKS | self.tracer.trace.sources
-        item = scope.params.get("item")
-        name = path or f"{task.get('name')}: {item.value if item else ''}"
-        exact = UNKNOWN not in self.tracer.trace.sources
-        self.files[host, name] = file = File(
-            host, path, task, content, sources - {TEXT_AS_LIST}, namespace, exact
-        )
-        self.gives(scope, name)
-        return file
-
-
-def namespace_in(command: str) -> str:
-    match = re.search(r" (?:-n|--namespace)[ =]+([\w-]+)", command)
-    return match[1] if match else "default"
 
 
 def loop_of(task: Task) -> str:
