@@ -188,7 +188,7 @@ func TestAPlanShowsNoSecretOfAnAddon(t *testing.T) {
 	t.Setenv("TOKEN", "s3cr3t-token")
 	planWith(0, `[{name: a, chart: "oci://example.com/a", version: 1.0.0, username: me, password: "${TOKEN}", values: {sub-chart: {login: "${TOKEN}", password: hunter22}}}]`)
 	for _, format := range []string{"json", "text"} {
-		stdout, stderr := kud(t, 0, "kud", "plan", "-o", format, "-f", filepath.Join(dir, "cluster.yaml"))
+		stdout, stderr := kud(t, 0, "kud", "plan", "--verbose", "-o", format, "-f", filepath.Join(dir, "cluster.yaml"))
 		require.Contains(t, stdout, "sub-chart")
 		require.NotRegexp(t, "s3cr3t|hunter22", stdout+stderr)
 	}

@@ -66,7 +66,7 @@ func TestTheLabsInventoryIsClean(t *testing.T) {
 	}
 	data := map[string]any{
 		"Nodes": []node{{"node1", "192.0.2.11"}, {"node2", "192.0.2.12"}}, "Bastion": node{"bastion", "192.0.2.2"}, "SSHKey": "key",
-		"API": "192.0.2.11", "Controller": "192.0.2.1", "Mirror": "192.0.2.1:8080", "Registry": "192.0.2.1:5000",
+		"API": "192.0.2.11", "LocalBalancer": false, "Controller": "192.0.2.1", "Mirror": "192.0.2.1:8080", "Registry": "192.0.2.1:5000",
 		"PodSubnet": "10.233.64.0/18", "ServiceSubnet": "10.233.0.0/18", "KubeVersion": "1.34.3", "Files": files,
 		"Versions": map[string]string{"containerd": "1.7.0", "coredns": "1.12.1", "crictl": "1.34.0", "etcd": "3.5.0", "pod_infra": "3.10.1", "runc": "1.1.0"},
 	}

@@ -108,6 +108,9 @@ addons: [{name: nfd, values: {login: "${TOKEN}", beaten: file}}]
 	require.Contains(t, shown, "addons.nfd.values.beaten", "-e is for Ansible, and not for a chart")
 	require.NotContains(t, shown, "debug")
 	stdout, _ := kud(t, 0, append([]string{"kud", "plan"}, args...)...)
+	require.Regexp(t, `^Cluster edge, .*\nKubernetes 1\.\d+\.\d+, network plugin calico\n\nChanges\n  kubespray: run cluster.yml`, stdout)
+	require.NotContains(t, stdout, "tests.timeout")
+	stdout, _ = kud(t, 0, append([]string{"kud", "plan", "--verbose"}, args...)...)
 	require.Contains(t, stdout, `tests.timeout: "2m0s"  (environment)`)
 }
 
@@ -165,7 +168,7 @@ kubespray:
     containerd_registry_auth: [{registry: r, username: me, password: hush-literal-2}]
 `)
 	for _, output := range []string{"text", "json"} {
-		stdout, stderr := kud(t, 0, "kud", "plan", "-f", file, "-o", output, "--skip-check", "feature-gate")
+		stdout, stderr := kud(t, 0, "kud", "plan", "--verbose", "-f", file, "-o", output, "--skip-check", "feature-gate")
 		require.NotContains(t, stdout+stderr, "hush")
 		for _, shown := range []string{"edge-west/artifacts", "192.0.2.77", "${SHORT}"} {
 			require.Contains(t, stdout, shown)

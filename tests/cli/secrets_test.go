@@ -29,7 +29,7 @@ manifests: [pod.yaml]
 	cluster := write(t, filepath.Join(dir, "cluster.yaml"), clusterHead+oneListed+settings)
 	pool := write(t, filepath.Join(dir, "pool.yaml"), "apiVersion: kud/v1\nkind: ClusterPool\nslots:\n- name: a\n  "+oneListed+
 		"template:\n  "+strings.ReplaceAll(settings, "\n", "\n  "))
-	for _, args := range [][]string{{"kud", "plan", "-f", cluster}, {"kud", "pool", "plan", "-f", pool}} {
+	for _, args := range [][]string{{"kud", "plan", "--verbose", "-f", cluster}, {"kud", "pool", "plan", "-f", pool}} {
 		for _, format := range []string{"text", "json"} {
 			stdout, stderr := kud(t, 0, append(args, "-o", format)...)
 			require.NotContains(t, stdout+stderr, "hush", args)

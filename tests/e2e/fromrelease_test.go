@@ -122,7 +122,7 @@ func TestFromRelease(t *testing.T) {
 			j.kubectl(t, "label node node2 example.com/hand=made; kubectl taint node node2 example.com/hand=made:PreferNoSchedule")
 			marks("node_labels: {example.com/zone: b}\nnode_taints: ['example.com/kept=yes:PreferNoSchedule']\n")
 			before := j.on(t, "node1", "pidof etcd containerd kubelet kube-apiserver")
-			j.kud(2, "apply", "-f", file).requireSaid("the kubelet on node2\n")
+			j.kud(2, "apply", "-f", file).requireSaid("it changes node2, and restarts nothing")
 			j.apply("-f", file, "--yes", "--limit", "node2")
 			require.ElementsMatch(t, []string{"example.com/hand=made", "example.com/zone=b", "example.com/hand:PreferNoSchedule", "example.com/kept:PreferNoSchedule"},
 				strings.Fields(j.marksOf(t, "node2")))
@@ -134,7 +134,7 @@ func TestFromRelease(t *testing.T) {
 			settings("kube_apiserver_request_timeout: 3m0s\nkube_controller_terminated_pod_gc_threshold: 777\n" +
 				"kube_scheduler_client_conn_extra_opts: {burst: 321}\nkube_proxy_metrics_bind_address: 127.0.0.1:10349\n")
 			marks("{}\n")
-			j.kud(2, "apply", "-f", file).requireSaid("control-plane: it restarts")
+			j.kud(2, "apply", "-f", file).requireSaid("it restarts kube-apiserver on node1", "it restarts kube-proxy")
 			j.apply("-f", file, "--yes")
 			require.Contains(t, j.flagsOf(t, "kube-apiserver"), "--request-timeout=3m0s")
 			require.NotContains(t, j.flagsOf(t, "kube-apiserver"), "--audit-policy-file")

@@ -37,7 +37,7 @@ func testPlantedSecrets(t *testing.T, s *site) {
 	shown["apply"] = r.stdout.String() + r.stderr.String()
 
 	bundle := filepath.Join(j.home, "bundle.tar.gz")
-	for _, command := range []string{"plan", "plan -o json", "check -o json", "status -o json", "logs", "support-bundle"} {
+	for _, command := range []string{"plan --verbose", "plan -o json", "check -o json", "status -o json", "logs", "support-bundle"} {
 		args := append(strings.Fields(command), flags...)
 		if command == "support-bundle" {
 			args = append(args, bundle)

@@ -10,13 +10,19 @@ import (
 
 // takeFirstCopies gives a cluster that has none what later runs compare with. Without them, the next run tries again.
 func (b *binder) takeFirstCopies(ctx context.Context) {
+	for _, owner := range b.found.Outdated {
+		b.options.On(b.api.Client(), b.request.output()).NoteApplied(ctx, owner, nil)
+	}
 	if client := b.api.Client(); client != nil && len(b.found.Unnoted) > 0 {
 		b.options.On(client, b.request.output()).NoteApplied(ctx, deploy.OfKubespray, b.found.Unnoted)
 	}
 	// Where nothing was edited, the copies at the end of the run will do.
 	if copies := b.found.Uncopied; len(copies.Originals) > 0 || (len(copies.Hosts) > 0 && b.plan.Change.Smallest != nil) {
-		b.take(ctx, copies)
-	} else if len(copies.Hosts) > 0 {
+		if b.take(ctx, copies) {
+			return
+		}
+	}
+	if len(b.found.Uncopied.Hosts) > 0 {
 		b.store.Amend(b.plan.NoteUnrecorded)
 	}
 }

@@ -72,7 +72,7 @@ func decide(ctx context.Context, t *target) *binder {
 		b.plan.ChoosePlaybook(t.store.Journal().Applied, b.given.Applied, b.resumer.Selection)
 	}
 	if t.Observed != nil {
-		b.plan.NoteEdits(t.Observed, t.store.Journal().Unrecorded)
+		b.plan.NoteEdits(t.Observed, t.store.Journal())
 	}
 	switch {
 	case b.canSurvey():

@@ -163,7 +163,7 @@ func inspectHosts(ctx context.Context, t *target, p *plan.Plan, shown *status.Cl
 	}, t.request.output())
 	for _, host := range p.Change.Members() {
 		fault = cmp.Or(fault, plan.EtcdFault(answers[host]))
-		for _, edit := range t.store.Journal().Unrecorded.ByHand(host, answers[host]["files/edited"]) {
+		for _, edit := range t.store.Journal().EditsByHand(host, answers[host]["files/edited"]) {
 			if _, path, _ := strings.Cut(edit, " "); !t.Config.Waived(survey.Check) {
 				shown.Drift = append(shown.Drift, path+" on "+host)
 			}
@@ -181,7 +181,7 @@ func inspectHosts(ctx context.Context, t *target, p *plan.Plan, shown *status.Cl
 func editedObjects(ctx context.Context, t *target) (edited []string) {
 	client, out := t.api.Client(), t.request.output()
 	var drifted []deploy.Drifted
-	applied, err := deploy.ReadApplied(ctx, client)
+	applied, _, err := t.owners().Applied(ctx, client)
 	if err == nil {
 		drifted, err = t.owners().Drift(ctx, deploy.Options{}.On(client, out), applied, diff.Masker{Mask: t.request.Secrets.Mask})
 	}

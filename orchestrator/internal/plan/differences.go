@@ -147,10 +147,10 @@ func (p *Plan) NoteRemovals() {
 }
 
 // NoteEdits takes the edits that the hosts report. Those since a step that may edit files are that step's own.
-func (p *Plan) NoteEdits(observed *Observed, unrecorded *state.Unrecorded) {
+func (p *Plan) NoteEdits(observed *Observed, journal state.Journal) {
 	p.Live.Edits = map[string][]string{}
 	for host, report := range observed.Reports {
-		if edits := unrecorded.ByHand(host, report["files/edited"]); len(edits) > 0 {
+		if edits := journal.EditsByHand(host, report["files/edited"]); len(edits) > 0 {
 			p.Live.Edits[host] = edits
 		}
 	}

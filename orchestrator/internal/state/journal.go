@@ -75,9 +75,14 @@ type Unrecorded struct {
 	Edits map[string][]string `json:"edits,omitempty"`
 }
 
-// ByHand returns those of a host's edits that no step can have made. Without an Unrecorded, that is all.
-func (u *Unrecorded) ByHand(host string, edits []string) []string {
-	return slices.DeleteFunc(slices.Clone(edits), func(edit string) bool { return u != nil && !slices.Contains(u.Edits[host], edit) })
+// IsOfEarlierKud reports whether a kud that knows no drift has last written it. Whatever copies there are may then be out of date.
+func (j Journal) IsOfEarlierKud() bool { return j.Applied != nil && j.Applied.Values == nil }
+
+// EditsByHand returns those of a host's edits that no run can have made.
+func (j Journal) EditsByHand(host string, edits []string) []string {
+	return slices.DeleteFunc(slices.Clone(edits), func(edit string) bool {
+		return j.IsOfEarlierKud() || (j.Unrecorded != nil && !slices.Contains(j.Unrecorded.Edits[host], edit))
+	})
 }
 
 // Deployed is an addon, the manifests, Terraform's machines or a component of the cloud, as the cluster lists it.

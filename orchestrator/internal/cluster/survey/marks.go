@@ -54,7 +54,7 @@ func (s objectSurvey) compareMarks(ctx context.Context, masker diff.Masker) (edi
 func LostMarks(marked map[string]kube.NodeMarked) map[string]marks.Marks {
 	lost := map[string]marks.Marks{}
 	for name, node := range marked {
-		if missing := node.Set.Lasting().Without(node.All); len(missing.All()) > 0 {
+		if missing := node.Set.Lasting().Without(node.Set.Without(node.Owned)).Without(node.All); len(missing.All()) > 0 {
 			lost[name] = missing
 		}
 	}

@@ -3,6 +3,7 @@ package survey
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"kud/orchestrator/internal/addon"
@@ -10,6 +11,7 @@ import (
 	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/cluster/kata"
 	"kud/orchestrator/internal/diff"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/kubernetes/manifest"
 	"kud/orchestrator/internal/plan"
 	"kud/orchestrator/internal/state"
@@ -27,6 +29,15 @@ type Owners struct {
 func (o Owners) ranLast(step string) bool {
 	status := o.Journal.Entry(step).Status
 	return status == state.Passed || status == state.Outdated
+}
+
+// Applied returns the cluster's lists of objects, or else the names of those that are out of date.
+func (o Owners) Applied(ctx context.Context, client *kube.Client) (_ deploy.Applied, outdated []string, err error) {
+	applied, err := deploy.ReadApplied(ctx, client)
+	if o.Journal.IsOfEarlierKud() {
+		return deploy.Applied{}, slices.Sorted(maps.Keys(applied)), err
+	}
+	return applied, nil, err
 }
 
 // given returns the objects of all but kubespray as they were last given, in the order in which a run applies them.
@@ -89,8 +100,8 @@ type objectSurvey struct {
 
 // compare returns the edits that the step drift would undo, and whether kubespray is to give any object other content.
 func (s objectSurvey) compare(ctx context.Context) (edited diff.Changes, differ bool, err error) {
-	applied, err := deploy.ReadApplied(ctx, s.cluster.Client)
-	if err != nil {
+	applied, outdated, err := s.Owners.Applied(ctx, s.cluster.Client)
+	if s.result.Outdated = outdated; err != nil {
 		return nil, false, err
 	}
 	rendered, masker := s.result.Rendered, s.Masker()

@@ -59,6 +59,8 @@ type Result struct {
 	GivenMarks map[string]cluster.GivenMarks
 	// Uncopied is for the hosts that have no copies of their files yet.
 	Uncopied cluster.Copies
+	// Outdated names the owners whose lists of objects an earlier kud has not kept up.
+	Outdated []string
 	// Unnoted holds kubespray's objects if the cluster has no list of them yet.
 	Unnoted []manifest.Object
 
@@ -106,6 +108,9 @@ func (s Survey) compareHosts(ctx context.Context, r *Result, out *engine.Output)
 		hosts[i] = rollout.Host{Name: name, Report: s.Hosts.Observed.Reports[name], ComparesPods: s.ComparesPods && s.Plan.Change.Upgrade == nil}
 		if s.SeeksDrift && len(s.Plan.Change.Within([]string{name})) > 0 {
 			hosts[i].Edits, hosts[i].TrustsTemplates = s.Plan.Live.Edits[name], s.trustsTemplates()
+		}
+		if !s.Journal.IsOfEarlierKud() {
+			hosts[i].Copied = hosts[i].Report["files/recorded"]
 		}
 		if !hosts[i].HasCopies() {
 			r.Uncopied.Hosts = append(r.Uncopied.Hosts, name)

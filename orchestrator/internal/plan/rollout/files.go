@@ -27,6 +27,8 @@ type Host struct {
 	Files map[string]File
 	// Whole is set when all of a playbook runs on it, and Rolls when it is changed with a way back.
 	Whole, Rolls bool
+	// Copied holds the paths of the files whose copies count.
+	Copied []string
 	// Edits holds the digest and the path of each file that differs from its copy.
 	Edits []string
 	// TrustsTemplates is set when, without copies, a file that differs from its template counts as edited.
@@ -35,8 +37,8 @@ type Host struct {
 	ComparesPods bool
 }
 
-// HasCopies reports whether kud has copied the host's managed files. One that an earlier kud built has none.
-func (h Host) HasCopies() bool { return len(h.Report["files/recorded"]) > 0 }
+// HasCopies reports whether kud has copied the host's managed files.
+func (h Host) HasCopies() bool { return len(h.Copied) > 0 }
 
 func (h Host) edited() (paths []string) {
 	for _, edit := range h.Edits {
@@ -68,7 +70,7 @@ func (h Host) Paths() []string {
 
 // unmanaged returns the files that kubespray once wrote, and no longer does.
 func (h Host) unmanaged() (paths []string) {
-	for _, path := range h.Report["files/recorded"] {
+	for _, path := range h.Copied {
 		isWritten := slices.ContainsFunc(h.Rendered, func(file render.File) bool { return file.Path == path })
 		if h.Rolls && len(h.Rendered) > 0 && !isWritten && !slices.Contains(kubespray.CoreFiles, path) {
 			paths = append(paths, path)
@@ -164,7 +166,7 @@ func isEdited(present, rendered string) bool {
 func (h Host) compareRewritten(c *Comparison, file render.File, content string, masker diff.Masker) {
 	found := h.Files[file.Path]
 	old := found.Copy
-	if old == nil {
+	if old == nil || !h.HasCopies() {
 		old = found.Present
 	}
 	if old != nil && *old == content {

@@ -62,12 +62,12 @@ func TestAFileOfTheKubelet(t *testing.T) {
 		"a change, with no copy":         {"a", "", "b", true, []string{"config -a +b kubelet"}},
 	} {
 		file, found := render.File{Path: path, Content: c.rendered, Exact: true}, File{Present: &c.present}
-		host := Host{Name: "w1", Rolls: true, TrustsTemplates: true, Report: component.Report{}}
+		host := Host{Name: "w1", Rolls: true, TrustsTemplates: true}
 		if c.traced {
 			file.Task = new(0)
 		}
 		if c.copied != "" {
-			found.Copy, host.Report["files/recorded"] = &c.copied, []string{path}
+			found.Copy, host.Copied = &c.copied, []string{path}
 		}
 		if c.copied != "" && c.copied != c.present {
 			host.Edits = []string{"digest " + path}
@@ -86,7 +86,7 @@ func TestAFileOfTheKubelet(t *testing.T) {
 func TestAFileThatIsNoLongerWrittenGoesIfItIsASetting(t *testing.T) {
 	const mirror, policy = "/etc/containerd/certs.d/example.org/hosts.toml", "/etc/kubernetes/policy.yaml"
 	host := Host{
-		Rolls: true, Report: component.Report{"files/recorded": {mirror, policy, "/etc/etcd.env"}}, Rendered: []render.File{{Path: "/other"}},
+		Rolls: true, Copied: []string{mirror, policy, "/etc/etcd.env"}, Rendered: []render.File{{Path: "/other"}},
 		Files: map[string]File{mirror: {new("m"), new("m")}},
 	}
 	compared := host.Compare(unmasked)

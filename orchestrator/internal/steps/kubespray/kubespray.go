@@ -57,10 +57,14 @@ func (s Step) Work() engine.Work {
 
 // keep completes a record that is older than the journal. The step's input is unchanged, so the nodes have this run's mirror.
 func (s Step) keep() error {
-	s.Store.Amend(func(journal *state.Journal) { journal.Applied = cmp.Or(journal.Applied, &s.Given.Applied) })
-	if s.Store.Record().Mirror == nil && s.Plan.Mirror != nil {
+	if s.Store.Journal().IsOfEarlierKud() || (s.Store.Record().Mirror == nil && s.Plan.Mirror != nil) {
 		s.Store.MarkUnshared()
 	}
+	s.Store.Amend(func(journal *state.Journal) {
+		if journal.Applied = cmp.Or(journal.Applied, &s.Given.Applied); journal.IsOfEarlierKud() {
+			journal.Applied.Values = s.Given.Applied.Values
+		}
+	})
 	return s.Store.Update(func(record *state.Record) { record.Installed, record.Mirror = true, s.Plan.Mirror })
 }
 
