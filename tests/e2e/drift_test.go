@@ -16,7 +16,7 @@ func testDiffAndDrift(t *testing.T, s *site) {
 	const objects = `{apiVersion: v1, kind: Secret, metadata: {name: shown}, stringData: {plain: %s}}
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: shown}, spec: {replicas: 0, revisionHistoryLimit: 3, selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: none, resources: {limits: {cpu: 1000m}}}]}}}}`
+  template: {metadata: {labels: {a: b}}, spec: {nodeSelector: {matches: nothing}, containers: [{name: c, image: none, resources: {limits: {cpu: 1000m}}}]}}}}`
 	manifests := j.write(filepath.Join(j.home, "shown.yaml"), fmt.Sprintf(objects, "hunter-old"))
 	cluster := []string{"--name", "lab", "--manifests", manifests}
 	j.kud(0, "adopt", "--name", "lab")

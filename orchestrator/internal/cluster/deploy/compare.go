@@ -142,14 +142,17 @@ func (c Cluster) Compare(ctx context.Context, before, after []manifest.Object, m
 	return changes, err
 }
 
-// Restore gives objects back what they were given, and waits for the workloads among them.
+// Restore gives objects back what they were given, and waits for the workloads among them that served with the edit.
+// Any other is left to its owner's live check.
 func (c Cluster) Restore(ctx context.Context, given []manifest.Object) error {
 	var refs []manifest.Ref
 	for _, object := range manifest.InOrder(given) {
+		if object.IsWorkload() && c.Client.Ready(ctx, object.Ref) == nil {
+			refs = append(refs, object.Ref)
+		}
 		if err := c.Client.Restore(ctx, object); err != nil {
 			return fmt.Errorf("%s: %w", object.Ref, err)
 		}
-		refs = append(refs, object.Ref)
 	}
 	return c.AwaitWorkloads(ctx, refs)
 }
