@@ -54,11 +54,10 @@ close() {
     rm -f "$undo/open"
 }
 
+has_new_manifest() { ! is_service "$1" && ! same "$undo/files$(manifest_of "$1")" "$(manifest_of "$1")"; }
+
 # is_disturbed COMPONENT succeeds if it has been restarted since the change began, or is about to be.
-is_disturbed() {
-    [ "$(instance "$1")" != "$(before "$1")" ] && return
-    ! is_service "$1" && ! same "$undo/files$(manifest_of "$1")" "$(manifest_of "$1")"
-}
+is_disturbed() { [ "$(instance "$1")" != "$(before "$1")" ] || has_new_manifest "$1"; }
 
 reads_restored() { process=$(process_of "$1") && [ -n "$process" ] && settings_files "$process" | grep -qxFf "$undo/restored"; }
 
@@ -67,7 +66,7 @@ roll_back() {
     disturbed='' replaced='' broken=''
     for name in $(present); do
         if is_disturbed "$name"; then disturbed="$disturbed $name"; fi
-        is_service "$name" || same "$undo/files$(manifest_of "$name")" "$(manifest_of "$name")" || replaced="$replaced $name"
+        if has_new_manifest "$name"; then replaced="$replaced $name"; fi
     done
     running=$(for name in $disturbed; do echo "$name $(instance "$name")"; done)
     : >"$undo/restored"

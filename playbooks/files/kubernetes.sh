@@ -33,9 +33,3 @@ ask() {
 }
 
 container() { crictl ps --quiet --state running --name "^$1\$"; }
-
-# is_back COMPONENT OLD_CONTAINER succeeds once another container of it serves.
-is_back() {
-    now=$(container "$1") && [ -n "$now" ] && [ "$now" != "$2" ] || return 1
-    if [ "$1" = kube-apiserver ]; then ask "$1" /readyz; else ask "$1" /healthz; fi
-}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# One phase of renewing certificates. None needs the API server. It follows kubernetes.sh.
+# One phase of renewing certificates. None needs the API server. It follows kubernetes.sh and restart.sh.
 # shellcheck disable=SC2154 # kubernetes.sh sets them
 umask 077
 day=86400
@@ -66,7 +66,7 @@ restart)
         [ -e "$manifests/$component.yaml" ] || continue
         old=$(container "$component")
         crictl pods --quiet --namespace kube-system --label "component=$component" | xargs -r crictl stopp
-        [ "$component" = etcd ] || await 330 is_back "$component" "$old" || fail "$component does not come back: see crictl logs"
+        [ "$component" = etcd ] || why=$(await_pod "$component" "$old" 99) || fail "$component does not come back: $why"
     done
     ;;
 # Usage: sign NODE=CERTIFICATE... A kubelet renews its own certificate, but only while the old one holds.

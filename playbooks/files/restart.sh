@@ -84,8 +84,9 @@ restart_service() {
 latest() { crictl ps --all --quiet --latest --name "^$1\$" 2>/dev/null || true; }
 
 # await_pod NAME OLD_CONTAINER MOST_EXITS prints why no other container of it serves, and then fails.
+# The kubelet holds a container that keeps crashing back for up to five minutes.
 await_pod() {
-    deadline=$(($(date +%s) + 300)) exited=" $(latest "$1") " exits=0 said=
+    deadline=$(($(date +%s) + 330)) exited=" $(latest "$1") " exits=0 said=
     until now=$(instance "$1") && [ -n "$now" ] && [ "$now" != "$2" ] && serves "$1" >/dev/null 2>&1; do
         last=$(latest "$1")
         case "$exited" in *" $last "*) ;; *)

@@ -192,16 +192,15 @@ func TestReconfigure(t *testing.T) {
 				}
 			}
 		}},
-		{"plain kubespray agrees with those", r.requirePlainRunChangesNothing},
+		{"plain kubespray agrees with the settings", r.requirePlainRunChangesNothing},
 		{"a taint", func(t *testing.T) {
 			j.write(j.path("host_vars", "node4.yml"), "node_taints: ['example.com/slow=yes:PreferNoSchedule']\n")
-			files := j.configuration(t)
 			changes := r.change(t)
 			require.Empty(t, changes.restarts())
-			require.Equal(t, files, j.configuration(t), "plain kubespray has just agreed with these")
 			require.Contains(t, changes.find(t, "node4", "labels and taints").Diff, "+taint example.com/slow=yes:PreferNoSchedule")
 			require.Contains(t, j.marksOf(t, "node4"), "example.com/slow:PreferNoSchedule")
 		}},
+		{"plain kubespray agrees with the taint", r.requirePlainRunChangesNothing},
 		{"back to the defaults", func(t *testing.T) {
 			r.set(staying, "")
 			changes := r.change(t)
@@ -213,6 +212,7 @@ func TestReconfigure(t *testing.T) {
 			}
 			require.Equal(t, "110", j.kubectl(t, "get node node4 -o jsonpath={.status.capacity.pods}"))
 		}},
+		{"plain kubespray agrees with the defaults", r.requirePlainRunChangesNothing},
 		{"the CPU manager's policy", func(t *testing.T) {
 			j.kubectl(t, "run bystander --image $KUD_TEST_IMAGE --overrides '{\"spec\": {\"nodeName\": \"node4\"}}' -- sh -c 'trap exit TERM; sleep 9999 & wait'")
 			j.write(j.path("host_vars", "node4.yml"), static)
@@ -224,7 +224,7 @@ func TestReconfigure(t *testing.T) {
 			require.NotContains(t, before.restarted(r.instances(t)), "kubelet@node1")
 			require.Empty(t, j.diff(0, "-f", r.file))
 		}},
-		{"plain kubespray agrees with both", r.requirePlainRunChangesNothing},
+		{"plain kubespray agrees with the policy", r.requirePlainRunChangesNothing},
 		{"an unknown flag is undone", func(t *testing.T) {
 			r.requireUndone(t, unknownFlag, "node1: kube-apiserver", "unknown flag: --no-such-flag")
 		}},

@@ -73,8 +73,8 @@ func (r Roller) Change(ctx context.Context, wave Wave, out *engine.Output) error
 	}
 	answers, err := r.script(ctx, "Restart what has changed", command, wave, out)
 	failure := &Failure{}
-	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
-		failure = ownWords(failed)
+	if own, ok := ownWords(err); ok {
+		failure = own
 		hosts = slices.DeleteFunc(hosts, func(host string) bool { return answers[host] == nil })
 	} else if err != nil {
 		return &Failure{Err: err} // the hosts end it by themselves, one way or the other
@@ -129,8 +129,12 @@ func arguments(edit rollout.Edit) []string {
 // undoneSign starts the line with which change.sh ends its way back.
 const undoneSign = "The host has its old files again"
 
-// ownWords leaves out Ansible's, which say only that a script has failed.
-func ownWords(failed *ansible.Error) *Failure {
+// ownWords leaves out Ansible's, which say only that a script has failed. It reports whether the error is one of hosts.
+func ownWords(err error) (*Failure, bool) {
+	failed, ok := errors.AsType[*ansible.Error](err)
+	if !ok || len(failed.Failures) == 0 {
+		return nil, false
+	}
 	failure := &Failure{}
 	for _, host := range failed.Failures {
 		var said []string
@@ -144,7 +148,7 @@ func ownWords(failed *ansible.Error) *Failure {
 		}
 	}
 	failure.Err = engine.Final{Err: failure.Err}
-	return failure
+	return failure, true
 }
 
 func (r Roller) undo(ctx context.Context, command string, hosts []string, cause error, out *engine.Output) *Failure {
@@ -154,8 +158,8 @@ func (r Roller) undo(ctx context.Context, command string, hosts []string, cause 
 		defer cancel()
 	}
 	answers, err := Undo(ctx, r.Nodes, command, hosts, out)
-	if failed, ok := errors.AsType[*ansible.Error](err); ok && len(failed.Failures) > 0 {
-		err = ownWords(failed)
+	if own, ok := ownWords(err); ok {
+		err = own
 	}
 	undone := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return answers[host] == nil })
 	if err != nil {

@@ -64,7 +64,7 @@ func TestEtcdsCertificatesAreRenewedAndKeepTheirLifetime(t *testing.T) {
 	}
 
 	var script string
-	for _, name := range []string{"kubernetes.sh", "renew.sh"} {
+	for _, name := range []string{"kubernetes.sh", "restart.sh", "renew.sh"} {
 		content, err := playbooks.FS.ReadFile("files/" + name)
 		require.NoError(t, err)
 		script += strings.ReplaceAll(string(content), "/etc/", etc+"/")

@@ -35,7 +35,7 @@ func (s Step) chosen(roles ...inventory.Role) []string {
 // phase gives each host the verb, and after that its own arguments.
 func (s Step) phase(ctx context.Context, out *engine.Output, title, verb string, hosts []string, own map[string][]string) (cluster.Answers, error) {
 	return s.Nodes.Script(ctx, cluster.Script{
-		Title: title, Files: []string{"kubernetes.sh", "renew.sh"}, Hosts: hosts, InTurn: true,
+		Title: title, Files: []string{"kubernetes.sh", "restart.sh", "renew.sh"}, Hosts: hosts, InTurn: true,
 		Arguments: []string{verb}, ArgumentsOf: func(host string) []string { return own[host] },
 	}, out)
 }
