@@ -66,16 +66,19 @@ func TestTheLabsInventoryIsClean(t *testing.T) {
 	}
 	data := map[string]any{
 		"Nodes": []node{{"node1", "192.0.2.11"}, {"node2", "192.0.2.12"}}, "Bastion": node{"bastion", "192.0.2.2"}, "SSHKey": "key",
-		"API": "192.0.2.11", "LocalBalancer": false, "Controller": "192.0.2.1", "Mirror": "192.0.2.1:8080", "Registry": "192.0.2.1:5000",
+		"Controller": "192.0.2.1", "Mirror": "192.0.2.1:8080", "Registry": "192.0.2.1:5000",
 		"PodSubnet": "10.233.64.0/18", "ServiceSubnet": "10.233.0.0/18", "KubeVersion": "1.34.3", "Files": files,
-		"Versions": map[string]string{"containerd": "1.7.0", "coredns": "1.12.1", "crictl": "1.34.0", "etcd": "3.5.0", "pod_infra": "3.10.1", "runc": "1.1.0"},
 	}
-	for name, path := range map[string]string{"hosts.ini": "hosts.ini", "lab.yml": "group_vars/all/lab.yml"} {
-		var text strings.Builder
-		require.NoError(t, template.Must(template.ParseFiles("../lab/templates/"+name+".tmpl")).Option("missingkey=error").Execute(&text, data))
-		write(t, filepath.Join(folder, path), text.String())
+	for api, containerd := range map[string]string{"": "2.2.3", "192.0.2.11": "1.7.0"} {
+		data["API"], data["Minimal"] = api, api != ""
+		data["Versions"] = map[string]string{"containerd": containerd, "coredns": "1.12.1", "crictl": "1.34.0", "etcd": "3.5.0", "pod_infra": "3.10.1", "runc": "1.1.0"}
+		for name, path := range map[string]string{"hosts.ini": "hosts.ini", "lab.yml": "group_vars/all/lab.yml"} {
+			var text strings.Builder
+			require.NoError(t, template.Must(template.ParseFiles("../lab/templates/"+name+".tmpl")).Option("missingkey=error").Execute(&text, data))
+			write(t, filepath.Join(folder, path), text.String())
+		}
+		require.Empty(t, planOf(t, 0, "--name", "edge").Findings, "containerd "+containerd)
 	}
-	require.Empty(t, planOf(t, 0, "--name", "edge").Findings)
 }
 
 func TestTheVariablesOfKUDOnlyWarn(t *testing.T) {

@@ -17,8 +17,10 @@ if [[ -z ${KUBESPRAY_DIR:-} ]]; then
         export KUBESPRAY_DIR=$standin
     fi
 fi
+nodes=(--nodes 2)
 if [[ ${KUBESPRAY_DIR:-} -ef $standin ]]; then
     kubespray=stand-in
+    nodes+=(--minimal)
 elif [[ -n ${KUBESPRAY_DIR:-} ]]; then
     kubespray=v$(sed -n 's/^version: *//p' "$KUBESPRAY_DIR/galaxy.yml")
 fi
@@ -30,7 +32,7 @@ if ((EUID != 0)); then sudo=(sudo --preserve-env env "PATH=$PATH"); fi
 make --no-print-directory build lab
 # The lab has no way out, so the toolchain is made first.
 bin/kud --install_pkg
-"${sudo[@]}" bin/lab up --nodes 2
+"${sudo[@]}" bin/lab up "${nodes[@]}"
 
 # The cluster's state and home folder go with the lab, and leave the user's ~/.kube alone.
 lab=${LAB_DIR:-/var/lib/kud-lab}

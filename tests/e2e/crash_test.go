@@ -67,7 +67,7 @@ func TestKilledInEachStep(t *testing.T) {
 // TestRealKubesprayKilled also withholds the pod network until kubespray comes
 // to its plugin, as it is with any plugin that kubespray installs itself.
 func TestRealKubesprayKilled(t *testing.T) {
-	j := boot(t, realKubespray(t), lab.Options{}).newJob(t)
+	j := boot(t, realKubespray(t), lab.Options{Minimal: true}).newJob(t)
 	for _, node := range j.Nodes {
 		j.on(t, node.Name, "rm /usr/lib/systemd/system/kubelet.service.d/lab.conf; systemctl daemon-reload")
 	}

@@ -60,7 +60,7 @@ func (s *site) marksOf(t *testing.T, node string) string {
 // TestFromRelease has today's kud take over a cluster that the release built, and change it.
 func TestFromRelease(t *testing.T) {
 	released := releaseBinary(t)
-	j := newStory(t, lab.Options{}, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA_TIMEOUT=3m", "KUD_YES=")
+	j := newStory(t, lab.Options{Minimal: true}, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA_TIMEOUT=3m", "KUD_YES=")
 	file, archive := j.describe("inventory: hosts.ini\naddons: [web]"), filepath.Join(j.home, "backup.tar.gz")
 	release := func(args ...string) {
 		old := *j

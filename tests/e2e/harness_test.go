@@ -84,6 +84,7 @@ func kubesprayIsReachable(t *testing.T) bool {
 func boot(t *testing.T, kubespray string, options lab.Options) *site {
 	out, err := installToolchain(t, kubespray)
 	require.NoError(t, err, "%s", out)
+	options.Minimal = options.Minimal || kubespray == standIn(t)
 	options.Log, options.KubeVersion = t.Output(), cmp.Or(options.KubeVersion, os.Getenv("LAB_KUBE_VERSION"))
 	t.Cleanup(func() {
 		if os.Getenv("LAB_KEEP") == "" {

@@ -16,7 +16,7 @@ import (
 
 // TestWrongCluster has two clusters of one node each, r and s, and mixes their names and hosts up.
 func TestWrongCluster(t *testing.T) {
-	j := newStory(t, lab.Options{}, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA=false")
+	j := newStory(t, lab.Options{Minimal: true}, "KUD_HEALTH_TIMEOUT=3m", "KUD_KATA=false")
 	// of returns the flags for a cluster of these nodes, whose first has the control plane.
 	of := func(command, name string, nodes ...lab.Node) []string {
 		j.setHosts(1, nodes...)

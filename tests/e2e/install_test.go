@@ -85,13 +85,22 @@ func rerunWithoutKataProof(t *testing.T, j *job) {
 	j.requireNoWebhook(t)
 }
 
+func requireTheDefaultStack(t *testing.T, j *job) {
+	require.Contains(t, j.kubectl(t, "get node node2 -o jsonpath={.status.nodeInfo.containerRuntimeVersion}"), "containerd://2.")
+	require.Contains(t, j.on(t, "node2", "nerdctl images"), "flannel/flannel")
+	require.Contains(t, j.on(t, "node2", "ip route show dev flannel.1"), "10.244.")
+	require.Contains(t, j.on(t, "node2", "ss -Htnp dst "+j.Nodes[0].Address+":6443"), "nginx")
+}
+
 func TestRealKubespray(t *testing.T) {
 	j := boot(t, realKubespray(t), lab.Options{}).newJob(t)
 	require.NoError(t, j.AddPython(t.Context(), "node2"))
 	installLikeCI(t, j)
 	require.Regexp(t, `node2 is using the discovered\s+Python\s+interpreter\s+at\s+/usr/local/bin/python`, j.read(j.path("log", "setup-kubernetes.log")))
 	require.Contains(t, j.kubectl(t, "get --raw /api/v1/nodes/node2/proxy/configz"), `"cpuManagerPolicy":"static"`)
+	requireTheDefaultStack(t, j)
 	rerunWithoutKataProof(t, j)
+	require.Contains(t, j.kubectl(t, "get --raw /api/v1/nodes/node2/proxy/configz"), `"maxPods":100`)
 	left, err := os.ReadDir(j.temp)
 	require.NoError(t, err)
 	require.Empty(t, left, "files stay in TMPDIR")
@@ -116,7 +125,7 @@ containerd_extra_args: |
 }
 
 func TestRealKubesprayThroughBastion(t *testing.T) {
-	j := boot(t, realKubespray(t), lab.Options{Bastion: true}).newJob(t)
+	j := boot(t, realKubespray(t), lab.Options{Bastion: true, Minimal: true}).newJob(t)
 	require.Error(t, j.Command(t.Context(), "timeout", "3", "bash", "-c", "</dev/tcp/"+j.Nodes[0].Address+"/22").Run(), "the bastion can be bypassed")
 	useOldInventory(j)
 	// As in KUD's Vagrant inventory. With crictl here, kubespray would pull images on this machine.

@@ -164,7 +164,7 @@ func (r reconfiguration) hasUnknownFlag(t *testing.T, file string) bool {
 
 // TestReconfigure changes a running cluster of three control-plane hosts and a worker.
 func TestReconfigure(t *testing.T) {
-	j := newStory(t, lab.Options{Nodes: 4, LocalBalancer: true}, "KUD_HEALTH_TIMEOUT=4m")
+	j := newStory(t, lab.Options{Nodes: 4, Minimal: true, LocalBalancer: true}, "KUD_HEALTH_TIMEOUT=4m")
 	r := reconfiguration{j, j.describe("inventory: hosts.ini\naddons: [web]")}
 	settings := settingsToChange()
 	staying := slices.DeleteFunc(slices.Clone(settings), func(s setting) bool { return !s.stays })
@@ -278,7 +278,7 @@ func TestReconfigure(t *testing.T) {
 			require.Empty(t, j.diff(0, "-f", r.file))
 		}},
 		{"one control-plane host", func(t *testing.T) {
-			one := newStoryOn(t, boot(t, realKubespray(t), lab.Options{Nodes: 1}), "KUD_KATA=false")
+			one := newStoryOn(t, boot(t, realKubespray(t), lab.Options{Nodes: 1, Minimal: true}), "KUD_KATA=false")
 			alone := reconfiguration{one, one.describe("inventory: hosts.ini")}
 			one.kud(0, "apply", "-f", alone.file)
 			alone.requireUndone(t, unknownFlag, "unknown flag: --no-such-flag")

@@ -39,7 +39,7 @@ var explainedDifferences = map[string]string{
 }
 
 func installAndDescribe(t *testing.T, flags ...string) (map[string]string, events) {
-	j := boot(t, realKubespray(t), lab.Options{}).newJob(t, "KUD_KATA=false")
+	j := boot(t, realKubespray(t), lab.Options{Minimal: true}).newJob(t, "KUD_KATA=false")
 	var withMitogen bool
 	r, seen := j.follow(func(_ *run, e event) {
 		if strings.HasPrefix(e.Message, "etcd : Restart etcd") {
@@ -89,7 +89,7 @@ next:
 }
 
 func TestStagingFaults(t *testing.T) {
-	s := boot(t, realKubespray(t), lab.Options{})
+	s := boot(t, realKubespray(t), lab.Options{Minimal: true})
 	failWith := func(t *testing.T, variables string, said ...string) events {
 		r, seen := s.newJob(t, "KUD_KATA=false").follow(func(*run, event) {}, "--name", "lab", "-e", variables)
 		r.requireExit(1).requireSaid(said...)

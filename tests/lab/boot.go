@@ -54,22 +54,22 @@ func (b builder) writeIdentity(index int, h Node) error {
 	if err != nil {
 		return err
 	}
-	podNetwork, err := render("pods.conflist", podRange(index))
-	if err != nil {
-		return err
+	if b.options.Minimal {
+		if err := b.writeBridge(index, h); err != nil {
+			return err
+		}
 	}
 	machineID := make([]byte, 16)
 	if _, err := rand.Read(machineID); err != nil {
 		return err
 	}
 	return writeFiles(b.dir.path("hosts", h.Name), map[string]string{
-		"upper/etc/hostname":                    h.Name + "\n",
-		"upper/etc/hosts":                       fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", h.Address, h.Name),
-		"upper/etc/resolv.conf":                 "nameserver " + controllerAddress + "\n",
-		"upper/etc/machine-id":                  fmt.Sprintf("%x\n", machineID),
-		"upper/usr/share/kud-lab/pods.conflist": podNetwork,
-		"authorized_keys":                       string(publicKey),
-		"passwords":                             "guarded:" + b.SudoPassword() + "\n",
+		"upper/etc/hostname":    h.Name + "\n",
+		"upper/etc/hosts":       fmt.Sprintf("127.0.0.1 localhost\n%s %s\n", h.Address, h.Name),
+		"upper/etc/resolv.conf": "nameserver " + controllerAddress + "\n",
+		"upper/etc/machine-id":  fmt.Sprintf("%x\n", machineID),
+		"authorized_keys":       string(publicKey),
+		"passwords":             "guarded:" + b.SudoPassword() + "\n",
 	})
 }
 

@@ -30,23 +30,30 @@ func (b builder) writeInventory() error {
 }
 
 func (b builder) variables(kubeVersion string, files map[string]artifact.File) (string, error) {
-	api := b.Nodes[0].Address
-	if b.options.Balancer {
+	var api string
+	switch {
+	case b.options.Balancer:
 		api = controllerAddress
+	case b.options.Minimal && !b.options.LocalBalancer:
+		api = b.Nodes[0].Address
+	}
+	versions := map[string]string{
+		"containerd": artifact.OldContainerdVersion,
+		"coredns":    artifact.CoreDNSVersion,
+		"crictl":     artifact.CrictlVersion,
+		"etcd":       artifact.EtcdVersion,
+		"pod_infra":  artifact.PauseVersion,
+		"runc":       artifact.RuncVersion,
+	}
+	if !b.options.Minimal {
+		versions["containerd"], versions["flannel"], versions["flannel_cni"] = artifact.ContainerdVersion, artifact.FlannelVersion, artifact.FlannelPluginVersion
 	}
 	return render("lab.yml", map[string]any{
-		"KubeVersion": kubeVersion,
-		"Versions": map[string]string{
-			"containerd": artifact.ContainerdVersion,
-			"coredns":    artifact.CoreDNSVersion,
-			"crictl":     artifact.CrictlVersion,
-			"etcd":       artifact.EtcdVersion,
-			"pod_infra":  artifact.PauseVersion,
-			"runc":       artifact.RuncVersion,
-		},
+		"KubeVersion":   kubeVersion,
+		"Versions":      versions,
 		"Files":         files,
 		"API":           api,
-		"LocalBalancer": b.options.LocalBalancer,
+		"Minimal":       b.options.Minimal,
 		"Controller":    controllerAddress,
 		"Mirror":        mirrorAddress,
 		"Registry":      registryAddress,

@@ -16,7 +16,7 @@ import (
 
 func TestInventory(t *testing.T) {
 	l := newLab(folder(t.TempDir()), state{Nodes: 2, Bastion: true})
-	require.NoError(t, builder{Lab: l, options: Options{KubeVersion: "1.33.4"}, artifacts: &artifact.Set{Files: map[string]artifact.File{
+	require.NoError(t, builder{Lab: l, options: Options{KubeVersion: "1.33.4", Minimal: true}, artifacts: &artifact.Set{Files: map[string]artifact.File{
 		"kubeadm": {Path: "k/kubeadm", SHA256: "aa"}, "containerd": {Path: "c.tar.gz", SHA256: "bb"},
 	}}}.writeInventory())
 

@@ -15,18 +15,12 @@ const (
 	mirrorAddress     = controllerAddress + ":8080"
 	registryAddress   = controllerAddress + ":5000"
 
-	serviceSubnet = "10.233.0.0/18"
-	podSubnet     = "10.233.64.0/18"
-	maxNodes      = 32
+	maxNodes = 32
 )
 
 func numberedNode(index int) Node {
 	return Node{Name: fmt.Sprintf("node%d", index+1), Address: fmt.Sprintf("10.77.0.%d", 11+index)}
 }
-
-// podRange is the part of podSubnet from which a node gives out addresses. It is fixed, not the node's podCIDR, so the
-// routes can be laid before there is a cluster.
-func podRange(index int) string { return fmt.Sprintf("10.233.%d.0/24", 65+index) }
 
 // createNetwork joins every host to a bridge in the controller's namespace. No device ever is in the machine's own.
 func (b builder) createNetwork(ctx context.Context) error {
@@ -69,19 +63,10 @@ func (b builder) connect(ctx context.Context, h Node) error {
 		return err
 	}
 	setup := []string{"address add " + h.Address + "/24 dev eth0", "link set eth0 up", "route add default via " + controllerAddress}
-	for i, peer := range b.Nodes {
-		if peer != h {
-			setup = append(setup, fmt.Sprintf("route add %s via %s", podRange(i), peer.Address))
-		}
-	}
-	if err := feed(ctx, ns, "ip -batch -", setup...); err != nil {
+	if err := feed(ctx, ns, "ip -batch -", setup...); err != nil || !b.options.Minimal {
 		return err
 	}
-	// The controller has no route to pods, as on a real network, so they reach it, and get its refusals, under their
-	// node's address.
-	return feed(ctx, ns, "nft -f -", "add table ip lab",
-		"add chain ip lab postrouting { type nat hook postrouting priority 100; }",
-		fmt.Sprintf("add rule ip lab postrouting ip saddr %s ip daddr != { %[1]s, %s } masquerade", podSubnet, nodeAddresses))
+	return b.routePods(ctx, h)
 }
 
 // feed runs a command in a namespace with the lines as its input.

@@ -29,8 +29,11 @@ var ErrSharedCgroup = host.ErrSharedCgroup
 type Options struct {
 	Nodes    int
 	Bastion  bool // the controller reaches the nodes only through a bastion
-	Balancer bool // the cluster's address is that of a load balancer, not that of the first node
-	// LocalBalancer has each worker reach the API servers through its own nginx, as is kubespray's default.
+	Balancer bool // the cluster's address is that of a load balancer outside it
+	// Minimal leaves out what a user gets by default: containerd 2, nerdctl, flannel, and kubespray's nginx on each worker.
+	// The nodes have containerd 1.7, bring a bridge for a pod network, and reach the first one's API server. The stand-in for kubespray needs that.
+	Minimal bool
+	// LocalBalancer keeps the nginx in a minimal lab.
 	LocalBalancer bool
 	KubeVersion   string
 	// NextKubeVersion is also on the mirror and in the registry. See Lab.NextVariables.
@@ -64,7 +67,7 @@ func prepare(ctx context.Context, opts Options) (*artifact.Set, error) {
 		return nil, err
 	}
 	return artifact.Prepare(ctx, artifact.Options{
-		Dir: cache, Source: os.Getenv("LAB_SOURCE"), KubeVersion: opts.KubeVersion, Log: opts.Log,
+		Dir: cache, Source: os.Getenv("LAB_SOURCE"), KubeVersion: opts.KubeVersion, Minimal: opts.Minimal, Log: opts.Log,
 	})
 }
 
@@ -88,7 +91,7 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 	}
 	var next *artifact.Set
 	if opts.NextKubeVersion != "" {
-		if next, err = prepare(ctx, Options{KubeVersion: opts.NextKubeVersion, Log: opts.Log}); err != nil {
+		if next, err = prepare(ctx, Options{KubeVersion: opts.NextKubeVersion, Minimal: opts.Minimal, Log: opts.Log}); err != nil {
 			return nil, err
 		}
 		artifacts.Images = append(next.Images, artifacts.Images...)

@@ -23,7 +23,7 @@ func main() {
 }
 
 func run() (err error) {
-	b := bench{options: lab.Options{Log: os.Stderr}}
+	b := bench{options: lab.Options{Minimal: true, Log: os.Stderr}}
 	release := flag.String("release", "", "kubespray `release` to fetch, unless KUBESPRAY_DIR names a checkout")
 	flag.IntVar(&b.options.Nodes, "nodes", lab.DefaultNodes, "number of nodes")
 	flag.StringVar(&b.options.KubeVersion, "kube-version", lab.DefaultKubeVersion, "Kubernetes `version`")

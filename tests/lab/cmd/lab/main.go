@@ -30,13 +30,18 @@ func main() {
 	}
 }
 
+func addArtifactFlags(cmd *cobra.Command, opts *lab.Options) {
+	cmd.Flags().StringVar(&opts.KubeVersion, "kube-version", lab.DefaultKubeVersion, "Kubernetes version")
+	cmd.Flags().BoolVar(&opts.Minimal, "minimal", false, "take containerd 1.7 and a bridge, as the stand-in for kubespray needs")
+}
+
 func prepareCommand() *cobra.Command {
 	opts := lab.Options{Log: os.Stderr}
 	cmd := &cobra.Command{
 		Use: "prepare", Short: "Build and cache the root file system, binaries and images", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return lab.Prepare(cmd.Context(), opts) },
 	}
-	cmd.Flags().StringVar(&opts.KubeVersion, "kube-version", lab.DefaultKubeVersion, "Kubernetes version")
+	addArtifactFlags(cmd, &opts)
 	return cmd
 }
 
@@ -57,7 +62,7 @@ func upCommand() *cobra.Command {
 	}
 	cmd.Flags().IntVar(&opts.Nodes, "nodes", lab.DefaultNodes, "number of nodes")
 	cmd.Flags().BoolVar(&opts.Bastion, "bastion", false, "let the controller reach the nodes only through a bastion")
-	cmd.Flags().StringVar(&opts.KubeVersion, "kube-version", lab.DefaultKubeVersion, "Kubernetes version")
+	addArtifactFlags(cmd, &opts)
 	return cmd
 }
 

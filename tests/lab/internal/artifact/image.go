@@ -24,8 +24,10 @@ import (
 const (
 	BusyboxImage = "busybox:lab"
 	KubectlImage = "kubectl:lab"
-	NginxImage   = "nginx:lab"
+	NginxImage   = "library/nginx:lab"
 )
+
+const flannelImage, flannelPluginImage = "flannel/flannel", "flannel/flannel-cni-plugin"
 
 // Image is a cached image and the names, each a repository and tag, under which the registry serves it.
 type Image struct {
@@ -51,8 +53,7 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 	pause := fromSource("pause", PauseVersion, "pause:3.10") // kubeadm before 1.34 pulls the older tag
 	pause.key += "-with-version-flag"
 
-	var images []Image
-	for _, r := range []recipe{
+	recipes := []recipe{
 		fromSource("kube-apiserver", "v"+p.kubeVersion),
 		fromSource("kube-controller-manager", "v"+p.kubeVersion),
 		fromSource("kube-scheduler", "v"+p.kubeVersion),
@@ -66,7 +67,12 @@ func (p preparer) images(ctx context.Context, kubectl string) ([]Image, error) {
 			return p.assemble(ctx, v1.Config{Entrypoint: []string{"kubectl"}}, "kubectl", kubectl)
 		}},
 		{"nginx", []string{NginxImage}, func() (v1.Image, error) { return p.nginx(ctx) }},
-	} {
+	}
+	if !p.minimal {
+		recipes = append(recipes, fromSource(flannelImage, "v"+FlannelVersion), fromSource(flannelPluginImage, "v"+FlannelPluginVersion))
+	}
+	var images []Image
+	for _, r := range recipes {
 		dir, err := p.ensure(path.Join("images", filepath.Base(base), r.key), func(out string) error {
 			image, err := r.build()
 			if err != nil {
@@ -114,7 +120,7 @@ func (c cache) assemble(ctx context.Context, config v1.Config, program, binary s
 	return c.assembleWith(ctx, config, map[string]string{program: binary})
 }
 
-// assembleWith takes the programs' files by their names.
+// assembleWith takes the programs' files by their names, or by their paths in the image.
 func (c cache) assembleWith(ctx context.Context, config v1.Config, programs map[string]string) (v1.Image, error) {
 	base, err := c.scriptedLayer(ctx, "base-layer")
 	if err != nil {
@@ -126,8 +132,11 @@ func (c cache) assembleWith(ctx context.Context, config v1.Config, programs map[
 		if err != nil {
 			return nil, err
 		}
+		if !path.IsAbs(name) {
+			name = "/usr/local/bin/" + name
+		}
 		var layer bytes.Buffer
-		if err := writeTar(&layer, map[string][]byte{"usr/local/bin/" + name: content}); err != nil {
+		if err := writeTar(&layer, map[string][]byte{name[1:]: content}); err != nil {
 			return nil, err
 		}
 		layers = append(layers, static.NewLayer(layer.Bytes(), types.OCIUncompressedLayer))

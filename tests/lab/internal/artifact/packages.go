@@ -19,8 +19,28 @@ type packages struct {
 	kubeVersion string
 }
 
+const nerdctlTests = "github.com/containerd/nerdctl/mod/tigron"
+
+var (
+	containerd = goModule{name: "containerd", path: "github.com/containerd/containerd/v2", version: ContainerdVersion,
+		programs: []string{"./cmd/containerd", "./cmd/containerd-shim-runc-v2", "./cmd/ctr"}}
+	nerdctl = goModule{name: "nerdctl", path: "github.com/containerd/nerdctl/v2", version: "2.4.2", programs: []string{"./cmd/nerdctl"},
+		edits: []string{"-dropreplace=" + nerdctlTests + "@v0.0.0", "-droprequire=" + nerdctlTests}}
+	// Its UDP backend is written in C.
+	flannel = goModule{name: "flannel", path: "github.com/flannel-io/flannel", version: FlannelVersion, programs: []string{"."}, cgo: true,
+		// Not every proxy has each of this library's daily versions.
+		edits: []string{"-require=github.com/tencentcloud/tencentcloud-sdk-go/tencentcloud/common@v1.3.218"}}
+	// The last version of the plugin before it moved to a repository of its own.
+	flannelPlugin = goModule{name: "flannel-plugin", path: "github.com/containernetworking/plugins", version: "0.9.1",
+		programs: []string{"./plugins/meta/flannel"}}
+)
+
 func (p packages) file(ctx context.Context, name, out string) error {
 	switch name {
+	case "containerd":
+		return p.archive(ctx, containerd, "bin/", out)
+	case "nerdctl":
+		return p.archive(ctx, nerdctl, "", out)
 	case "kubeadm", "kubelet", "kubectl":
 		binary, err := p.kubernetes(ctx, name)
 		if err != nil {
@@ -43,7 +63,7 @@ func (p packages) file(ctx context.Context, name, out string) error {
 		return err
 	}
 	switch name {
-	case "containerd":
+	case oldContainerd:
 		return repack(out, "bin/", root+"/usr/bin/containerd*", root+"/usr/bin/ctr")
 	case "etcd":
 		return repack(out, "etcd-v"+EtcdVersion+"-linux-amd64/", root+"/usr/bin/etcd*")
@@ -58,6 +78,14 @@ func (p packages) file(ctx context.Context, name, out string) error {
 	}
 }
 
+func (p packages) archive(ctx context.Context, module goModule, prefix, out string) error {
+	dir, err := p.build(ctx, module)
+	if err != nil {
+		return err
+	}
+	return repack(out, prefix, dir+"/*")
+}
+
 func (p packages) image(ctx context.Context, repository, _ string) (v1.Image, error) {
 	switch repository {
 	case "pause":
@@ -69,6 +97,10 @@ func (p packages) image(ctx context.Context, repository, _ string) (v1.Image, er
 			return nil, err
 		}
 		return p.assemble(ctx, v1.Config{Entrypoint: []string{"coredns"}}, "coredns", binary)
+	case flannelImage:
+		return p.flannelImage(ctx, flannel, "/opt/bin/flanneld")
+	case flannelPluginImage:
+		return p.flannelImage(ctx, flannelPlugin, "/flannel")
 	default:
 		binary, err := p.kubernetes(ctx, repository)
 		if err != nil {
@@ -76,6 +108,14 @@ func (p packages) image(ctx context.Context, repository, _ string) (v1.Image, er
 		}
 		return p.assemble(ctx, v1.Config{}, repository, binary)
 	}
+}
+
+func (p packages) flannelImage(ctx context.Context, module goModule, at string) (v1.Image, error) {
+	dir, err := p.build(ctx, module)
+	if err != nil {
+		return nil, err
+	}
+	return p.assemble(ctx, v1.Config{}, at, filepath.Join(dir, "flannel"))
 }
 
 func (p packages) kubernetes(ctx context.Context, binary string) (string, error) {

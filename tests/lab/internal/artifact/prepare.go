@@ -17,12 +17,15 @@ import (
 
 // The versions that Debian trixie and the Go module proxy have. The upstream source takes the same ones.
 const (
-	ContainerdVersion = "1.7.24"
-	RuncVersion       = "1.1.15"
-	EtcdVersion       = "3.5.16"
-	CrictlVersion     = "1.34.0"
-	CoreDNSVersion    = "1.12.1"
-	PauseVersion      = "3.10.1"
+	ContainerdVersion    = "2.2.3"
+	OldContainerdVersion = "1.7.24"
+	FlannelVersion       = "0.28.4"
+	FlannelPluginVersion = "1.7.1-flannel1"
+	RuncVersion          = "1.1.15"
+	EtcdVersion          = "3.5.16"
+	CrictlVersion        = "1.34.0"
+	CoreDNSVersion       = "1.12.1"
+	PauseVersion         = "3.10.1"
 )
 
 // Options say what to prepare, and where.
@@ -30,7 +33,9 @@ type Options struct {
 	Dir         string
 	Source      string // "upstream", "packages", or empty to probe
 	KubeVersion string
-	Log         io.Writer
+	// Minimal takes containerd 1.7, and neither nerdctl nor flannel. Without the official releases, Go needs minutes to build those.
+	Minimal bool
+	Log     io.Writer
 }
 
 // Set is everything one lab needs.
@@ -52,6 +57,7 @@ type File struct {
 type preparer struct {
 	cache
 	kubeVersion string
+	minimal     bool
 	source      func() source
 }
 
@@ -69,7 +75,7 @@ func Prepare(ctx context.Context, opts Options) (*Set, error) {
 	}
 	defer func() { _ = lock.Close() }()
 
-	p := preparer{cache: cache{opts.Dir, opts.Log}, kubeVersion: opts.KubeVersion}
+	p := preparer{cache: cache{opts.Dir, opts.Log}, kubeVersion: opts.KubeVersion, minimal: opts.Minimal}
 	p.source = sync.OnceValue(func() source { return p.pickSource(ctx, opts.Source, officialSites) })
 	return p.prepare(ctx)
 }
@@ -106,23 +112,32 @@ func (p preparer) prepare(ctx context.Context) (set *Set, err error) {
 	return set, nil
 }
 
+// The two artifacts of a minimal lab that take another's place.
+const oldContainerd, nerdctlPlaceholder = "containerd-1", "nerdctl-placeholder"
+
 // files fills the mirror. The keys are the prefixes of kubespray's download variables.
 func (p preparer) files(ctx context.Context) (map[string]File, error) {
 	kubernetes := "kubernetes-" + p.kubeVersion + "/"
+	type download struct{ name, path string }
+	downloads := map[string]download{
+		"kubeadm":    {"kubeadm", kubernetes + "kubeadm"},
+		"kubelet":    {"kubelet", kubernetes + "kubelet"},
+		"kubectl":    {"kubectl", kubernetes + "kubectl"},
+		"containerd": {"containerd", "containerd-" + ContainerdVersion + ".tar.gz"},
+		"runc":       {"runc", "runc-" + RuncVersion},
+		"etcd":       {"etcd", "etcd-" + EtcdVersion + ".tar.gz"},
+		"cni":        {"cni", "cni-plugins.tgz"},
+		"crictl":     {"crictl", "crictl-" + CrictlVersion + ".tar.gz"},
+		"nerdctl":    {"nerdctl", "nerdctl.tar.gz"},
+	}
+	if p.minimal {
+		downloads["containerd"] = download{oldContainerd, "containerd-" + OldContainerdVersion + ".tar.gz"}
+		downloads["nerdctl"] = download{nerdctlPlaceholder, "nerdctl-placeholder.tar.gz"}
+	}
 	files := map[string]File{}
-	for _, file := range []struct{ name, path string }{
-		{"kubeadm", kubernetes + "kubeadm"},
-		{"kubelet", kubernetes + "kubelet"},
-		{"kubectl", kubernetes + "kubectl"},
-		{"containerd", "containerd-" + ContainerdVersion + ".tar.gz"},
-		{"runc", "runc-" + RuncVersion},
-		{"etcd", "etcd-" + EtcdVersion + ".tar.gz"},
-		{"cni", "cni-plugins.tgz"},
-		{"crictl", "crictl-" + CrictlVersion + ".tar.gz"},
-		{"nerdctl", "nerdctl-placeholder.tar.gz"},
-	} {
+	for key, file := range downloads {
 		path, err := p.ensure("mirror/"+file.path, func(out string) error {
-			if file.name == "nerdctl" {
+			if file.name == nerdctlPlaceholder {
 				return writeNerdctlPlaceholder(out)
 			}
 			return p.source().file(ctx, file.name, out)
@@ -134,7 +149,7 @@ func (p preparer) files(ctx context.Context) (map[string]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[file.name] = File{file.path, sum}
+		files[key] = File{file.path, sum}
 	}
 	return files, nil
 }

@@ -16,12 +16,16 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-type sites struct{ kubernetes, github, images string }
+type sites struct{ kubernetes, github, images, flannel string }
 
-var officialSites = sites{kubernetes: "https://dl.k8s.io", github: "https://github.com", images: "registry.k8s.io"}
+var officialSites = sites{kubernetes: "https://dl.k8s.io", github: "https://github.com", images: "registry.k8s.io", flannel: "docker.io"}
 
 var githubReleases = map[string]struct{ project, version, file, sha256 string }{
 	"containerd": {"containerd/containerd", ContainerdVersion, "containerd-" + ContainerdVersion + "-linux-amd64.tar.gz",
+		"ca26ef5138f17b847bbeeec36d4bf5e002b54d25858197a870c125d57f44d32f"},
+	"nerdctl": {"containerd/nerdctl", "2.2.2", "nerdctl-2.2.2-linux-amd64.tar.gz",
+		"6f637760fb2875e3454e97c3de7438fd17281b5996908cbd8ee1c872b0653cc8"},
+	oldContainerd: {"containerd/containerd", OldContainerdVersion, "containerd-" + OldContainerdVersion + "-linux-amd64.tar.gz",
 		"1a94f15139f37633f39e24f08a4071f4533b285df3cbee6478972d26147bcaef"},
 	"runc": {"opencontainers/runc", RuncVersion, "runc.amd64",
 		"d218e1f8be4dcb1f288dea754faee342375a36f695eac5ab37fc8b7270a78763"},
@@ -61,7 +65,11 @@ func (u upstream) file(ctx context.Context, name, out string) error {
 }
 
 func (u upstream) image(ctx context.Context, repository, tag string) (v1.Image, error) {
-	ref, err := name.NewTag(u.images + "/" + repository + ":" + tag)
+	registry := u.images
+	if strings.HasPrefix(repository, flannelImage) {
+		registry = u.flannel
+	}
+	ref, err := name.NewTag(registry + "/" + repository + ":" + tag)
 	if err != nil {
 		return nil, err
 	}

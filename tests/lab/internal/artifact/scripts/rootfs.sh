@@ -35,11 +35,6 @@ for user in kud guarded; do
 	chroot "$root" useradd --create-home --shell /bin/bash --password '*' "$user"
 done
 
-# Put in place whenever kubelet starts, so that the pod network survives a reset of the node.
-write /usr/lib/systemd/system/kubelet.service.d/lab.conf <<'UNIT'
-[Service]
-ExecStartPre=/usr/bin/install -D -m 644 /usr/share/kud-lab/pods.conflist /etc/cni/net.d/10-lab.conflist
-UNIT
 # Debian's containerd looks for CNI plugins here.
 ln -s /opt/cni/bin "$root/usr/lib/cni"
-mkdir -p "$root/usr/lib/modules" "$root/usr/share/kud-lab"
+mkdir -p "$root/usr/lib/modules"
