@@ -196,6 +196,34 @@ func spyOnAnsible(t *testing.T) string {
 	return filepath.Join(dir, "seen")
 }
 
+func TestTheCgroupDriverIsAKey(t *testing.T) {
+	newRoot(t)
+	file := filepath.Join(t.TempDir(), "cluster.yaml")
+	kud(t, 0, "kud", "init", "-f", file)
+	draft, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.Contains(t, string(draft), "cgroupDriver: cgroupfs")
+	require.Contains(t, planOfFile(t, 0, "-f", file).variable("kubelet_cgroup_driver"), "cgroupfs")
+
+	const nvidia = "kubespray: {vars: {containerd_additional_runtimes: [{name: nvidia, type: io.containerd.runc.v2, options: {SystemdCgroup: 'true'}}]}}\n"
+	said, _ := kud(t, 0, "kud", "plan", "-f", clusterFile(t, inlineHost+nvidia))
+	require.Contains(t, said, "the kubelet is given the other cgroup driver")
+
+	p := planOfFile(t, 0, "-f", clusterFile(t, inlineHost+nvidia+"kubernetes: {cgroupDriver: systemd}\n"))
+	require.Empty(t, p.Findings)
+	require.Equal(t, "systemd from cluster.yaml", p.variable("kubelet_cgroup_driver"))
+	require.Equal(t, "true from cluster.yaml", p.variable("containerd_use_systemd_cgroup"))
+
+	for yaml, want := range map[string]string{
+		"kubernetes: {cgroupDriver: system}\n":                                                             "Did you mean systemd?",
+		"kubernetes: {cgroupDriver: systemd}\nkubespray: {vars: {kubelet_cgroup_driver: cgroupfs}}\n":      "is also set by kubernetes.cgroupDriver",
+		"kubernetes: {cgroupDriver: systemd}\nkubespray: {vars: {containerd_use_systemd_cgroup: false}}\n": "contradicts",
+	} {
+		stdout, stderr := kud(t, 2, "kud", "plan", "-f", clusterFile(t, inlineHost+yaml))
+		require.Contains(t, stdout+stderr, want)
+	}
+}
+
 func TestInitWritesAFileThatPlans(t *testing.T) {
 	folder := newRoot(t)
 	file := filepath.Join(t.TempDir(), "fresh", "cluster.yaml")

@@ -75,7 +75,8 @@ type kubespray struct {
 }
 
 type kubernetes struct {
-	Version string `json:"version,omitempty" jsonschema_description:"Three numbers, such as 1.34.3. The default is the kubespray release's."`
+	Version      string `json:"version,omitempty" jsonschema_description:"Three numbers, such as 1.34.3. The default is the kubespray release's."`
+	CgroupDriver string `json:"cgroupDriver,omitempty" jsonschema:"enum=cgroupfs,enum=systemd" jsonschema_description:"The cgroup driver of the kubelet and containerd, which cannot change later. The default is cgroupfs."`
 
 	FeatureGates      gates     `json:"featureGates,omitempty" jsonschema_description:"Feature gates of all components, each true or false."`
 	APIServer         component `json:"apiServer,omitempty" jsonschema_description:"What only the API server gets."`

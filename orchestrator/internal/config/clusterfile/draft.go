@@ -44,7 +44,7 @@ hosts:
 var examples = map[string]string{
 	"ssh":        `{user: ubuntu, key: ~/.ssh/id_ed25519, becomePassword: "${SUDO_PASSWORD}"}`,
 	"kubespray":  `{vars: {kube_network_plugin: calico}}`,
-	"kubernetes": `{version: 1.34.3}`,
+	"kubernetes": `{version: 1.34.3, cgroupDriver: cgroupfs}`,
 	"runtime":    `containerd`,
 	"kata":       `{enabled: true, webhook: {enabled: false}}`,
 	"addons":     `[nfd]`,

@@ -25,6 +25,7 @@ func (r *reader) kubesprayVariables(doc *document) variables {
 		r.RejectKey("kubernetes.version", "is no full version", "Write three numbers, such as 1.34.3.")
 	}
 	r.deriveText(vars, "kubernetes.version", "kube_version", doc.Kubernetes.Version)
+	r.deriveText(vars, "kubernetes.cgroupDriver", "kubelet_cgroup_driver", doc.Kubernetes.CgroupDriver)
 	r.deriveAPI(vars, doc.API)
 	r.deriveProxy(vars, doc.Proxy)
 	return vars

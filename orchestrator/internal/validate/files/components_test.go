@@ -106,15 +106,21 @@ func TestTheKubelet(t *testing.T) {
 
 func TestContainerd(t *testing.T) {
 	const chosen, auth = "containerd_default_runtime: ", "containerd_registry_auth: [{registry: a}]"
+	const systemd = "kubelet_cgroup_driver: systemd, "
 	judge(t, map[string]sample{
 		"an added default":       {all: chosen + "nvidia, containerd_additional_runtimes: [{name: nvidia}]"},
 		"a default that is none": {all: chosen + "nvidia", want: "error containerd", says: "choose from runc"},
 		"a sandbox":              {all: chosen + "runsc, gvisor_enabled: true", want: "warning containerd"},
 		"one by another name": {all: chosen + "vm, containerd_additional_runtimes: [{name: vm, type: kata.v2}]",
 			want: "warning containerd"},
-		"a login under 2":   {all: auth, want: "warning containerd"},
-		"a login under 1":   {all: auth + ", containerd_version: 1.7.27"},
-		"arguments under 1": {all: "containerd_extra_runtime_args: {a: b}, containerd_version: 1.7.27", want: "warning containerd"},
+		"another cgroup driver": {all: systemd + "containerd_additional_runtimes: [{name: nvidia, options: {SystemdCgroup: 'false'}}]",
+			want: "warning cgroup-driver", says: "gives the runtime nvidia SystemdCgroup: false"},
+		"the same cgroup driver": {all: systemd + "containerd_additional_runtimes: [{name: nvidia, options: {SystemdCgroup: 'true'}}]"},
+		"a driver that follows":  {all: systemd + "containerd_additional_runtimes: [{name: nvidia, options: {SystemdCgroup: '{{ follows }}'}}]"},
+		"runc on another driver": {all: systemd + "containerd_runc_runtime: {name: runc, options: {SystemdCgroup: false}}", want: "warning cgroup-driver"},
+		"a login under 2":        {all: auth, want: "warning containerd"},
+		"a login under 1":        {all: auth + ", containerd_version: 1.7.27"},
+		"arguments under 1":      {all: "containerd_extra_runtime_args: {a: b}, containerd_version: 1.7.27", want: "warning containerd"},
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/validate/files/rule"
 )
 
@@ -22,6 +23,7 @@ func checkCgroupDrivers(h *rule.Host) {
 		} else if h.Get(variable).Off() {
 			other = "cgroupfs"
 		}
+		checkHandlersDrivers(h, driver)
 	case runtime.Is("docker", "crio"):
 		variable = map[string]string{"docker": "docker_cgroup_driver", "crio": "crio_cgroup_manager"}[runtime.String()]
 		other, _ = h.Get(variable).Text()
@@ -30,6 +32,30 @@ func checkCgroupDrivers(h *rule.Host) {
 		h.Report(rule.Doubtful, h.Blame(kubelet, variable),
 			fmt.Sprintf("%s is %s, but %s gives the runtime %s", kubelet, driver, variable, other),
 			"Remove "+kubelet+": the kubelet then follows the runtime. With two drivers, containers may not start.")
+	}
+}
+
+// checkHandlersDrivers is for the runtimes that the user spells out, which containerd_use_systemd_cgroup does not reach.
+func checkHandlersDrivers(h *rule.Host, kubelet hostvars.Value) {
+	if !kubelet.Is("systemd", "cgroupfs") {
+		return
+	}
+	systemd, whose := kubelet.Is("systemd"), "the kubelet"
+	differs := func(variable string, runtime hostvars.Value) bool {
+		own, known := hostvars.Truth(runtime.Field("options").Field("SystemdCgroup").Raw)
+		if known && own != systemd {
+			h.Report(rule.Doubtful, variable,
+				fmt.Sprintf("%s gives the runtime %s SystemdCgroup: %t, but %s is given the other cgroup driver", variable, runtime.Field("name"), own, whose),
+				`Write SystemdCgroup: "{{ containerd_use_systemd_cgroup | ternary('true', 'false') }}". With two drivers, containers may not start.`)
+		}
+		return known && own != systemd
+	}
+	// With containerd 2, the kubelet takes runc's driver in place of its own.
+	if differs("containerd_runc_runtime", h.Own("containerd_runc_runtime")) {
+		systemd, whose = !systemd, "runc"
+	}
+	for _, runtime := range h.Get("containerd_additional_runtimes").Items() {
+		differs("containerd_additional_runtimes", runtime)
 	}
 }
 

@@ -146,7 +146,7 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 
 		"cgroup v1":            {nil, changes{"all": {"cgroup=tmpfs"}}, "error cgroup: cp, work: it has cgroup v1"},
 		"cgroup v1 is allowed": {vars{"kubelet_fail_cgroup_v1": false}, changes{"all": {"cgroup=tmpfs"}}, ""},
-		"cgroupfs on v2":       {vars{"kubelet_cgroup_driver": "cgroupfs"}, nil, "warning cgroup: cp, work"},
+		"cgroupfs on v2":       {vars{"kubelet_cgroup_driver": "cgroupfs"}, nil, ""},
 		"no cgroups":           {nil, changes{"work": {"-cgroup"}}, "error cgroup: work"},
 
 		"lost+found for kubeadm": {vars{"etcd_deployment_type": "kubeadm"}, changes{"cp": {"etcd-data=lost+found"}},

@@ -113,7 +113,6 @@ func (v *verdict) resources(m member) {
 func (v *verdict) cgroups(m member) {
 	const firstMinorWithoutV1 = 35
 	version := m.text("cgroup")
-	driver := m.setting("kubelet_cgroup_driver", "systemd")
 	switch {
 	case !m.runsKubelet():
 	case version == "" && m.text("kernel") != "":
@@ -121,10 +120,6 @@ func (v *verdict) cgroups(m member) {
 	case version == "tmpfs" && m.cluster.KubeMinor >= firstMinorWithoutV1 && m.must("kubelet_fail_cgroup_v1"):
 		v.add(m, sure, "cgroup", fmt.Sprintf("it has cgroup v1, on which the kubelet of 1.%d does not start", m.cluster.KubeMinor),
 			"Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet_fail_cgroup_v1 to false.")
-	case version == "cgroup2fs" && driver == "cgroupfs":
-		v.add(m, advisory, "cgroup", "it has cgroup v2 under systemd, where the cgroupfs driver is a second manager and can be "+
-			"unstable under load",
-			"For a new cluster, prefer -e kubelet_cgroup_driver=systemd.")
 	}
 }
 
