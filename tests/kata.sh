@@ -1,24 +1,40 @@
 #!/bin/bash
-# Proves that Kata pods run in a VM: their kernel is not their node's.
+# Proves that Kata pods run in a VM: their kernel is not their node's. From there, they must reach a Service.
 #
 # KATA_RUNTIMECLASSES lists the classes to prove. KATA_WEBHOOK_CLASS, when set,
-# is the class that the webhook must give to a pod that names none.
+# is the class that the webhook must give to a pod that names none. KATA_SERVICE, when
+# set, is the name of a Service with the port 443.
 set -euo pipefail
 # shellcheck source=tests/_scratch.sh
 source ./_scratch.sh
 
 faults=()
 
+probe="uname -r"
+if [[ -n ${KATA_SERVICE:-} ]]; then
+    probe+="; for try in 1 2 3; do if timeout 20 nc $KATA_SERVICE 443 </dev/null; then echo reached; break; fi; sleep 2; done"
+fi
+
 prove_vm() {
-    local pod=$1 node guest host
+    local pod=$1 node said guest host
     node=$(pod_field "$pod" .spec.nodeName)
-    guest=$(kubectl --namespace "$namespace" logs "$pod")
+    said=$(kubectl --namespace "$namespace" logs "$pod")
+    guest=${said%%$'\n'*}
     host=$(kubectl get node "$node" --output 'jsonpath={.status.nodeInfo.kernelVersion}')
     echo "pod $pod has kernel $guest, its node $node has $host"
     if [[ -z $guest || -z $host ]]; then
         faults+=("the kernel of pod $pod or of node $node is unknown")
     elif [[ $guest == "$host" ]]; then
         faults+=("pod $pod sees the kernel of node $node")
+    fi
+    if [[ -z ${KATA_SERVICE:-} ]]; then
+        echo "the cluster is not known to have service DNS, so no Service is asked"
+    elif [[ $said == *$'\n'reached ]]; then
+        echo "pod $pod reaches $KATA_SERVICE"
+    else
+        echo "$said"
+        echo "A network plugin that balances Services at the node's sockets misses a VM. For Cilium, set socketLB.hostNamespaceOnly."
+        faults+=("pod $pod cannot reach the Service $KATA_SERVICE")
     fi
 }
 
@@ -37,14 +53,14 @@ for class in $KATA_RUNTIMECLASSES; do
         fi
         spec+=$'\n  nodeSelector: {kubernetes.io/arch: amd64}'
     fi
-    run_pod "$class" "$spec" "uname -r"
+    run_pod "$class" "$spec" "$probe"
     prove_vm "$class"
     proven=$((proven + 1))
 done
 ((proven > 0)) || fail "none of the classes '$KATA_RUNTIMECLASSES' can run on these nodes"
 
 if [[ -n ${KATA_WEBHOOK_CLASS:-} ]]; then
-    run_pod no-class "" "uname -r"
+    run_pod no-class "" "$probe"
     given=$(pod_field no-class .spec.runtimeClassName)
     [[ $given == "$KATA_WEBHOOK_CLASS" ]] || faults+=("the webhook gave pod no-class the class '$given', not $KATA_WEBHOOK_CLASS")
     prove_vm no-class

@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,7 +29,7 @@ spec:
   mutations:
     - patchType: JSONPatch
       jsonPatch:
-        expression: '[JSONPatch{op: "add", path: "/spec/containers/0/command", value: ["echo", "0.0-guest"]}]'
+        expression: '[JSONPatch{op: "add", path: "/spec/containers/0/command", value: ["sh", "-c", "uname() { echo 0.0-guest; }; " + object.spec.containers[0].command[2]]}]'
 ---
 apiVersion: admissionregistration.k8s.io/v1beta1
 kind: MutatingAdmissionPolicyBinding
@@ -40,7 +41,12 @@ func testKataProofCanPass(t *testing.T, s *site) {
 	s.kubectl(t, "apply -f - <<'EOF'"+otherKernel+"EOF")
 	j := s.newJob(t, quick)
 	j.kud(0, "test", "--name", "lab").requireSaid("test/kata: pass")
-	require.Contains(t, j.read(j.path("log", "test-kata.log")), "pod no-class has kernel 0.0-guest")
+	require.Regexp(t, "pod no-class has kernel 0.0-guest.*\npod no-class reaches kubernetes.default.svc\n", j.read(j.path("log", "test-kata.log")))
+
+	// With the node's resolver, the pods know no Service.
+	cutOff := strings.Replace(otherKernel, "'[", `'[JSONPatch{op: "add", path: "/spec/dnsPolicy", value: "Default"}, `, 1)
+	s.kubectl(t, "apply -f - <<'EOF'"+cutOff+"EOF")
+	j.kud(1, "test", "--name", "lab").requireSaid("pod kata-qemu cannot reach the Service kubernetes.default.svc")
 }
 
 // testInterruptedKata kills kud while Helm waits for a hook, which leaves the release pending.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/addon"
+	"kud/orchestrator/internal/cluster/health"
 	"kud/orchestrator/internal/config/terraform"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/plan"
@@ -115,6 +116,7 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 		return testscript.Step{
 			Test: step.Test, API: b.api, Environment: b.addons.Playbooks.Environment, Timeout: b.Config.Tests.Timeout,
 			Kata: b.plan.Kata, WebhookClass: b.policy.ActiveClass,
+			HasServiceDNS: !slices.Contains(healthCheck(b.Cluster, b.plan).Waived, health.ServiceDNS),
 		}.Work()
 	},
 	plan.WebhookReset: func(b *binder, _ plan.Step) engine.Work { return b.policy.Reset() },

@@ -34,6 +34,8 @@ type Step struct {
 	Timeout     time.Duration
 	// Kata is nil when the run leaves it alone.
 	Kata *state.Kata
+	// HasServiceDNS is set unless the health check leaves that out.
+	HasServiceDNS bool
 	// WebhookClass returns the RuntimeClass that new pods get, or "".
 	WebhookClass func() string
 }
@@ -45,6 +47,9 @@ func (s Step) Work() engine.Work {
 			"KATA_WEBHOOK_CLASS="+s.WebhookClass(), "KUD_TEST_LIBRARY="+s.Environment.Work.Path("tests", "_scratch.sh"))
 		if s.Kata != nil {
 			env = append(env, "KATA_RUNTIMECLASSES=kata-"+strings.Join(s.Kata.Shims, " kata-"))
+		}
+		if s.HasServiceDNS {
+			env = append(env, "KATA_SERVICE=kubernetes.default.svc")
 		}
 		return run(ctx, s.Test, env, s.Timeout, out)
 	})}
