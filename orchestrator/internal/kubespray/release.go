@@ -30,6 +30,8 @@ type Release struct {
 	BalancerName string
 	// AssertsChecksums marks a release that refuses a kube_version outside its tables, even with checksums of the user's.
 	AssertsChecksums bool
+	// Tuning is nil for a release on which no optimization is verified.
+	Tuning *Tuning
 }
 
 // Releases are the supported releases, the default first.
@@ -37,17 +39,17 @@ var Releases = []Release{
 	{
 		Tag: "v2.31.0", Commit: "1c9add48975060f45396b34d8e022c30d7f80dab",
 		AnsibleFrom: "2.18.0", AnsibleBelow: "2.19.0", Pythons: []string{"3.13", "3.12", "3.11"},
-		KubeOldest: "1.33.0", KubeDefault: "1.35.4", AssertsChecksums: true,
+		KubeOldest: "1.33.0", KubeDefault: "1.35.4", AssertsChecksums: true, Tuning: tuningOf2_29,
 	},
 	{
 		Tag: "v2.30.0", Commit: "f4ccdb5e72395eaf9f3444056ebd1a6625ddb89a",
 		AnsibleFrom: "2.17.3", AnsibleBelow: "2.18.0", Pythons: []string{"3.12", "3.11", "3.10"},
-		KubeOldest: "1.32.0", KubeDefault: "1.34.3", BrokenNoProxy: true,
+		KubeOldest: "1.32.0", KubeDefault: "1.34.3", BrokenNoProxy: true, Tuning: tuningOf2_29,
 	},
 	{
 		Tag: "v2.29.1", Commit: "0c6a29553f90c55cba5e0e359470321dc7cf7d29",
 		AnsibleFrom: "2.17.3", AnsibleBelow: "2.18.0", Pythons: []string{"3.12", "3.11", "3.10"},
-		KubeOldest: "1.31.0", KubeDefault: "1.33.7", BalancerName: "lb-apiserver.kubernetes.local",
+		KubeOldest: "1.31.0", KubeDefault: "1.33.7", BalancerName: "lb-apiserver.kubernetes.local", Tuning: tuningOf2_29,
 	},
 }
 

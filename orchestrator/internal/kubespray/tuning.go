@@ -1,27 +1,22 @@
 package kubespray
 
-// What staging relies on. All of Releases agree in it.
-const (
-	// DownloadTasks is the folder of the tasks that staging replaces, and VerifiedDownloadTasks is its fingerprint.
-	DownloadTasks         = "roles/download/tasks"
-	VerifiedDownloadTasks = "7c06d0c138b9831eb96fc66a610f0a6c788e99c7540e20c8c5ce5ce5fee9f053"
+// DownloadTasks is the folder of the tasks that staging replaces.
+const DownloadTasks = "roles/download/tasks"
 
-	PlayAfterRuntime    = "Install etcd"
-	PlayThatNeedsImages = "Install the control plane"
-	// The same two in scale.yml.
-	ScalePlayAfterRuntime    = "Target only workers to get kubelet installed and checking in on any new nodes(node)"
-	ScalePlayThatNeedsImages = "Target only workers to get kubelet installed and checking in on any new nodes(network)"
-)
+// Tuning is what the optimizations rely on in a release. It holds only once TestTunedClusterIsTheSame has passed on that.
+type Tuning struct {
+	// DownloadTasks is the fingerprint of that folder.
+	DownloadTasks string
+	// Cluster and Scale are of cluster.yml and scale.yml.
+	Cluster, Scale Plays
+	// Features can be skipped by tag, which costs nothing, where Ansible would skip them task by task.
+	// The runtimes and the network plugins cannot: their tags are on shared tasks too. Nor can
+	// validate-container-engine, whose results other roles' handlers read.
+	Features []Feature
+}
 
-// The playbooks that kud runs.
-const (
-	Cluster     = "cluster.yml"
-	Scale       = "scale.yml"
-	Upgrade     = "upgrade-cluster.yml"
-	RemoveNode  = "remove-node.yml"
-	Reset       = "reset.yml"
-	GatherFacts = "playbooks/facts.yml"
-)
+// Plays names the plays between which staging pulls the images.
+type Plays struct{ AfterRuntime, NeedsImages string }
 
 // Feature is a tag of cluster.yml whose tasks all wait for one of these variables, which are Off by default.
 type Feature struct {
@@ -30,20 +25,25 @@ type Feature struct {
 	Switches []string
 }
 
-// Features can be skipped by tag, which costs nothing, where Ansible would skip them task by task.
-// The runtimes and the network plugins cannot: their tags are on shared tasks too. Nor can
-// validate-container-engine, whose results other roles' handlers read.
-var Features = []Feature{
-	{"argocd", false, []string{"argocd_enabled"}},
-	{"container_engine_accelerator", false, []string{"nvidia_accelerator_enabled"}},
-	{"csi-driver", false, []string{
-		"aws_ebs_csi_enabled", "azure_csi_enabled", "cinder_csi_enabled", "csi_snapshot_controller_enabled",
-		"gcp_pd_csi_enabled", "upcloud_csi_enabled", "vsphere_csi_enabled",
-	}},
-	{"external-cloud-controller", "", []string{"cloud_provider"}},
-	{"metallb", false, []string{"metallb_enabled"}},
-	{"metrics_server", false, []string{"metrics_server_enabled"}},
-	{"node_feature_discovery", false, []string{"node_feature_discovery_enabled"}},
-	{"registry", false, []string{"registry_enabled"}},
-	{"scheduler_plugins", false, []string{"scheduler_plugins_enabled"}},
+var tuningOf2_29 = &Tuning{
+	DownloadTasks: "7c06d0c138b9831eb96fc66a610f0a6c788e99c7540e20c8c5ce5ce5fee9f053",
+	Cluster:       Plays{"Install etcd", "Install the control plane"},
+	Scale: Plays{
+		"Target only workers to get kubelet installed and checking in on any new nodes(node)",
+		"Target only workers to get kubelet installed and checking in on any new nodes(network)",
+	},
+	Features: []Feature{
+		{"argocd", false, []string{"argocd_enabled"}},
+		{"container_engine_accelerator", false, []string{"nvidia_accelerator_enabled"}},
+		{"csi-driver", false, []string{
+			"aws_ebs_csi_enabled", "azure_csi_enabled", "cinder_csi_enabled", "csi_snapshot_controller_enabled",
+			"gcp_pd_csi_enabled", "upcloud_csi_enabled", "vsphere_csi_enabled",
+		}},
+		{"external-cloud-controller", "", []string{"cloud_provider"}},
+		{"metallb", false, []string{"metallb_enabled"}},
+		{"metrics_server", false, []string{"metrics_server_enabled"}},
+		{"node_feature_discovery", false, []string{"node_feature_discovery_enabled"}},
+		{"registry", false, []string{"registry_enabled"}},
+		{"scheduler_plugins", false, []string{"scheduler_plugins_enabled"}},
+	},
 }

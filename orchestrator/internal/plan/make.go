@@ -78,9 +78,9 @@ func planWithHosts(in *Input, plan *Plan) draft {
 		plan.Live.ChangingCPUPolicy = plan.Wanted.ChangingCPUPolicy(in.Observed.Machines)
 	}
 	plan.Change = change.Find(in, existing, set, found, upgrade)
-	plan.Optimizations = optimize.Choose(in, set, runtime, found, upgrade != nil)
+	plan.Optimizations, plan.Tuning = optimize.Choose(in, set, runtime, found, upgrade != nil), in.Release.Tuning
 	if plan.Uses(DeadRoles) && in.Goal == Apply {
-		plan.DeadTags = optimize.DeadTags(set)
+		plan.DeadTags = optimize.DeadTags(in.Release.Tuning, set)
 	}
 	plan.Mirror, plan.unknownMirror = storableMirror(in), change.UnknownMirror(in)
 	plan.Record = remember(in, existing, set, plan, kata, abandonedUpgrade)

@@ -9,6 +9,7 @@ import (
 	"kud/orchestrator/internal/driver/ansible/hostvars"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/component"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan/change"
 	"kud/orchestrator/internal/plan/input"
 	"kud/orchestrator/internal/plan/vars"
@@ -53,6 +54,8 @@ type Plan struct {
 
 	// DeadTags are those of kubespray's features that are off.
 	DeadTags []string `json:"-"`
+	// Tuning is the release's.
+	Tuning *kubespray.Tuning `json:"-"`
 
 	// MirrorFolders are those of containerd's in which kubespray is to name the mirror.
 	MirrorFolders []string `json:"-"`

@@ -38,7 +38,7 @@ func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findi
 		return nil
 	}
 	var unverified string
-	if !in.Release.Known() {
+	if in.Release.Tuning == nil {
 		unverified = "it is not verified on kubespray " + in.Release.Tag
 	}
 	all := []Optimization{
@@ -133,8 +133,8 @@ func whyNotMitogen(in *input.Input, set *vars.Set) string {
 }
 
 // DeadTags returns the tags of the features of kubespray that are off.
-func DeadTags(set *vars.Set) (tags []string) {
-	for _, feature := range kubespray.Features {
+func DeadTags(tuning *kubespray.Tuning, set *vars.Set) (tags []string) {
+	for _, feature := range tuning.Features {
 		if !slices.ContainsFunc(feature.Switches, func(name string) bool { return set.Differs(name, feature.Off) }) {
 			tags = append(tags, feature.Tag)
 		}

@@ -42,7 +42,7 @@ func (s stager) stage(ctx context.Context, out *engine.Output) (map[string]any, 
 	if !s.plan.Uses(plan.Staging) {
 		return nil, nil
 	}
-	if fingerprint.Path(filepath.Join(s.kubespray.Tools.Kubespray, kubespray.DownloadTasks)) != kubespray.VerifiedDownloadTasks {
+	if fingerprint.Path(filepath.Join(s.kubespray.Tools.Kubespray, kubespray.DownloadTasks)) != s.plan.Tuning.DownloadTasks {
 		out.Notef("kubespray downloads for itself: its %s is not that of a release", kubespray.DownloadTasks)
 		return nil, nil
 	}
@@ -91,9 +91,9 @@ func (s stager) run(ctx context.Context, playbook cluster.Playbook, pulls map[st
 	}
 	defer func() { _, _ = held.Close(), gate.Close() }()
 
-	afterRuntime, needsImages := kubespray.PlayAfterRuntime, kubespray.PlayThatNeedsImages
+	afterRuntime, needsImages := s.plan.Tuning.Cluster.AfterRuntime, s.plan.Tuning.Cluster.NeedsImages
 	if s.plan.Change.Playbook == kubespray.Scale {
-		afterRuntime, needsImages = kubespray.ScalePlayAfterRuntime, kubespray.ScalePlayThatNeedsImages
+		afterRuntime, needsImages = s.plan.Tuning.Scale.AfterRuntime, s.plan.Tuning.Scale.NeedsImages
 	} else if !s.plan.Live.NoCluster {
 		needsImages = afterRuntime // no running pod is changed before its image is there
 	}
