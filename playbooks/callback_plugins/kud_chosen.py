@@ -24,6 +24,15 @@ description: Does nothing unless KUD_CHOSEN names a file with a list of places, 
 """
 
 
+def place_of(data: Any) -> str:
+    if hasattr(data, "ansible_pos"):  # before ansible-core 2.19
+        return f"{data.ansible_pos[0]}:{data.ansible_pos[1]}"
+    from ansible._internal._datatag._tags import Origin
+
+    origin = Origin.get_required_tag(data)
+    return f"{origin.path}:{origin.line_num}"
+
+
 def run_only(places: set[str]) -> None:
     load = Play.load
 
@@ -33,8 +42,7 @@ def run_only(places: set[str]) -> None:
 
     def load_play(data: Any, *args: Any, **options: Any) -> Any:
         """Loading the roles of the other plays would take seconds."""
-        path, line, _ = data.ansible_pos
-        if not is_chosen(f"{path}:{line}"):
+        if not is_chosen(place_of(data)):
             data = {"name": "", "hosts": "all:!all", "gather_facts": False}
         return load(data, *args, **options)
 

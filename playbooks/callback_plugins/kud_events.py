@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Any
 
 from ansible.plugins.callback import CallbackBase
@@ -16,6 +17,8 @@ description: Writes JSON lines to the descriptor that KUD_EVENT_FD names.
 """
 
 LONGEST_MESSAGE = 2000
+# ansible-core 2.19 puts these before the cause.
+PREAMBLE = re.compile(r"^((Task|Module|Action) failed: )+")
 
 
 def tail(text: str) -> str:
@@ -36,7 +39,8 @@ def describe(result: dict[str, Any]) -> str:
     if not str(output).strip() or str(output).startswith("Shared connection to"):
         output = result.get("stdout") or result.get("module_stdout") or ""
     url = f"({result['url']})" if result.get("url") else ""
-    parts = [f"{result.get('msg') or ''} {url}", str(output)]
+    message = PREAMBLE.sub("", str(result.get("msg") or ""))
+    parts = [f"{message} {url}", str(output)]
     return "\n".join(tail(part.strip()) for part in parts if part.strip())
 
 

@@ -11,7 +11,7 @@ from renderer.cluster import Cluster, Inventory, Trial
 from renderer.flow import Flow
 from renderer.placeholders import FACT, MARKS, UNKNOWN
 from renderer.tasks import Failure, Refusal, Tasks, TextAsList
-from renderer.templar import Tracer, is_same, needs_evaluation
+from renderer.tracer import Tracer, is_same, needs_evaluation
 from renderer.values import Values, kind_of
 from renderer.variables import MISSING, Sources
 from renderer.walk import Walk

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible.playbook.task import Task
+from renderer.engine import Engine
 from renderer.variables import leaves
 
 KEYWORDS = {*Task.fattributes, "async", "block", "rescue", "always", "role"}
@@ -34,7 +35,7 @@ class Checkout:
         self.defaults: dict[str, Any] = {}
 
     def read(self, path: Path) -> Any:
-        content = self.loader.load_from_file(str(path), cache="none", unsafe=True)
+        content = Engine.load(self.loader, str(path))
         self.contents[path] = content
         return content
 
@@ -91,7 +92,10 @@ class Checkout:
         return entry if is_whole else {**entry, "role": beside}
 
     def place(self, task: Any) -> str:
-        file, line, _ = task.ansible_pos
+        """Return "" for the entry of a role, which needs none: only tasks and plays are chosen."""
+        file, line = Engine.position(task)
+        if not file:
+            return ""
         return f"{os.path.relpath(os.path.realpath(file), self.root.resolve())}:{line}"
 
 

@@ -9,10 +9,10 @@ from functools import cache
 from typing import Any
 
 from ansible import constants
-from ansible.utils.unsafe_proxy import wrap_var
 from renderer import placeholders
+from renderer.engine import Engine
 from renderer.placeholders import FACT, UNKNOWN
-from renderer.templar import HostVars, Tracer
+from renderer.tracer import HostVars, Tracer
 from renderer.variables import Host, Settled
 
 # Ansible defines these for every task.
@@ -45,7 +45,7 @@ class Inventory:
         self.shared = {
             "ansible_managed": constants.DEFAULT_MANAGED_STR,
             "hostvars": HostVars(tracer, self.groups["all"]),
-            "vars": tracer.available_variables,
+            "vars": tracer.variables,
             **dict.fromkeys(ONLY_IN_A_PLAY, Settled([], frozenset({UNKNOWN}))),
             "playbook_dir": request["dir"] + "/playbooks",
         }
@@ -57,7 +57,8 @@ class Inventory:
         facts = placeholders.facts(name, self.positions[name], which)
         gathered = {k: Settled(v, frozenset({FACT})) for k, v in facts.items()}
         # A node's answers are text, whatever they look like.
-        known = {k: Settled(wrap_var(v)) for k, v in self.given.get(name, {}).items()}
+        given = self.given.get(name, {})
+        known = {k: Settled(Engine.as_data(v)) for k, v in given.items()}
         if "ansible_distribution" in known:
             bare = {k.removeprefix("ansible_"): v.value for k, v in known.items()}
             known["ansible_facts"] = Settled(facts["ansible_facts"] | bare)

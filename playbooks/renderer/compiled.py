@@ -14,11 +14,10 @@ from types import CodeType
 
 import jinja2
 from ansible.release import __version__ as ansible_version
-from ansible.template import AnsibleEnvironment
 from jinja2 import nodes
 
-# A template's text, and the two options that a file's header may change.
-Key = tuple[str, bool, bool]
+# A template's text, the two options that a file's header may change, and escapes_backslashes.
+Key = tuple[str, bool, bool, bool]
 
 
 class Cache:
@@ -44,14 +43,19 @@ class Cache:
                 os.replace(temporary, self.path)
 
 
-class Environment(AnsibleEnvironment):  # type: ignore[misc]
-    """Passes all that a template loops over through the filter kud_items."""
+class Compiler(jinja2.Environment):
+    """Goes before Ansible's environment. It passes all that a template loops over through the filter kud_items."""
 
     codes: Cache
     templates: dict[Key, jinja2.Template]
 
-    def from_string(self, source: str) -> jinja2.Template:
-        key = ("".join(source), self.trim_blocks, self.lstrip_blocks)
+    def escapes_backslashes(self) -> bool:
+        """Report whether the lexer does, for the template at hand."""
+        return False
+
+    def from_string(self, source: str) -> jinja2.Template:  # type: ignore[override]
+        options = self.trim_blocks, self.lstrip_blocks, self.escapes_backslashes()
+        key = ("".join(source), *options)
         if key not in self.templates:
             code = self.codes.stored.get(key)
             if code is None:

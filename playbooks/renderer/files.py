@@ -10,7 +10,7 @@ from typing import Any
 from renderer.checkout import action_of
 from renderer.flow import Flow
 from renderer.placeholders import MARKS, UNKNOWN
-from renderer.templar import TEXT_AS_LIST, Tracer
+from renderer.tracer import TEXT_AS_LIST, Tracer
 from renderer.variables import Scope, Sources, leaves
 
 Task = Mapping[str, Any]

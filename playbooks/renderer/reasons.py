@@ -9,7 +9,7 @@ from typing import Any
 from renderer.blame import Fault, Investigator
 from renderer.placeholders import MARKS, SECRET
 from renderer.tasks import Failure, Refusal, TextAsList
-from renderer.templar import Unusable
+from renderer.tracer import Unusable
 from renderer.values import UNDEFINED, Values, kind_of
 from renderer.variables import leaves
 

@@ -7,17 +7,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
 from renderer.blame import MOST_SUSPECTS, Investigator
 from renderer.checkout import Checkout
 from renderer.cluster import Inventory, Trial
 from renderer.compiled import Cache
+from renderer.engine import Engine
 from renderer.files import File
 from renderer.flow import Flow
 from renderer.placeholders import FACT, UNKNOWN
 from renderer.reasons import explain
-from renderer.templar import Tracer
 from renderer.traced import Traced
+from renderer.tracer import Tracer
 from renderer.variables import Settled
 
 
@@ -25,13 +25,13 @@ def answer(request: Mapping[str, Any], loader: Any, manager: Any) -> dict[str, A
     gc.disable()  # it would spend a fifth of the time on compiled templates, which all stay
     root = Path(request["dir"])
     loader.set_basedir(str(root / "playbooks"))
-    if constants.DEFAULT_JINJA2_NATIVE:
-        return {"unable": "ANSIBLE_JINJA2_NATIVE is set"}
+    if Engine.UNABLE:
+        return {"unable": Engine.UNABLE}
     codes = Cache(request["cache"])
     tracer = Tracer(loader, set(request["written"] or []), codes)
     try:
         if "ansible.utils" in (root / "galaxy.yml").read_text():
-            tracer.do_template("{{ '192.0.2.1' | ansible.utils.ipaddr }}")
+            tracer.engine.evaluate_file("{{ '192.0.2.1' | ansible.utils.ipaddr }}")
     except Exception:  # noqa: BLE001 - a missing collection, or a missing library
         return {"unable": "this Ansible lacks what kubespray's requirements.txt names"}
     inventory = Inventory(request, manager, tracer)

@@ -8,21 +8,18 @@ from dataclasses import dataclass, replace
 from hashlib import sha1
 from typing import Any
 
-from ansible.executor.task_executor import remove_omit
-from ansible.plugins.loader import lookup_loader
-from ansible.utils.listify import listify_lookup_plugin_terms
+from ansible.errors import AnsibleUndefinedVariable
 from renderer import placeholders
 from renderer.checkout import Checkout, action_of, as_list
 from renderer.effects import API, effect_of
 from renderer.files import Files
 from renderer.flow import Flow
 from renderer.placeholders import MARKS, UNKNOWN
-from renderer.templar import TEXT_AS_LIST, Trace, Tracer, Unusable
+from renderer.tracer import TEXT_AS_LIST, Trace, Tracer, Unusable
 from renderer.variables import Host, Scope, Settled, Sources
 from strategy_plugins.kud_lookups import PURE
 
 Task = Mapping[str, Any]
-TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 # NO_ITEM stands for those of a loop over what only a node can tell.
 NO_ITEM = object()
 
@@ -131,10 +128,7 @@ class Tasks:
         items, known = [], len(self.failures)
         with self.attempt(task, scope) as trace:
             items = self.loop(task, key)
-        if (
-            len(self.failures) > known
-            and "undefined" in str(self.failures[-1].error).lower()
-        ):
+        if len(self.failures) > known and is_undefined(self.failures[-1].error):
             # Ansible forgives an undefined loop if the conditions pass the task over.
             failure = self.failures.pop()
             passes = (
@@ -178,13 +172,7 @@ class Tasks:
         if plugin not in PURE and plugin not in ("first_found", "fileglob"):
             tracer.trace.sources.add(UNKNOWN)
             return []
-        strict = plugin != "first_found"
-        terms = listify_lookup_plugin_terms(task[key], tracer, fail_on_undefined=strict)
-        lookup = lookup_loader.get(plugin, loader=tracer._loader, templar=tracer)
-        lookup._subdir = "vars" if action_of(task)[0] == "include_vars" else "files"
-        return list(
-            lookup.run(terms, variables=tracer.available_variables, wantlist=True)
-        )
+        return tracer.engine.loop_with(plugin, task[key], action_of(task)[0])
 
     def run(self, task: Task, scopes: list[Scope]) -> None:
         hosts = [scope.host for scope in scopes]
@@ -288,13 +276,15 @@ class Tasks:
     def fact(self, task: Task, scope: Scope, name: str) -> Settled:
         raw, fact = action_of(task)[1][name], None
         with self.attempt(task, scope) as trace:
-            value = self.tracer.template(raw)
-            value = remove_omit({name: value}, scope.raw("omit")).get(name)
-            if isinstance(value, str):
-                value = TRUTHS.get(value.lower(), value)
+            value = self.tracer.engine.fact(self.tracer.template(raw))
             sources = trace.sources - {TEXT_AS_LIST} | scope.conditions & MARKS
             fact = Settled(value, frozenset(sources))
         return fact or Settled(placeholders.TEXT, frozenset({UNKNOWN}))
+
+
+def is_undefined(error: Exception) -> bool:
+    said = str(error).lower()
+    return isinstance(error, AnsibleUndefinedVariable) or "undefined" in said
 
 
 def loop_of(task: Task) -> str:

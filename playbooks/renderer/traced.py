@@ -41,10 +41,8 @@ class Traced:
 
     def describe(self, node: Node) -> dict[str, Any]:
         task = node.task
-        # The entry of a role has no place, and needs none: only tasks and plays are chosen.
-        has_place = getattr(task, "ansible_pos", (None,))[0]
         return {
-            "place": self.investigator.checkout.place(task) if has_place else "",
+            "place": self.investigator.checkout.place(task),
             "role": node.role,
             "name": str(task.get("name", "")),
             "effect": node.effect,

@@ -9,7 +9,13 @@ from typing import Any
 from renderer.checkout import Checkout
 from renderer.cluster import Cluster
 from renderer.placeholders import MARKS
-from renderer.templar import Trace, Tracer, is_template, needs_evaluation
+from renderer.tracer import (
+    Trace,
+    Tracer,
+    is_template,
+    looks_like_template,
+    needs_evaluation,
+)
 from renderer.variables import MISSING, Scope, Settled, leaves
 
 UNDEFINED = re.compile(r"'(\w+)' is undefined")
@@ -102,7 +108,7 @@ def keep(
         plain = json.loads(json.dumps(value, allow_nan=False))
     except (TypeError, ValueError):  # such as a date
         return
-    if not needs_evaluation(plain):
+    if not any(map(looks_like_template, leaves(plain))):
         sources = sorted(s for s in trace.sources if s.isidentifier())
         by_host.setdefault(host, {})[name] = {"value": plain, "from": sources}
 

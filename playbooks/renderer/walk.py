@@ -11,7 +11,7 @@ from typing import Any
 from renderer.checkout import Checkout, Role, action_of, as_list, entry_of, params_of
 from renderer.cluster import Cluster
 from renderer.tasks import Tasks
-from renderer.templar import Unusable
+from renderer.tracer import Unusable
 from renderer.variables import Scope
 
 Task = Mapping[str, Any]

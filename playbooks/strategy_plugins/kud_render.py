@@ -17,8 +17,8 @@ short_description: Renders kubespray's templates for kud
 description: Reads the file that the extra variable kud_render names, and writes a report in its place.
 """
 
-# The renderer extends the Templar, which 2.19 replaced.
-VERIFIED = ("2.17.", "2.18.")
+# The renderer extends private parts of Ansible.
+VERIFIED = ("2.17.", "2.18.", "2.19.")
 
 
 class StrategyModule(StrategyBase):  # type: ignore[misc]

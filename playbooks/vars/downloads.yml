@@ -3,7 +3,7 @@
 kud_wanted: >-
   {%- set wanted = [] -%}
   {%- for name, item in downloads.items() if (item.enabled or (name == 'helm' and kud_has_charts)) and item.groups | intersect(group_names) -%}
-  {{ wanted.append(download_defaults | combine(item, {'name': name})) or '' }}
+  {%- set _ = wanted.append(download_defaults | combine(item, {'name': name})) -%}
   {%- endfor -%}
   {{ wanted }}
 # The roles that install a chart fetch helm whatever helm_enabled says.
@@ -13,7 +13,7 @@ kud_has_charts: >-
 kud_own_images: >-
   {%- set names = [] -%}
   {%- for item in kud_downloads | selectattr('container') -%}
-  {{ names.append(item.repo ~ ('@sha256:' ~ item.sha256 if item.sha256 | default('') else ':' ~ item.tag)) or '' }}
+  {%- set _ = names.append(item.repo ~ ('@sha256:' ~ item.sha256 if item.sha256 | default('') else ':' ~ item.tag)) -%}
   {%- endfor -%}
   {{ names }}
 kud_kubeadm_programs: >-

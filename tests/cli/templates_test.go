@@ -13,12 +13,42 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+var roles = "../standin/templates"
+
+// TestTheNextAnsibleRendersAlike exists because ansible-core 2.19 has another engine for templates.
+func TestTheNextAnsibleRendersAlike(t *testing.T) {
+	defer func(usual string) { roles = usual }(roles)
+	copied := t.TempDir()
+	require.NoError(t, os.CopyFS(copied, os.DirFS(roles)))
+	roles = filepath.Dir(write(t, filepath.Join(copied, "requirements.txt"), "ansible-core==2.19.15\n"))
+	t.Setenv("KUBESPRAY_DIR", roles)
+	kud(t, 0, "kud", "--install_pkg")
+	for name, test := range map[string]func(*testing.T){
+		"failures": TestEachTaskThatWouldFailNamesItsVariable, "files": TestRenderedFilesMustParseAndFitTheirTypes,
+		"names": TestAVariableBeatsAFunctionOfJinja, "values": TestRulesSeeTheValuesOfTemplates, "other hosts": TestAHostThatIsNotRenderedHasItsOwnValues,
+		"placeholders": TestNothingIsReportedThatRestsOnAPlaceholder, "limits": TestATemplateWithoutEndIsRefused, "secrets": TestAFailureQuotesNoValue,
+	} {
+		t.Run(name, test)
+	}
+	t.Run("broken YAML", func(t *testing.T) {
+		dir := newRoot(t)
+		write(t, filepath.Join(dir, "group_vars", "all.yml"), "# only comments\n")
+		broken := write(t, filepath.Join(dir, "group_vars", "etcd.yml"), "a: 1\nb: [hunter2\nc: 2\n")
+		said, _ := kud(t, 2, "kud", "plan", "--name", "edge")
+		require.Contains(t, said, broken+":3: Ansible cannot read it as YAML")
+		require.NotContains(t, said, "hunter2")
+	})
+	t.Run("a map that is made of its own items", func(t *testing.T) {
+		requireLines(t, foresee(t, 0, "sizes: {small: 50, usual: '{{ sizes.small }}'}\nkubelet_max_pods: '{{ sizes.usual }}'\n"))
+	})
+}
+
 // foresee plans with the stand-in for kubespray's roles. It returns a line for each finding, but for those on variables that
 // only the stand-in reads.
 func foresee(t *testing.T, code int, variables string, args ...string) (lines []string) {
 	t.Helper()
 	dir := newRoot(t)
-	t.Setenv("KUBESPRAY_DIR", "../standin/templates")
+	t.Setenv("KUBESPRAY_DIR", roles)
 	write(t, filepath.Join(dir, "group_vars", "all.yml"), variables)
 	stdout, _ := kud(t, code, append([]string{"kud", "plan", "-o", "json", "--name", "edge", "-i", filepath.Join(dir, "hosts.ini")}, args...)...)
 	var p struct {
@@ -86,6 +116,10 @@ kubelet_custom_flags: "{{ [vars['site']] + play_hosts }}"
 `),
 		"3 error choice: kube_proxy_mode cannot be ipvsx (kube_proxy_mode is made from mode)",
 		"2 error dns: dns_domain is Lab_East.local, which cannot be the cluster's DNS domain (dns_domain is made from site)")
+}
+
+func TestAVariableBeatsAFunctionOfJinja(t *testing.T) {
+	requireLines(t, foresee(t, 2, "namespace: ipvsx\nkube_proxy_mode: '{{ namespace }}'\n"), "1 error choice: kube_proxy_mode cannot be ipvsx")
 }
 
 func TestAHostThatIsNotRenderedHasItsOwnValues(t *testing.T) {

@@ -141,7 +141,7 @@ func (c *collector) listKubespray(ctx context.Context) error {
 	for _, architecture := range c.Architectures {
 		playbook := kubesprayPlaybooks(c.target, c.plan).Own("sources.yml", c.hosts().Members()...).With(map[string]any{
 			"ansible_architecture": factsArchitecture[architecture], "ansible_system": "Linux", "ansible_connection": "local", "ansible_become": false,
-			"skip_kubeadm_images": false,
+			"ansible_facts": map[string]any{"architecture": factsArchitecture[architecture], "system": "Linux"}, "skip_kubeadm_images": false,
 		})
 		reports, err := ansible.Decode[sources](c.nodes.Run(ctx, playbook, ansible.Quiet{Writer: c.request.output()}))
 		if err != nil {

@@ -39,6 +39,8 @@ var shapes = []struct {
 	{"Basic ", regexp.MustCompile(`((?i:authorization)[\\"':= ]+Basic )[\w+/=]+`)},
 	{".", regexp.MustCompile(`((?:^|[\s"'=:]|\\n)[a-z0-9]{6}\.)[a-z0-9]{16}\b`)}, // kubeadm's join token
 	{"ertificate", regexp.MustCompile(`([cC]ertificate[-_ ]?[kK]ey(?:\\n|[\s"':=\\])+)[0-9a-fA-F]{64}`)},
+	// ansible-core 2.19 quotes the lines before an error with their numbers, and cuts a long one, perhaps inside a secret.
+	{"...", regexp.MustCompile(`(?m)^( *\d+ ).{100,}\.\.\.$`)},
 }
 
 // URL masks the password and the tokens of every URL in text.

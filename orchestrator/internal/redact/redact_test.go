@@ -56,6 +56,14 @@ func TestSecretsAreKnownByTheirLooks(t *testing.T) {
 	}
 }
 
+func TestASourceLineThatAnsibleHasCutIsMasked(t *testing.T) {
+	var secrets Secrets
+	token := strings.Repeat("hunter2", 30)
+	secrets.Add(token)
+	const last = "10 bad: '{{ nope }}'\n"
+	require.Equal(t, " 9 "+mask+"\n"+last, secrets.Mask(" 9 "+("registry_token: " + token)[:114]+"...\n"+last))
+}
+
 func TestAKeyIsMaskedWhenItComesLineByLine(t *testing.T) {
 	var out bytes.Buffer
 	writer := new(Secrets).Writer(&out)

@@ -70,7 +70,7 @@ func (r *Runner) blame(ctx context.Context, paths, sources, variableFiles []stri
 		for i, source := range sources {
 			failed.Reason = strings.NewReplacer(source, paths[i], filepath.Dir(source), filepath.Dir(paths[i])).Replace(failed.Reason)
 		}
-		if refusal := refuseVariableFile(failed.Reason, variableFiles); refusal != nil {
+		if refusal := refuseVariableFile(r.locateBrokenYAML(ctx, failed.Reason, variableFiles), variableFiles); refusal != nil {
 			return refusal
 		}
 	}

@@ -1,6 +1,8 @@
 package ansible
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -26,30 +28,48 @@ func ungroupedVariables(dirs, files []string, groups map[string][]string) map[st
 			_, named := groups[strings.TrimSuffix(entry, filepath.Ext(entry))]
 			if within && !named && slices.Contains(VariableExtensions, filepath.Ext(path)) {
 				key := filepath.Join(folder, entry)
-				names[key] = append(names[key], variablesIn(path)...)
+				set, _ := variablesIn(path)
+				names[key] = append(names[key], set...)
 			}
 		}
 	}
 	return names
 }
 
-// variablesIn returns nothing for what is no map in plain YAML. It follows no alias.
-func variablesIn(path string) []string {
+// variablesIn follows no alias. A folder counts as an empty map.
+func variablesIn(path string) (names []string, isMap bool) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
+		return nil, true
 	}
 	content, _ := os.ReadFile(path)
 	var variables map[string]yaml.Node
 	if yaml.Unmarshal(content, &variables) != nil {
-		return nil
+		return nil, false
 	}
-	return slices.Sorted(maps.Keys(variables))
+	return slices.Sorted(maps.Keys(variables)), true
 }
 
 var (
 	faultPlace = regexp.MustCompile(`(?:The error appears to be in '(.+?)': line |Origin: (/.+?):)(\d+)`)
-	notAMap    = regexp.MustCompile(`Could not process '(.+?)'\..*expected dicts`)
+	notAMap    = regexp.MustCompile(`Could not process '(.+?)'[.:].*expected dicts`)
 )
+
+// locateBrokenYAML has Ansible read the files as extra variables. As those of an inventory, ansible-core 2.19 names no place in them.
+func (r *Runner) locateBrokenYAML(ctx context.Context, reason string, files []string) string {
+	if !strings.HasPrefix(reason, "YAML parsing failed") || faultPlace.MatchString(reason) {
+		return reason
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(path string) bool {
+		// Extra variables must not be empty, as a file of comments is.
+		names, isMap := variablesIn(path)
+		return (isMap && len(names) == 0) || !slices.Contains(VariableExtensions, filepath.Ext(path))
+	})
+	_, err := r.inventory(ctx, append(repeatFlag("--extra-vars", "@", files), "--inventory", "localhost,", "--list"))
+	if failed, ok := errors.AsType[*Error](err); ok && faultPlace.MatchString(failed.Reason) {
+		return failed.Reason
+	}
+	return reason
+}
 
 // refuseVariableFile puts a fault in group_vars or host_vars at its own file. For any other, it returns nil.
 func refuseVariableFile(reason string, files []string) error {

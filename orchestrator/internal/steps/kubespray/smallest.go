@@ -104,16 +104,13 @@ func (s smallest) runTasks(ctx context.Context, places, hosts []string, out *eng
 	for i, place := range places {
 		whole[i] = filepath.Join(checkout, place)
 	}
-	chosen, facts := s.Kubespray.Work.Path("chosen.json"), s.Kubespray.Work.Path("gathered")
-	err = errors.Join(writeJSON(chosen, whole), os.MkdirAll(facts, 0o700))
-	for host, gathered := range s.Facts {
-		err = errors.Join(err, writeJSON(filepath.Join(facts, host), gathered))
-	}
-	if err != nil {
+	chosen, facts := s.Kubespray.Work.Path("chosen.json"), s.Kubespray.Work.Path("gathered.json")
+	if err := errors.Join(writeJSON(chosen, whole), writeJSON(facts, s.Facts)); err != nil {
 		return err
 	}
 	playbook := s.Kubespray.Playbook(kubespray.Cluster, hosts).WithEnv(
-		"KUD_CHOSEN="+chosen, "ANSIBLE_CACHE_PLUGIN=jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+facts)
+		"KUD_CHOSEN="+chosen, "KUD_GATHERED="+facts,
+		"ANSIBLE_CACHE_PLUGIN=kud_gathered", "ANSIBLE_CACHE_PLUGINS="+s.Kubespray.Work.Path("playbooks", "cache_plugins"))
 	// All of a host's tasks may be skipped. What they were to write is checked on the host.
 	playbook.Before, playbook.Hosts = s.Kubespray.Work.Path("playbooks", "chosen.yml"), nil
 	_, err = s.Nodes.Run(ctx, playbook, withoutPlays{out})

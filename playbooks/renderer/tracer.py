@@ -1,4 +1,4 @@
-"""Ansible's Templar, which here notes what each template reads, and runs no lookup with a side effect."""
+"""Has Ansible evaluate templates, notes what each reads, and runs no lookup with a side effect."""
 
 from __future__ import annotations
 
@@ -11,11 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleError
-from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode as Encrypted
-from ansible.template import Templar
-from ansible.utils.unsafe_proxy import wrap_var
 from renderer import placeholders
-from renderer.compiled import Cache, Environment
+from renderer.compiled import Cache
+from renderer.engine import Engine
 from renderer.names import DOWNLOADS
 from renderer.placeholders import FACT, SECRET, UNKNOWN
 from renderer.variables import MISSING, Host, Scope, Settled, leaves
@@ -46,15 +44,14 @@ class Trace:
         self.names |= other.names
 
 
-class Tracer(Templar):  # type: ignore[misc]
+class Tracer:
     """Gives a template's earlier result for as long as all that it read is the same."""
 
     def __init__(self, loader: Any, written: set[str], codes: Cache) -> None:
-        super().__init__(loader, View(self))
-        self.environment.__class__ = Environment
-        self.environment.codes, self.environment.templates = codes, {}
-        self.environment.optimized = False
-        filters = self.environment.filters
+        self.loader, self.variables = loader, View(self)
+        self.engine = Engine(self)
+        self.engine.environment.codes, self.engine.environment.templates = codes, {}
+        filters = self.engine.environment.filters
         filters["kud_items"] = self.note_items
         filters["from_json"] = partial(self.parse_output, filters["from_json"])
         # written names the variables that the user sets.
@@ -106,6 +103,9 @@ class Tracer(Templar):  # type: ignore[misc]
         """Report whether only the run can evaluate one of the user's variables."""
         key, failed = (self.scope.host.name, name), False
         if key in self.open_variables:
+            is_container = isinstance(self.scope.raw(name), dict | list)
+            if is_container and Engine.ITEMS_SEE_EACH_OTHER:
+                return True
             raise Unusable(f"{name} refers to itself")
         self.open_variables.add(key)
         with self.within(self.scope) as trace:
@@ -129,46 +129,52 @@ class Tracer(Templar):  # type: ignore[misc]
             return self.read(placeholders.ADDRESS_FACTS[name])["address"]
         return self.scope.defaults.get(name, placeholders.TEXT)
 
+    def offer(self, name: str, of_host: bool = False) -> Any:
+        raw = self.read(name)
+        return raw if raw is MISSING else self.engine.offer(raw, of_host)
+
     def read_on(self, host: str, name: str) -> Any:
         """Return what hostvars has, or MISSING."""
         outer = self.trace
         with self.within(Scope(self.host_named(host))) as trace:
             try:
-                value = self.read(name)
-                return self.template(value, fail_on_undefined=False)
+                return self.offer(name, of_host=True)
             finally:
                 outer.sources |= trace.sources
                 outer.names |= trace.names
                 for (other, read), raw in trace.reads.items():
                     outer.reads[other or host, read] = raw
 
-    def template(self, variable: Any, *args: Any, **options: Any) -> Any:
-        if isinstance(variable, Encrypted):
+    def template(self, variable: Any) -> Any:
+        """Evaluate it for a task."""
+        return Engine.finish(self.value_of(variable))
+
+    def value_of(self, variable: Any) -> Any:
+        if isinstance(variable, Engine.Encrypted):
             return self.decrypt(variable)
-        if hasattr(variable, "__UNSAFE__"):
-            return variable
-        if isinstance(variable, str):
-            if "{" not in variable:
-                return variable
-        elif not isinstance(variable, dict | list | tuple):
-            return variable
-        if args or options.get("fail_on_undefined") is False:
-            return super().template(variable, *args, **options)
+        if not self.may_hold_templates(variable):
+            return Engine.plain(variable)
         return self.remembered(variable, self.evaluate)
+
+    @staticmethod
+    def may_hold_templates(variable: Any) -> bool:
+        if isinstance(variable, str):
+            return "{" in variable and not Engine.is_data(variable)
+        return isinstance(variable, dict | list | tuple)
 
     def evaluate(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self.evaluate_item(item) for key, item in value.items()}
+            return {Engine.plain(k): self.evaluate_item(v) for k, v in value.items()}
         if isinstance(value, list | tuple):
             return [self.evaluate_item(item) for item in value]
-        result = super().template(value)
+        result = self.engine.evaluate(value)
         if isinstance(result, str) and len(result) > LONGEST_TEXT:
             raise Unusable(f"it gives more than {LONGEST_TEXT >> 20} MiB of text")
         return result
 
     def evaluate_item(self, item: Any) -> Any:
         is_container = isinstance(item, dict | list | tuple)
-        return self.evaluate(item) if is_container else self.template(item)
+        return self.evaluate(item) if is_container else self.value_of(item)
 
     def remembered(self, source: Any, evaluate: Callable[[Any], Any]) -> Any:
         key = source if isinstance(source, str | Path) else id(source)
@@ -199,7 +205,7 @@ class Tracer(Templar):  # type: ignore[misc]
 
     def decrypt(self, value: Any) -> str:
         try:
-            text = str(value.data)
+            text = Engine.decrypt(value)
         except AnsibleError:
             self.trace.sources.add(UNKNOWN)
             return placeholders.TEXT
@@ -212,7 +218,7 @@ class Tracer(Templar):  # type: ignore[misc]
             condition = self.template(condition)
         if not isinstance(condition, str) or not condition:
             return bool(condition)
-        return bool(self.template(IF + condition + END_IF))
+        return bool(self.template(Engine.as_template(IF + condition + END_IF)))
 
     def condition_in(self, text: str) -> str:
         return text.removeprefix(IF).removesuffix(END_IF)
@@ -220,32 +226,32 @@ class Tracer(Templar):  # type: ignore[misc]
     def find(self, folder: str, name: str) -> Path:
         search = self.scope.local["ansible_search_path"]
         self.trace.reads[None, "ansible_search_path"] = search
-        return Path(self._loader.path_dwim_relative_stack(search, folder, name))
+        return Path(self.loader.path_dwim_relative_stack(search, folder, name))
 
     def render(self, name: str) -> str:
         """Render a file as the module template does."""
         return str(
             self.remembered(
                 self.find("templates", name),
-                lambda path: self.do_template(
-                    path.read_text(), escape_backslashes=False
-                ),
+                lambda path: self.engine.evaluate_file(path.read_text()),
             )
         )
 
-    def _lookup(self, name: str, /, *terms: Any, **options: Any) -> Any:
+    def answer_lookup(
+        self, name: str, terms: tuple[Any, ...], options: Mapping[str, Any]
+    ) -> Any:
+        """Return None for a lookup that Ansible may run."""
         name = name.removeprefix("ansible.builtin.").removeprefix("ansible.legacy.")
         if name in PURE or name in FIND_FILES or name == "env":
-            return super()._lookup(name, *terms, **options)
+            return None
         if name in READ_FILES and all(map(self.is_readable, terms)):
             self.trace.sources.add(SECRET)
-            return super()._lookup(name, *terms, **options)
+            return None
         if name == "template" and set(options) <= {"wantlist"}:
-            texts = [wrap_var(self.render(term)) for term in terms]
+            texts = [Engine.as_data(self.render(term)) for term in terms]
         else:
             self.trace.sources.add(UNKNOWN)
             texts = [placeholders.TEXT]
-        self.cur_context.unsafe = True
         return texts if options.get("wantlist") else ",".join(texts)
 
     def is_readable(self, name: Any) -> bool:
@@ -268,7 +274,7 @@ class View(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         tracer, host = self.tracer, self.host
-        value = tracer.read(name) if host is None else tracer.read_on(host, name)
+        value = tracer.offer(name) if host is None else tracer.read_on(host, name)
         if value is MISSING:
             raise KeyError(name)
         return value
@@ -309,13 +315,18 @@ class HostVars(Mapping[str, View]):
 
 def needs_evaluation(raw: Any) -> bool:
     return any(
-        isinstance(leaf, Encrypted) or (isinstance(leaf, str) and is_template(leaf))
+        isinstance(leaf, Engine.Encrypted)
+        or (isinstance(leaf, str) and is_template(leaf))
         for leaf in leaves(raw)
     )
 
 
 def is_template(text: str) -> bool:
-    return ("{{" in text or "{%" in text) and not hasattr(text, "__UNSAFE__")
+    return looks_like_template(text) and not Engine.is_data(text)
+
+
+def looks_like_template(value: Any) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
 def is_same(a: Any, b: Any) -> bool:
