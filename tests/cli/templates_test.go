@@ -22,6 +22,8 @@ func TestTheNextAnsibleRendersAlike(t *testing.T) {
 	require.NoError(t, os.CopyFS(copied, os.DirFS(roles)))
 	roles = filepath.Dir(write(t, filepath.Join(copied, "requirements.txt"), "ansible-core==2.19.15\n"))
 	t.Setenv("KUBESPRAY_DIR", roles)
+	// Apart from the usual one, where kud would take it for any Ansible.
+	t.Setenv("KUD_CACHE_DIR", filepath.Join(usualCache(t), "next"))
 	kud(t, 0, "kud", "--install_pkg")
 	for name, test := range map[string]func(*testing.T){
 		"failures": TestEachTaskThatWouldFailNamesItsVariable, "files": TestRenderedFilesMustParseAndFitTheirTypes,
@@ -158,14 +160,17 @@ func TestATemplateFaultCanBeWaived(t *testing.T) {
 	requireLines(t, foresee(t, 0, "proxy_mirrors:\n", "--skip-check", "template"), "1 warning template: proxy_mirrors has no value")
 }
 
-// withEmptyCache keeps an Ansible from the usual one.
-func withEmptyCache(t *testing.T) string {
+func usualCache(t *testing.T) string {
 	cache, err := os.UserCacheDir()
 	require.NoError(t, err)
+	return cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud"))
+}
+
+// withEmptyCache keeps an Ansible from the usual one.
+func withEmptyCache(t *testing.T) string {
 	requirements, err := os.ReadFile("../standin/templates/requirements.txt")
 	require.NoError(t, err)
-	cache = cmp.Or(os.Getenv("KUD_CACHE_DIR"), filepath.Join(cache, "kud"))
-	t.Setenv("KUD_ANSIBLE_DIR", filepath.Join(cache, "ansible", fmt.Sprintf("%.6x", sha256.Sum256(requirements))))
+	t.Setenv("KUD_ANSIBLE_DIR", filepath.Join(usualCache(t), "ansible", fmt.Sprintf("%.6x", sha256.Sum256(requirements))))
 	t.Setenv("KUD_CACHE_DIR", t.TempDir())
 	return os.Getenv("KUD_CACHE_DIR")
 }
