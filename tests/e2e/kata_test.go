@@ -26,6 +26,7 @@ spec:
   matchConstraints:
     namespaceSelector: {matchLabels: {kud/scratch: "true"}}
     resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+  matchConditions: [{name: has-command, expression: 'has(object.spec.containers[0].command)'}]
   mutations:
     - patchType: JSONPatch
       jsonPatch:
