@@ -96,7 +96,7 @@ func TestRealKubespray(t *testing.T) {
 	j := boot(t, realKubespray(t), lab.Options{}).newJob(t)
 	require.NoError(t, j.AddPython(t.Context(), "node2"))
 	installLikeCI(t, j)
-	require.Regexp(t, `node2 is using the discovered\s+Python\s+interpreter\s+at\s+/usr/local/bin/python`, j.read(j.path("log", "setup-kubernetes.log")))
+	require.Regexp(t, `node2'? is using the discovered\s+Python\s+interpreter\s+at\s+'?/usr/local/bin/python`, j.read(j.path("log", "setup-kubernetes.log")))
 	require.Contains(t, j.kubectl(t, "get --raw /api/v1/nodes/node2/proxy/configz"), `"cpuManagerPolicy":"static"`)
 	requireTheDefaultStack(t, j)
 	rerunWithoutKataProof(t, j)
