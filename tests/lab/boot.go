@@ -4,11 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"embed"
-	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 
 	"kud/tests/lab/internal/host"
 )
@@ -17,19 +16,21 @@ import (
 var assets embed.FS
 
 func (b builder) bootHosts(context.Context) error {
-	script, err := assets.ReadFile("scripts/boot.sh")
-	if err != nil {
-		return err
+	scripts, err := fs.Sub(assets, "scripts")
+	if err == nil {
+		err = os.CopyFS(b.dir.path("scripts"), scripts)
 	}
-	if err := os.WriteFile(b.dir.path("scripts", "boot.sh"), script, 0o644); err != nil {
+	if err != nil {
 		return err
 	}
 	for i, h := range b.hosts() {
 		if err := b.writeIdentity(i, h); err != nil {
 			return err
 		}
-		if err := b.createCgroups(h); err != nil {
-			return err
+		if !h.Emulated {
+			if err := b.createCgroups(h); err != nil {
+				return err
+			}
 		}
 		if err := b.bootHost(h); err != nil {
 			return err
@@ -38,15 +39,8 @@ func (b builder) bootHosts(context.Context) error {
 	return nil
 }
 
-// bootHost records the process that goes on to be the host's init, so killing it ends the host.
-func (b builder) bootHost(h Node) error {
-	return b.start(hostProcess(h.Name), host.Daemon{
-		Args: b.dir.netns(h.Name).Args("bash", b.dir.path("scripts", "boot.sh"), b.dir.path("hosts", h.Name), b.state.RootFS),
-		Log:  b.dir.log(h.Name),
-
-		Namespaces: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
-	})
-}
+// bootHost records the process whose end is the host's.
+func (b builder) bootHost(h Node) error { return b.start(hostProcess(h.Name), b.host(h).daemon()) }
 
 // writeIdentity writes what sets a host apart, mostly straight into the upper layer of its root file system.
 func (b builder) writeIdentity(index int, h Node) error {
@@ -100,12 +94,9 @@ func (b builder) awaitHosts(ctx context.Context) error {
 }
 
 func (b builder) awaitHost(ctx context.Context, h Node) error {
-	name := hostProcess(h.Name)
-	return b.await(ctx, name, b.dir.log(h.Name), func() error {
-		// Until init runs, the host's root is still the machine's, and systemctl would ask the wrong systemd.
-		program, err := os.ReadFile(fmt.Sprintf("/proc/%d/comm", b.state.Processes[name].PID))
-		if err != nil || string(program) != "systemd\n" {
-			return errors.New("systemd has not started")
+	return b.await(ctx, hostProcess(h.Name), b.dir.log(h.Name), b.host(h).bootLimit(), func() error {
+		if err := b.host(h).hasInit(); err != nil {
+			return err
 		}
 		for _, unit := range []string{"multi-user.target", "ssh.service"} {
 			if err := host.Run(b.NodeCommand(ctx, h.Name, "systemctl", "is-active", unit)); err != nil {

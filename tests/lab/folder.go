@@ -23,14 +23,16 @@ type folder string
 
 // state is the lab's record. Processes and cgroups enter it before they run or exist.
 type state struct {
-	Ready        bool                    `json:"ready"`
-	Nodes        int                     `json:"nodes"`
-	Bastion      bool                    `json:"bastion"`
-	SudoPassword string                  `json:"sudoPassword"`
-	KataVersion  string                  `json:"kataVersion"`
-	RootFS       string                  `json:"rootFS"`
-	Processes    map[string]host.Process `json:"processes"`
-	Cgroups      []string                `json:"cgroups"`
+	Ready        bool   `json:"ready"`
+	Nodes        int    `json:"nodes"`
+	Bastion      bool   `json:"bastion"`
+	SudoPassword string `json:"sudoPassword"`
+	KataVersion  string `json:"kataVersion"`
+	RootFS       string `json:"rootFS"`
+	// Machine is what the emulated node boots, if there is one.
+	Machine   string                  `json:"machine,omitempty"`
+	Processes map[string]host.Process `json:"processes"`
+	Cgroups   []string                `json:"cgroups"`
 }
 
 const (

@@ -10,7 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"time"
 
 	"kud/tests/lab/internal/artifact"
@@ -24,6 +24,21 @@ var ErrNotRunning = errors.New("no lab is running: start one with `lab up`")
 type Node struct {
 	Name    string
 	Address string
+	// Emulated is set for the node with a kernel of its own.
+	Emulated bool
+}
+
+func (n Node) String() string { return n.Name + " at " + n.Address }
+
+// hostKind is what differs between a host in namespaces and an emulated one.
+type hostKind interface {
+	// connect joins it to the controller's bridge.
+	connect(context.Context) error
+	daemon() host.Daemon
+	bootLimit() time.Duration
+	// hasInit fails while a command would not yet run in the host.
+	hasInit() error
+	command(ctx context.Context, env, program []string) *exec.Cmd
 }
 
 // Lab is a running lab.
@@ -60,6 +75,11 @@ func newLab(dir folder, s state) *Lab {
 	for i := range s.Nodes {
 		l.Nodes = append(l.Nodes, numberedNode(i))
 	}
+	if s.Machine != "" {
+		emulated := numberedNode(s.Nodes)
+		emulated.Emulated = true
+		l.Nodes = append(l.Nodes, emulated)
+	}
 	if s.Bastion {
 		l.Bastion = &Node{Name: "bastion", Address: bastionAddress}
 	}
@@ -73,6 +93,13 @@ func (l *Lab) hosts() []Node {
 		hosts = append(hosts, *l.Bastion)
 	}
 	return hosts
+}
+
+func (l *Lab) host(node Node) hostKind {
+	if node.Emulated {
+		return emulatedHost{l, node}
+	}
+	return namespacedHost{l, node}
 }
 
 // InventoryDir holds hosts.ini and group_vars. A copy of it works as well.
@@ -106,18 +133,18 @@ func (l *Lab) Command(ctx context.Context, name string, args ...string) *exec.Cm
 	return cmd
 }
 
-// NodeCommand runs a program as root inside a node or the bastion, without the network, in a clean environment plus Env.
+// NodeCommand runs a program as root inside a node or the bastion, in a clean environment plus Env. Only an emulated node needs its network for that.
 func (l *Lab) NodeCommand(ctx context.Context, node, name string, args ...string) *exec.Cmd {
-	pid1, known := l.state.Processes[hostProcess(node)]
-	enter := []string{"--target", strconv.Itoa(pid1.PID), "--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "--", name}
-	cmd := exec.CommandContext(ctx, "nsenter", append(enter, args...)...)
-	cmd.Env = append([]string{"PATH=" + host.SystemPath, "HOME=/root", "USER=root", "LANG=C.UTF-8"}, l.Env()...)
+	hosts := l.hosts()
+	at := slices.IndexFunc(hosts, func(h Node) bool { return h.Name == node })
+	env := append([]string{"PATH=" + host.SystemPath, "HOME=/root", "USER=root", "LANG=C.UTF-8"}, l.Env()...)
+	cmd := l.host(hosts[max(at, 0)]).command(ctx, env, append([]string{name}, args...))
 	// Cancelling kills only nsenter. The program, its child, would keep the pipes open.
 	cmd.WaitDelay = 5 * time.Second
 	switch {
-	case !known:
-		cmd.Err = fmt.Errorf("the lab has no host %q, only %v", node, l.hosts())
-	case !pid1.Alive():
+	case at < 0:
+		cmd.Err = fmt.Errorf("the lab has no host %q, only %v", node, hosts)
+	case !l.state.Processes[hostProcess(node)].Alive():
 		cmd.Err = fmt.Errorf("%s is not running: see %s", node, l.dir.log(node))
 	}
 	return cmd

@@ -39,8 +39,13 @@ func (b builder) createNetwork(ctx context.Context) error {
 		return err
 	}
 	for _, h := range b.hosts() {
-		if err := b.connect(ctx, h); err != nil {
+		if err := b.host(h).connect(ctx); err != nil {
 			return err
+		}
+		if b.options.Minimal {
+			if err := b.routePods(ctx, h); err != nil {
+				return err
+			}
 		}
 	}
 	if b.Bastion == nil {
@@ -49,24 +54,6 @@ func (b builder) createNetwork(ctx context.Context) error {
 	return feed(ctx, controller, "nft -f -", "add table ip lab",
 		"add chain ip lab output { type filter hook output priority 0; }",
 		"add rule ip lab output ip daddr "+nodeAddresses+" ct state new reject")
-}
-
-func (b builder) connect(ctx context.Context, h Node) error {
-	ns := b.dir.netns(h.Name)
-	if err := ns.Create(ctx); err != nil {
-		return err
-	}
-	err := feed(ctx, b.dir.controller(), "ip -batch -",
-		fmt.Sprintf("link add %s type veth peer name eth0 netns %s", h.Name, ns),
-		fmt.Sprintf("link set %s master lab0 up", h.Name))
-	if err != nil {
-		return err
-	}
-	setup := []string{"address add " + h.Address + "/24 dev eth0", "link set eth0 up", "route add default via " + controllerAddress}
-	if err := feed(ctx, ns, "ip -batch -", setup...); err != nil || !b.options.Minimal {
-		return err
-	}
-	return b.routePods(ctx, h)
 }
 
 // feed runs a command in a namespace with the lines as its input.

@@ -5,6 +5,8 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 
 	"kud/tests/lab/internal/artifact"
 )
@@ -26,6 +28,16 @@ func (l *Lab) PushImage(ctx context.Context, name string, programs ...string) (s
 		return "", err
 	}
 	return registryAddress + "/" + name, l.dir.registry().PushPrograms(ctx, artifact.Options{Dir: dir, Log: io.Discard}, name, programs...)
+}
+
+// PushLayouts puts the images of a folder into the lab's registry, and returns that registry's address. Each REPOSITORY/TAG in it is an OCI layout.
+func (l *Lab) PushLayouts(ctx context.Context, dir string) (string, error) {
+	return registryAddress, l.dir.registry().PushLayouts(ctx, dir)
+}
+
+// Serve puts a file on the lab's mirror, and returns its URL.
+func (l *Lab) Serve(file string) (string, error) {
+	return "http://" + mirrorAddress + "/" + filepath.Base(file), os.Symlink(file, l.dir.path("mirror", filepath.Base(file)))
 }
 
 // NFD returns the programs of Node Feature Discovery. They are built once.

@@ -19,7 +19,11 @@ storage: {filesystem: {rootdirectory: %q}}
 http: {addr: %q}
 `
 
-func (b builder) startServers(context.Context) error {
+func (b builder) startServers(ctx context.Context) error {
+	// A folder of the lab's own, so that what a test serves stays out of the cache.
+	if err := host.Run(exec.CommandContext(ctx, "cp", "--recursive", "--symbolic-link", b.artifacts.Mirror, b.dir.path("mirror"))); err != nil {
+		return err
+	}
 	config := b.dir.path("registry.yml")
 	if err := os.WriteFile(config, fmt.Appendf(nil, registryConfig, b.dir.path("registry"), registryAddress), 0o644); err != nil {
 		return err
@@ -30,7 +34,7 @@ func (b builder) startServers(context.Context) error {
 	}
 	programs := map[string][]string{
 		"registry": {b.artifacts.Registry, "serve", config},
-		"mirror":   {"/usr/bin/python3", "-m", "http.server", "--bind", address, "--directory", b.artifacts.Mirror, port},
+		"mirror":   {"/usr/bin/python3", "-m", "http.server", "--bind", address, "--directory", b.dir.path("mirror"), port},
 	}
 	if b.options.Balancer {
 		programs["balancer"] = []string{"/usr/bin/python3", "-c", standin.Balancer, controllerAddress}
@@ -79,7 +83,7 @@ func (b builder) awaitMirror(ctx context.Context) error {
 }
 
 func (b builder) awaitServer(ctx context.Context, name, address string) error {
-	return b.await(ctx, name, b.dir.log(name), func() error {
+	return b.await(ctx, name, b.dir.log(name), startLimit, func() error {
 		conn, err := b.dir.controller().DialContext(ctx, "tcp", address)
 		if err != nil {
 			return err

@@ -27,7 +27,9 @@ var ErrSharedCgroup = host.ErrSharedCgroup
 
 // Options describe a lab.
 type Options struct {
-	Nodes    int
+	Nodes int
+	// Emulated adds a worker with a kernel of its own and cgroup v2. It is 15 to 30 times slower than the others.
+	Emulated bool
 	Bastion  bool // the controller reaches the nodes only through a bastion
 	Balancer bool // the cluster's address is that of a load balancer outside it
 	// Minimal leaves out what a user gets by default: containerd 2, nerdctl, flannel, and kubespray's nginx on each worker.
@@ -67,7 +69,7 @@ func prepare(ctx context.Context, opts Options) (*artifact.Set, error) {
 		return nil, err
 	}
 	return artifact.Prepare(ctx, artifact.Options{
-		Dir: cache, Source: os.Getenv("LAB_SOURCE"), KubeVersion: opts.KubeVersion, Minimal: opts.Minimal, Log: opts.Log,
+		Dir: cache, Source: os.Getenv("LAB_SOURCE"), KubeVersion: opts.KubeVersion, Minimal: opts.Minimal, Emulated: opts.Emulated, Log: opts.Log,
 	})
 }
 
@@ -76,6 +78,9 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 	opts = opts.withDefaults()
 	if opts.Nodes < 1 || opts.Nodes > maxNodes {
 		return nil, fmt.Errorf("a lab has 1 to %d nodes, not %d", maxNodes, opts.Nodes)
+	}
+	if opts.Emulated && (opts.Minimal || opts.Bastion) {
+		return nil, errors.New("an emulated node needs the default stack, and no bastion")
 	}
 	dir, err := labFolder()
 	if err != nil {
@@ -107,7 +112,8 @@ func Up(ctx context.Context, opts Options) (*Lab, error) {
 
 	start := time.Now()
 	l := newLab(dir, state{
-		Nodes: opts.Nodes, Bastion: opts.Bastion, SudoPassword: rand.Text(), RootFS: artifacts.RootFS, Processes: map[string]host.Process{},
+		Nodes: opts.Nodes, Bastion: opts.Bastion, SudoPassword: rand.Text(), RootFS: artifacts.RootFS, Machine: artifacts.Machine,
+		Processes: map[string]host.Process{},
 	})
 	b := builder{Lab: l, artifacts: artifacts, next: next, cgroups: cgroups, options: opts}
 	if err := b.build(ctx); err != nil {
@@ -166,11 +172,13 @@ func (b builder) start(name string, daemon host.Daemon) error {
 	})
 }
 
+const startLimit = 2 * time.Minute
+
 // await waits until a daemon passes a check, and gives up at once if it dies.
-func (b builder) await(ctx context.Context, name, log string, check func() error) error {
+func (b builder) await(ctx context.Context, name, log string, limit time.Duration, check func() error) error {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	err := host.Retry(ctx, 2*time.Minute, func() error {
+	err := host.Retry(ctx, limit, func() error {
 		if !b.state.Processes[name].Alive() {
 			giveUp()
 			return errors.New("it exited")

@@ -95,23 +95,13 @@ mount_sys() {
 	done <"$dir/cgroups"
 }
 
-set_up_logins() {
-	local user
-	chroot "$root" ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
-	chroot "$root" chpasswd <"$dir/passwords"
-	for user in kud guarded; do
-		install -D -m 600 "$dir/authorized_keys" "$root/home/$user/.ssh/authorized_keys"
-		chroot "$root" chown -R "$user:" "/home/$user/.ssh"
-	done
-}
-
 mount --make-rprivate /
 hostname "$(<"$dir/upper/etc/hostname")"
 mount_disks
 mount_dev
 mount_proc
 mount_sys
-[[ -e $root/etc/ssh/ssh_host_ed25519_key ]] || set_up_logins
+[[ -e $root/etc/ssh/ssh_host_ed25519_key ]] || bash "$(dirname "$0")/logins.sh" "$dir" "$root"
 
 cd "$root"
 pivot_root . mnt

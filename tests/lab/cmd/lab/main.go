@@ -33,6 +33,7 @@ func main() {
 func addArtifactFlags(cmd *cobra.Command, opts *lab.Options) {
 	cmd.Flags().StringVar(&opts.KubeVersion, "kube-version", lab.DefaultKubeVersion, "Kubernetes version")
 	cmd.Flags().BoolVar(&opts.Minimal, "minimal", false, "take containerd 1.7 and a bridge, as the stand-in for kubespray needs")
+	cmd.Flags().BoolVar(&opts.Emulated, "emulated", false, "add a worker with a kernel of its own, under QEMU")
 }
 
 func prepareCommand() *cobra.Command {

@@ -54,18 +54,18 @@ func (c cache) ensure(name string, build func(out string) error) (string, error)
 	return path, host.RemoveTree(scratch)
 }
 
-// scripted is an artifact that an embedded script builds. A change to the script gives it a new name.
-func (c cache) scripted(ctx context.Context, name string) (string, error) {
+// scripted is an artifact that an embedded script builds from other artifacts. A change to either gives it a new name.
+func (c cache) scripted(ctx context.Context, name string, inputs ...string) (string, error) {
 	script, err := scripts.ReadFile("scripts/" + name + ".sh")
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(script)
+	sum := sha256.Sum256([]byte(string(script) + strings.Join(inputs, " ")))
 	return c.ensure(fmt.Sprintf("%s-%x", name, sum[:4]), func(out string) error {
 		if err := os.WriteFile(out+".sh", script, 0o644); err != nil {
 			return err
 		}
-		return runConfined(ctx, "bash", out+".sh", out)
+		return runConfined(ctx, append([]string{"bash", out + ".sh", out}, inputs...)...)
 	})
 }
 

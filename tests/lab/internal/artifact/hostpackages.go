@@ -23,9 +23,11 @@ var hostPackages = map[string]string{
 	"/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
 }
 
-func (c cache) installHostPackages(ctx context.Context) error {
+var emulationPackages = map[string]string{"qemu-system-x86_64": "qemu-system-x86", "mke2fs": "e2fsprogs"}
+
+func (c cache) installHostPackages(ctx context.Context, needs map[string]string) error {
 	var missing []string
-	for need, pkg := range hostPackages {
+	for need, pkg := range needs {
 		_, err := exec.LookPath(need)
 		if filepath.IsAbs(need) {
 			_, err = os.Stat(need)

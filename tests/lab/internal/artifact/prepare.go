@@ -35,12 +35,15 @@ type Options struct {
 	KubeVersion string
 	// Minimal takes containerd 1.7, and neither nerdctl nor flannel. Without the official releases, Go needs minutes to build those.
 	Minimal bool
-	Log     io.Writer
+	// Emulated adds what an emulated node boots.
+	Emulated bool
+	Log      io.Writer
 }
 
 // Set is everything one lab needs.
 type Set struct {
 	RootFS   string
+	Machine  string // the folder with the kernel, initrd and root of an emulated node
 	Registry string // the registry server's binary
 	Mirror   string // the folder to serve
 	Files    map[string]File
@@ -56,9 +59,9 @@ type File struct {
 // preparer builds what is missing from a cache. It picks its source only when something has to come from one.
 type preparer struct {
 	cache
-	kubeVersion string
-	minimal     bool
-	source      func() source
+	kubeVersion       string
+	minimal, emulated bool
+	source            func() source
 }
 
 // Prepare returns the artifacts, building those that the cache lacks.
@@ -75,7 +78,7 @@ func Prepare(ctx context.Context, opts Options) (*Set, error) {
 	}
 	defer func() { _ = lock.Close() }()
 
-	p := preparer{cache: cache{opts.Dir, opts.Log}, kubeVersion: opts.KubeVersion, minimal: opts.Minimal}
+	p := preparer{cache: cache{opts.Dir, opts.Log}, kubeVersion: opts.KubeVersion, minimal: opts.Minimal, emulated: opts.Emulated}
 	p.source = sync.OnceValue(func() source { return p.pickSource(ctx, opts.Source, officialSites) })
 	return p.prepare(ctx)
 }
@@ -93,7 +96,7 @@ func (o Options) validate() error {
 }
 
 func (p preparer) prepare(ctx context.Context) (set *Set, err error) {
-	if err := p.installHostPackages(ctx); err != nil {
+	if err := p.installHostPackages(ctx, hostPackages); err != nil {
 		return nil, err
 	}
 	set = &Set{Mirror: filepath.Join(p.dir, "mirror")}
@@ -102,6 +105,14 @@ func (p preparer) prepare(ctx context.Context) (set *Set, err error) {
 	}
 	if set.RootFS, err = p.scripted(ctx, "rootfs"); err != nil {
 		return nil, err
+	}
+	if p.emulated {
+		if err := p.installHostPackages(ctx, emulationPackages); err != nil {
+			return nil, err
+		}
+		if set.Machine, err = p.scripted(ctx, "machine", set.RootFS); err != nil {
+			return nil, err
+		}
 	}
 	if set.Files, err = p.files(ctx); err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -49,6 +51,22 @@ func (r Registry) PushImages(ctx context.Context, images []Image) error {
 		}
 	}
 	return nil
+}
+
+// PushLayouts pushes the images of a folder that has an OCI layout at each REPOSITORY/TAG.
+func (r Registry) PushLayouts(ctx context.Context, dir string) error {
+	var images []Image
+	err := fs.WalkDir(os.DirFS(dir), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "oci-layout" {
+			layout := path.Dir(file)
+			images = append(images, Image{[]string{path.Dir(layout) + ":" + path.Base(layout)}, filepath.Join(dir, layout)})
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", dir, err)
+	}
+	return r.PushImages(ctx, images)
 }
 
 // PushPrograms pushes an image of the base layer, with some programs on its PATH.
