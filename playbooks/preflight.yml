@@ -11,7 +11,7 @@
         sh -c {{ query('ansible.builtin.file', *kud_scripts) | join(kud_newline) | quote }}
         kud {{ kud_questions | default([]) | map('quote') | join(' ') }}
       vars:
-        kud_scripts: [volume.sh, lock.sh, inspect.sh, etcd.sh, members.sh, identify.sh, components.sh, applied.sh, observe.sh]
+        kud_scripts: [volume.sh, lock.sh, modules.sh, inspect.sh, etcd.sh, members.sh, identify.sh, components.sh, applied.sh, observe.sh]
         kud_newline: "\n"
       register: kud_observed
       changed_when: false

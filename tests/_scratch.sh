@@ -62,13 +62,18 @@ create() {
     kubectl --namespace "$namespace" create --filename - >/dev/null
 }
 
-# await KIND/NAME STATE COMPLAINT: STATE is as for kubectl wait --for.
+# await KIND/NAME STATE COMPLAINT: STATE is as for kubectl wait --for. It waits five minutes, but not for what has failed.
 await() {
-    if ! kubectl --namespace "$namespace" wait "$1" --for="$2" --timeout=5m >/dev/null; then
-        kubectl --namespace "$namespace" describe "$1" || true
-        fail "$3: $(kubectl --namespace "$namespace" get events \
-            --field-selector "involvedObject.name=${1#*/},type=Warning" --output 'jsonpath={.items[*].message}' | head -c 400)"
-    fi
+    local deadline=$((SECONDS + 300)) said
+    until said=$(kubectl --namespace "$namespace" wait "$1" --for="$2" --timeout=10s 2>&1); do
+        if [[ $said != *"timed out"* ]] || ((SECONDS >= deadline)) ||
+            [[ $(kubectl --namespace "$namespace" get "$1" --output 'jsonpath={.status.phase}') == Failed ]]; then
+            echo "$said"
+            kubectl --namespace "$namespace" describe "$1" || true
+            fail "$3: $(kubectl --namespace "$namespace" get events \
+                --field-selector "involvedObject.name=${1#*/},type=Warning" --output 'jsonpath={.items[*].message}' | head -c 400)"
+        fi
+    done
 }
 
 create_pod() {

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # volume.sh sets it
 set -eu
 keep_registries
-rm -rf /etc/kud /opt/kata /etc/containerd/conf.d/kata-deploy.toml
+rm -rf /etc/kud /opt/kata /etc/containerd/conf.d/kata-deploy.toml /etc/modules-load.d/kud-kata.conf
 unit=var-lib-etcddisk.mount
 [ -e "/etc/systemd/system/$unit" ] || exit 0
 

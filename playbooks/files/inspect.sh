@@ -1,6 +1,6 @@
 #!/bin/sh
 # Prints what a machine is like, as "kud-node:NAME=VALUE" lines. It changes nothing but kud's lock.
-# It follows volume.sh and lock.sh. Each argument is a question, NAME=VALUE, whose answer depends on the cluster's variables.
+# It follows volume.sh, lock.sh and modules.sh. Each argument is a question, NAME=VALUE, whose answer depends on the cluster's variables.
 export LC_ALL=C
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
 
@@ -86,9 +86,15 @@ for unit in kubelet containerd docker crio etcd firewalld; do
 done
 if grep -qs '^ENABLED=yes' /etc/ufw/ufw.conf; then fact active ufw; fi
 if grep -qs '^vmw_vsock_vmci_transport ' /proc/modules; then fact has vmci; fi
+# A device in /dev proves nothing: systemd makes it at boot, for a module that may be gone by now.
 for module in vhost_vsock vhost_net; do
-    if [ -e "/dev/$(echo "$module" | tr _ -)" ] || modprobe -n "$module" >/dev/null 2>&1; then fact has "$module"; fi
+    device=$(echo "$module" | tr _ -)
+    if { [ -e "/dev/$device" ] && grep -qsw "$device" /proc/misc; } || modprobe -n "$module" >/dev/null 2>&1; then fact has "$module"; fi
 done
+grep -qsw overlay /proc/filesystems || modprobe -n overlay >/dev/null 2>&1 || fact no-module overlay
+[ -d /proc/sys/net/bridge ] || modprobe -n br_netfilter >/dev/null 2>&1 || fact no-module br_netfilter
+fact swap "$(awk 'NR == 2 { print $1 }' /proc/swaps 2>/dev/null)"
+for module in $(unloaded_kata_modules); do fact unloaded "$module"; done
 for path in /run/systemd/system /dev/kvm /etc/etcd.env /etc/kubernetes/manifests/etcd.yaml /etc/kubernetes/manifests/kube-apiserver.yaml \
     /etc/kud/installer-defaults /run/ostree-booted /usr/bin/python /usr/bin/python3; do
     if [ -e "$path" ]; then fact has "$path"; fi

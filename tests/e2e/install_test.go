@@ -101,6 +101,7 @@ func TestRealKubespray(t *testing.T) {
 	requireTheDefaultStack(t, j)
 	rerunWithoutKataProof(t, j)
 	require.Contains(t, j.kubectl(t, "get --raw /api/v1/nodes/node2/proxy/configz"), `"maxPods":100`)
+	runKubespraysTests(t, j)
 	left, err := os.ReadDir(j.temp)
 	require.NoError(t, err)
 	require.Empty(t, left, "files stay in TMPDIR")

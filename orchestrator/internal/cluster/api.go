@@ -8,6 +8,8 @@ import (
 	"os"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/driver/kube"
@@ -111,7 +113,7 @@ func (a *API) connectExternal(ctx context.Context) error {
 		err = a.open(ctx, content, server.Host)
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nCheck that `kubectl --kubeconfig %s get nodes` works", err, a.External)
+		return fmt.Errorf("%w\nCheck that `kubectl --kubeconfig %s get nodes` works", err, shellescape.Quote(a.External))
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/event"
@@ -72,7 +74,8 @@ func (r *run) outcome(err error) event.Event {
 			ended.Failure = failed.Failure
 		}
 	case r.Goal != plan.Backup && r.Goal != plan.Reset:
-		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", r.Config.Name, cmp.Or(r.Config.Kubeconfig, r.Folder.Kubeconfig()))
+		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", r.Config.Name, 
+			shellescape.Quote(cmp.Or(r.Config.Kubeconfig, r.Folder.Kubeconfig())))
 		if r.api.Tunnelled() {
 			ended.Message += "\nkud's SSH tunnel ends with this run: from here, kubectl needs a route of its own to the API server."
 		}

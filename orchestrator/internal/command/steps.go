@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"kud/inventory"
 	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/cluster/health"
 	"kud/orchestrator/internal/config/terraform"
@@ -57,7 +58,11 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 		return removehost.Step{Host: step.RemovedHost, Hosts: b.hosts(), Kubespray: b.playbooks, Nodes: b.nodes, Store: b.store}.Work()
 	},
 	plan.Preconfigure: func(b *binder, _ plan.Step) engine.Work {
-		return preconfigure.Step{Nodes: b.nodes, Members: b.hosts().Members(), InstallerDefaults: b.plan.Record.InstallerDefaults}.Work()
+		step := preconfigure.Step{Nodes: b.nodes, Members: b.hosts().Members(), InstallerDefaults: b.plan.Record.InstallerDefaults}
+		if b.plan.Kata != nil {
+			step.KataHosts = b.Inventory.Names(inventory.Worker)
+		}
+		return step.Work()
 	},
 	plan.EtcdVolume: func(b *binder, _ plan.Step) engine.Work {
 		return etcdvolume.Step{

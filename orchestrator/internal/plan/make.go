@@ -24,7 +24,7 @@ func Make(in Input) *Plan {
 		fill = planExternal
 	}
 	d := fill(&in, plan)
-	plan.Kata, plan.WebhookClass = d.kata.Source, d.kata.Class
+	plan.Kata, plan.WebhookClass, plan.KataNeedsDaemonSet = d.kata.Source, d.kata.Class, kataNeedsDaemonSet(&in)
 	plan.Variables = append(plan.Variables, d.set.Shown()...)
 	listSteps(d)
 	plan.Settings = append(plan.Settings, listSettings(&in, d.existing, plan.Kata)...)
@@ -73,7 +73,7 @@ func planWithHosts(in *Input, plan *Plan) draft {
 	plan.Settings = append(plan.Settings, append(cloudSettings(in), terraformSettings(in)...)...)
 	plan.Wanted = wantedCluster(in, existing, set, runtime, kata.Source != nil, volumes)
 	plan.Nodes = checkNodes(in, found, plan.Wanted)
-	plan.Live = compareWithNodes(in, existing, set, runtime, volumes)
+	plan.Live = compareWithNodes(in, existing, set, plan.Wanted)
 	if in.Observed != nil {
 		plan.Live.ChangingCPUPolicy = plan.Wanted.ChangingCPUPolicy(in.Observed.Machines)
 	}

@@ -76,7 +76,19 @@ func wantedCluster(in *Input, existing input.Existing, set *vars.Set, runtime st
 	return cluster
 }
 
-func compareWithNodes(in *Input, existing input.Existing, set *vars.Set, runtime string, volumes map[string]nodes.Volume) (live Live) {
+// kataNeedsDaemonSet reports whether kata-deploy's jobs will not do: they miss a node that joins without kud, and fail on one that can start no VM.
+func kataNeedsDaemonSet(in *Input) bool {
+	if in.IsExternal() || in.Observed == nil || len(input.WorkerSetNames(in.Config.Terraform)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(in.Inventory.Names(inventory.Worker), func(name string) bool {
+		facts := in.Observed.Machines[name]
+		return facts == nil || !facts.CanRunKata()
+	})
+}
+
+func compareWithNodes(in *Input, existing input.Existing, set *vars.Set, wanted *nodes.Cluster) (live Live) {
+	runtime := wanted.Runtime
 	if !in.Observed.Complete() {
 		return live
 	}
@@ -98,7 +110,9 @@ func compareWithNodes(in *Input, existing input.Existing, set *vars.Set, runtime
 		kubelet := is(inventory.ControlPlane) || is(inventory.Worker)
 		note(&live.Unprepared, facts.LacksPythonLink() || facts.Has(nodes.InstallerDefaults) != existing.InstallerDefaults,
 			"is not prepared")
-		_, hasVolume := volumes[host.Name]
+		unloaded := facts.UnloadedModules()
+		note(&live.Unprepared, wanted.Kata && is(inventory.Worker) && len(unloaded) > 0, "does not keep "+finding.List(unloaded)+" loaded for Kata")
+		_, hasVolume := wanted.Volumes[host.Name]
 		note(&live.Unmounted, hasVolume && !facts.VolumeInPlace(), "has not mounted etcd's volume")
 		note(&live.Unjoined, kubelet && !facts.Joined(), "is not in the cluster")
 		kubelet = kubelet && facts.Joined()

@@ -66,6 +66,23 @@ func TestTheNodesShowWhatNeedsRepair(t *testing.T) {
 	require.NotEqual(t, planWith(seen(servingMachine, "")).Live.Machines, planWith(seen(rebuilt, "")).Live.Machines)
 }
 
+func TestKatasModulesAreLoadedOnlyForKata(t *testing.T) {
+	in := sample(nil)
+	in.Observed = seen(append([]string{"unloaded=vhost_vsock", "unloaded=vhost_net"}, servingMachine...), "")
+	require.Equal(t, "n1 does not keep vhost_vsock, vhost_net loaded for Kata", Make(in).Live.Unprepared)
+	in.Config.Kata.Enabled = new(false)
+	require.Empty(t, Make(in).Live.Unprepared)
+}
+
+func TestAWorkerThatCanStartNoVMNeedsKatasDaemonSet(t *testing.T) {
+	fit := append([]string{"has=/dev/kvm", "has=vhost_vsock", "has=vhost_net"}, bareMachine...)
+	require.False(t, planWith(seen(fit, "")).KataNeedsDaemonSet)
+	for _, lacking := range fit[:3] {
+		require.True(t, planWith(seen(fit, lacking)).KataNeedsDaemonSet, lacking)
+	}
+	require.True(t, planWith(nil).KataNeedsDaemonSet)
+}
+
 func TestASilentNodeIsUnknownNotAbsent(t *testing.T) {
 	silent := &Observed{}
 	silent.Silent.Refuse("ssh", "n1: no route", "Check it.")

@@ -5,7 +5,6 @@ import (
 
 	"kud/orchestrator/internal/cluster/deploy"
 	"kud/orchestrator/internal/diff"
-	"kud/orchestrator/internal/driver/helm"
 	"kud/orchestrator/internal/kubernetes/manifest"
 )
 
@@ -16,11 +15,7 @@ func Objects(cluster deploy.Cluster) ([]manifest.Object, error) {
 
 // Preview returns what Install would change.
 func Preview(ctx context.Context, cluster deploy.Cluster, in Installation, masker diff.Masker) (diff.Changes, error) {
-	changes, err := cluster.PreviewRelease(ctx, namespace, releaseName, masker, func(release *helm.Release) (*helm.Chart, map[string]any, error) {
-		installed, lastValues := release.Last()
-		chart, err := in.Chart(installed)
-		return chart, in.values(lastValues), err
-	})
+	changes, err := cluster.PreviewRelease(ctx, namespace, releaseName, masker, in.prepare)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,9 @@ type Installation struct {
 	KeepShims bool
 	// UserValues are laid over kud's. When nil, the release keeps those that it has.
 	UserValues map[string]any
-	Limit      time.Duration
+	// NeedsDaemonSet overrules the chart's choice of mode in a first installation.
+	NeedsDaemonSet bool
+	Limit          time.Duration
 }
 
 // Install installs the chart, and waits until the nodes can run Kata. It returns their names.
@@ -44,12 +46,16 @@ func Install(ctx context.Context, client *kube.Client, in Installation, log io.W
 	if err != nil {
 		return nil, err
 	}
-	installed, lastValues := release.Last()
-	chart, err := in.Chart(installed)
+	installed, _ := release.Last()
+	chart, values, err := in.prepare(release)
 	if err != nil {
 		return nil, err
 	}
-	if err := release.Apply(ctx, chart, in.values(lastValues), in.Limit); err != nil {
+	if err := release.Apply(ctx, chart, values, in.Limit); err != nil {
+		if mode(chart, values) != daemonSetMode {
+			err = fmt.Errorf("%w\nLook at `kubectl -n %s logs job/%s-install-dispatcher`. To leave out a node that can start no VM, "+
+				"give a nodeSelector in --kata-values", err, namespace, releaseName)
+		}
 		return nil, fmt.Errorf("installing the chart: %w", err)
 	}
 	for _, shim := range in.Shims {

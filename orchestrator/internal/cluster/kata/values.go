@@ -1,6 +1,7 @@
 package kata
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,8 +10,30 @@ import (
 	"kud/orchestrator/internal/driver/helm"
 )
 
-// values returns what the chart is given, from what the release was last given.
-func (in Installation) values(last map[string]any) map[string]any {
+// The chart installs through a DaemonSet, or through a Job on each node.
+const modeKey, daemonSetMode = "deploymentMode", "daemonset"
+
+// prepare returns the chart and what it is given, from what the release was last given.
+func (in Installation) prepare(release *helm.Release) (*helm.Chart, map[string]any, error) {
+	installed, last := release.Last()
+	chart, err := in.Chart(installed)
+	if err != nil {
+		return nil, nil, err
+	}
+	return chart, in.values(chart, installed, last), nil
+}
+
+func (in Installation) values(chart, installed *helm.Chart, last map[string]any) map[string]any {
+	own := ownValues(in.Shims)
+	// It is always spelled out: the chart's default differs between versions, and a release cannot switch.
+	switch {
+	case installed != nil:
+		own[modeKey] = mode(installed, last)
+	case in.NeedsDaemonSet:
+		own[modeKey] = daemonSetMode
+	default:
+		own[modeKey] = mode(chart, nil)
+	}
 	kept := maps.Clone(last)
 	maps.DeleteFunc(kept, func(key string, _ any) bool {
 		if key == "shims" || key == "defaultShim" {
@@ -18,7 +41,13 @@ func (in Installation) values(last map[string]any) map[string]any {
 		}
 		return in.UserValues != nil
 	})
-	return helm.Merge(helm.Merge(ownValues(in.Shims), kept), in.UserValues)
+	return helm.Merge(helm.Merge(own, kept), in.UserValues)
+}
+
+func mode(chart *helm.Chart, values map[string]any) string {
+	given, _ := values[modeKey].(string)
+	usual, _ := chart.Values[modeKey].(string)
+	return cmp.Or(given, usual, daemonSetMode)
 }
 
 func ownValues(shims []string) map[string]any {
@@ -29,10 +58,8 @@ func ownValues(shims []string) map[string]any {
 	// The default must be an enabled shim, and qemu runs on every architecture.
 	preferred := shims[max(0, slices.IndexFunc(shims, func(shim string) bool { return shim == "qemu" || shim == "qemu-runtime-rs" }))]
 	return map[string]any{
-		// The chart's default has changed between versions, and an upgrade cannot switch.
-		"deploymentMode": "daemonset",
-		"shims":          enabled,
-		"defaultShim":    map[string]any{"amd64": preferred, "arm64": preferred, "s390x": preferred, "ppc64le": preferred},
+		"shims":       enabled,
+		"defaultShim": map[string]any{"amd64": preferred, "arm64": preferred, "s390x": preferred, "ppc64le": preferred},
 		// Only confidential shims need a snapshotter of their own.
 		"snapshotter":            map[string]any{"setup": []any{}},
 		"node-feature-discovery": map[string]any{"enabled": false},

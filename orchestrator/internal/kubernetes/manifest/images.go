@@ -1,6 +1,10 @@
 package manifest
 
-import "slices"
+import (
+	"slices"
+
+	"sigs.k8s.io/yaml"
+)
 
 // Images returns the images of all containers, in whatever kind of object they are.
 func Images(objects []Object) (images []string) {
@@ -22,6 +26,23 @@ func Images(objects []Object) (images []string) {
 	}
 	for _, object := range objects {
 		visit("", object.Content)
+		for _, template := range templates(object) {
+			visit("", template)
+		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(images)))
+}
+
+// templates returns what a ConfigMap holds for a program to create.
+func templates(object Object) (held []any) {
+	files, _ := object.Content["data"].(map[string]any)
+	for name, content := range files {
+		if text, _ := content.(string); object.Kind == "ConfigMap" && IsFileName(name) {
+			var template any
+			if yaml.Unmarshal([]byte(text), &template) == nil {
+				held = append(held, template)
+			}
+		}
+	}
+	return held
 }

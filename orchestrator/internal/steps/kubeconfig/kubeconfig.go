@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/driver/kube"
@@ -56,7 +58,7 @@ func (s Step) run(ctx context.Context, client *kube.Client, out *engine.Output) 
 	} else if created {
 		out.Notef("wrote %s", path)
 	} else if existing, _ := os.ReadFile(path); !bytes.Equal(existing, content) {
-		out.Notef("%s is left as it is; for this cluster: export KUBECONFIG=%s", path, published)
+		out.Notef("%s is left as it is; for this cluster: export KUBECONFIG=%s", path, shellescape.Quote(published))
 	}
 	if s.InstallKubectl && !process.OnPath("kubectl") {
 		s.installKubectl(ctx, out)

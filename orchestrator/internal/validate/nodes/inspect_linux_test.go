@@ -26,8 +26,10 @@ func TestTheScriptAnswersInTheWordsThatAreRead(t *testing.T) {
 	require.NoError(t, os.WriteFile(python, []byte("#!/bin/sh\necho Python 3.6.8 >&2\n"), 0o700))
 	script, err := playbooks.FS.ReadFile("files/inspect.sh")
 	require.NoError(t, err)
+	modules, err := playbooks.FS.ReadFile("files/modules.sh")
+	require.NoError(t, err)
 
-	output, err := exec.Command("sh", "-c", string(script), "kud", "reach="+serving, "etcd-data="+data, "disk="+data+"/not/yet",
+	output, err := exec.Command("sh", "-c", string(modules)+string(script), "kud", "reach="+serving, "etcd-data="+data, "disk="+data+"/not/yet",
 		"python="+python,
 		"packages=tar no-such-package").Output()
 	require.NoError(t, err)

@@ -42,7 +42,7 @@ func (c *Cluster) Judge(facts map[string]*Facts) finding.Findings {
 			continue
 		}
 		for _, rule := range []func(member){
-			v.python, v.system, v.resources, v.cgroups, v.etcdData, v.etcdFolder, v.volume, v.virtualization, v.security,
+			v.python, v.system, v.resources, v.cgroups, v.modules, v.swap, v.etcdData, v.etcdFolder, v.volume, v.virtualization, v.security,
 			v.ownAddress, v.ports, v.loadBalancer, v.downloads, v.needs, v.cpuPolicy, v.packages,
 		} {
 			rule(m)

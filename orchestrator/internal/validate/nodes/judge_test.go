@@ -158,6 +158,9 @@ func TestEachFaultIsFoundAndItsLookAlikeIsNot(t *testing.T) {
 		"no KVM":         {nil, changes{"all": {"-has=/dev/kvm"}}, "warning kvm: work: "},
 		"no vsock":       {nil, changes{"work": {"-has=vhost_vsock"}}, "warning vsock: work: the kernel lacks vhost_vsock,"},
 		"VMware's vsock": {nil, changes{"work": {"has=vmci"}}, "warning vsock: work: VMware"},
+		"no modules":     {nil, changes{"all": {"no-module=overlay"}}, "warning modules: cp, work: the running kernel lacks overlay,"},
+		"swap":           {nil, changes{"all": {"swap=/swapfile"}}, "warning swap: cp, work: swap is on, and kubespray turns it off"},
+		"swap is meant":  {vars{"kubelet_fail_swap_on": false}, changes{"all": {"swap=/swapfile"}}, ""},
 		"ufw":            {nil, changes{"cp": {"active=ufw"}}, "warning firewall: cp: ufw"},
 		"SELinux":        {nil, changes{"cp": {"selinux=1"}, "db": {"selinux=0"}}, "warning selinux: cp: "},
 

@@ -123,6 +123,23 @@ func (v *verdict) cgroups(m member) {
 	}
 }
 
+func (v *verdict) modules(m member) {
+	if missing := m.values["no-module"]; len(missing) > 0 && m.runsKubelet() {
+		v.add(m, advisory, "modules", "the running kernel lacks "+finding.List(missing)+", which containers and their network need",
+			"Reboot if the kernel was upgraded, or install its modules.")
+	}
+}
+
+func (v *verdict) swap(m member) {
+	switch {
+	case m.text("swap") == "" || !m.runsKubelet() || !m.must("kubelet_fail_swap_on"):
+	case m.Joined():
+		v.add(m, likely, "swap", "swap is on, so the kubelet would not start again", "Run `swapoff -a`.")
+	default:
+		v.add(m, advisory, "swap", "swap is on, and kubespray turns it off for good", "To keep it, set kubelet_fail_swap_on to false.")
+	}
+}
+
 func (v *verdict) etcdData(m member) {
 	entries := m.values["etcd-data"]
 	if len(entries) == 0 || m.HasEtcd() || m.Has("volume-data") {
@@ -148,7 +165,7 @@ func (v *verdict) virtualization(m member) {
 		v.add(m, advisory, "kvm", "there is no /dev/kvm, so no Kata pod can start",
 			"Turn on (nested) virtualization, or give --kata=false.")
 	}
-	if missing := slices.DeleteFunc([]string{"vhost_vsock", "vhost_net"}, m.Has); len(missing) > 0 {
+	if missing := m.missingModules(); len(missing) > 0 {
 		v.add(m, advisory, "vsock", "the kernel lacks "+strings.Join(missing, " and ")+", which Kata needs",
 			"Install the kernel's extra modules, or give --kata=false.")
 	} else if m.Has("vmci") {

@@ -21,6 +21,8 @@ systemctl --root "$root" enable systemd-networkd
 
 for deb in "$scratch"/*.deb; do dpkg-deb --extract "$deb" "$scratch"; done
 mv "$scratch"/boot/vmlinuz-* "$dir/kernel"
+# kubeadm reads it.
+mv "$scratch"/boot/config-* "$root/boot/"
 mv "$scratch"/usr/lib/modules/* "$root/usr/lib/modules/"
 release=$(ls "$root/usr/lib/modules")
 chroot "$root" depmod "$release"
