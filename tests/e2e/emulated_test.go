@@ -75,6 +75,7 @@ func TestEmulatedNode(t *testing.T) {
 			}
 			require.Empty(t, j.kubectl(t, "-n kube-system get daemonset kata-deploy --ignore-not-found"))
 			proveKata(t, j, file)
+			keepBestEffortPod(t, j)
 		}},
 	}.tell(j)
 }

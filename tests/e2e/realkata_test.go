@@ -56,6 +56,20 @@ func proveKata(t *testing.T, j *job, file string) {
 	j.requireNoWebhook(t)
 }
 
+// keepBestEffortPod takes away the pod of runc's that hides whether a BestEffort VM has the controllers that the kubelet wants.
+func keepBestEffortPod(t *testing.T, j *job) {
+	j.kubectl(t, "-n kube-system set resources daemonset kube-proxy --requests memory=10Mi")
+	j.kubectl(t, "-n kube-system rollout status daemonset kube-proxy --timeout 10m")
+	require.NotContains(t, j.kubectl(t, "get pods -A --field-selector spec.nodeName="+emulatedNode+",status.phase=Running -o jsonpath={..qosClass}"), "BestEffort")
+	j.kubectl(t, `run best-effort --image $KUD_TEST_IMAGE --restart Never --overrides '{"spec": {"runtimeClassName": "kata-qemu"}}' -- sleep 9999`)
+	j.kubectl(t, "wait pod/best-effort --for condition=Ready --timeout 10m")
+	// The kubelet looks at a pod's cgroup whenever it syncs the pod.
+	j.kubectl(t, "annotate pod best-effort synced=again")
+	require.Equal(t, "alive", j.kubectl(t, "exec best-effort -- sh -c 'sleep 20; echo alive'"))
+	require.NotContains(t, j.kubectl(t, "get events --field-selector involvedObject.name=best-effort"), "Killing")
+	j.kubectl(t, "delete pod best-effort --grace-period 1")
+}
+
 func requireKataModules(t *testing.T, j *job) {
 	require.Equal(t, "kvm_amd vhost_net vhost_vsock", j.on(t, emulatedNode, "grep -Eo '^(kvm_amd|vhost_net|vhost_vsock) ' /proc/modules | sort | xargs"))
 }
@@ -95,5 +109,6 @@ func TestRealKata(t *testing.T) {
 			requireKataModules(t, j)
 			require.Empty(t, j.apply("-f", file).worked())
 		}},
+		{"a BestEffort pod", func(t *testing.T) { keepBestEffortPod(t, j) }},
 	}.tell(j)
 }

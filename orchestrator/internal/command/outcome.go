@@ -74,7 +74,7 @@ func (r *run) outcome(err error) event.Event {
 			ended.Failure = failed.Failure
 		}
 	case r.Goal != plan.Backup && r.Goal != plan.Reset:
-		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", r.Config.Name, 
+		ended.Message = fmt.Sprintf("To use cluster %s: export KUBECONFIG=%s", r.Config.Name,
 			shellescape.Quote(cmp.Or(r.Config.Kubeconfig, r.Folder.Kubeconfig())))
 		if r.api.Tunnelled() {
 			ended.Message += "\nkud's SSH tunnel ends with this run: from here, kubectl needs a route of its own to the API server."

@@ -37,7 +37,9 @@ type Installation struct {
 	UserValues map[string]any
 	// NeedsDaemonSet overrules the chart's choice of mode in a first installation.
 	NeedsDaemonSet bool
-	Limit          time.Duration
+	// SystemdDriver is set when the kubelets are known to have that cgroup driver.
+	SystemdDriver bool
+	Limit         time.Duration
 }
 
 // Install installs the chart, and waits until the nodes can run Kata. It returns their names.

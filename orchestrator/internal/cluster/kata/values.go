@@ -20,7 +20,11 @@ func (in Installation) prepare(release *helm.Release) (*helm.Chart, map[string]a
 	if err != nil {
 		return nil, nil, err
 	}
-	return chart, in.values(chart, installed, last), nil
+	values := in.values(chart, installed, last)
+	if in.SystemdDriver {
+		values, err = confineVMs(values, last, in.Shims)
+	}
+	return chart, values, err
 }
 
 func (in Installation) values(chart, installed *helm.Chart, last map[string]any) map[string]any {

@@ -119,7 +119,16 @@ func (r *Release) Objects() ([]manifest.Object, error) {
 	if r.last == nil {
 		return nil, nil
 	}
-	return manifest.ParseRendered("the release "+r.name, strings.NewReader(r.last.Manifest))
+	objects, err := manifest.ParseRendered("the release "+r.name, strings.NewReader(r.last.Manifest))
+	// Helm stores what the chart says of this label, but sends its own name.
+	const managedBy = "app.kubernetes.io/managed-by"
+	for _, object := range objects {
+		metadata, _ := object.Content["metadata"].(map[string]any)
+		if labels, _ := metadata["labels"].(map[string]any); labels[managedBy] != nil {
+			labels[managedBy] = "Helm"
+		}
+	}
+	return objects, err
 }
 
 // Uninstall removes the release, if it is there.

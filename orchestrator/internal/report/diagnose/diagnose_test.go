@@ -39,6 +39,7 @@ var failures = map[string]string{
 	viaSSH + "Shared connection to 192.0.2.1 closed.":                                              "host is down",
 	"Missing sudo password": "--ask-become-pass",
 	"MODULE FAILURE\nsudo: a password is required\nShared connection to 192.0.2.1 closed.":      "--ask-become-pass",
+	"Timeout (12s) waiting for privilege escalation prompt: ":                                   "did not answer in time",
 	"non-zero return code\n/bin/sh: 1: sudo: not found\nShared connection to 192.0.2.1 closed.": "cannot become root",
 
 	"kubernetes/preinstall : Stop if ip var does not match local ips\nIPv4: '['10.0.2.15']' and IPv6: '[]' do not contain '203.0.113.7'": "ansible_host",

@@ -18,8 +18,10 @@ var loginSymptoms = []symptom{
 	{`Permission denied \((publickey|password|keyboard|gssapi|hostbased)|Invalid/incorrect password|Too many authentication failures`, "The host refuses the login.", "Check ansible_user and the key, or give --user and --private-key. A key with a passphrase must be in ssh-agent."},
 	{`Could not resolve hostname`, "The host's name does not resolve here.", "Give it an ansible_host in the inventory."},
 	{`sudo password|sudo: a password is required`, "sudo wants a password.", "Give the right one with --ask-become-pass or --become-password-file."},
-	{`sudo: (command )?not found|not in the sudoers|not allowed to (run|execute)|waiting for privilege escalation`, "The user cannot become root.",
+	{`sudo: (command )?not found|not in the sudoers|not allowed to (run|execute)`, "The user cannot become root.",
 		"Install sudo and allow the user all commands, or log in as root."},
+	{`waiting for privilege escalation`, "sudo did not answer in time.",
+		"Check the host's load, and that it resolves its own name. For a slow host, raise ansible_timeout from 10 seconds."},
 	// Not ssh's "Shared connection closed" or mux_client alone: it prints those after commands that ran, too.
 	{`Failed to connect to the host via ssh|Data could not be sent to remote host|ssh: connect to host|Timeout, server \S+ not responding|timed out during banner|kex_exchange_identification` +
 		`|Mitogen was disconnected|Channel was disconnected|Context has disconnected|EOF on stream`,

@@ -5,6 +5,8 @@ apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:
   name: kata-{{ $name }}
+  # As in the real chart. Helm overwrites it, which is no drift.
+  labels: {app.kubernetes.io/managed-by: kata-deploy}
 handler: runc
 overhead:
   podFixed:
