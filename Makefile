@@ -8,12 +8,18 @@ ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
 NFPM_VERSION := v2.48.0
 NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
+# Its cache holds absolute paths, so two checkouts cannot share one.
+LINT_CACHE := $(TOOLS)/golangci-cache-$(firstword $(shell pwd | cksum))
 LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
 SCRIPTS = .ci/run $(shell find examples orchestrator packaging playbooks tests -name '*.sh')
 # On cgroup v2, the lab needs a cgroup to itself.
 SCOPE := $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),systemd-run --quiet --scope --property=Delegate=yes)
-RUN ?= .
+# The scenarios of make e2e. docs/contributing.md has their times.
+SET ?= full
+full := .
+quick := ^(TestRealKubespray|TestCalico)$$
+SCENARIOS = $(or $(value RUN),$($(SET)),$(error SET is "$(SET)": set it to quick or full))
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: build dist reference lab test race lint e2e bench demo demo-down clean
@@ -43,7 +49,7 @@ race:
 
 e2e: build
 	go test -c -tags lab -o bin/e2e.test ./tests/e2e
-	cd tests/e2e && $(SUDO) $(SCOPE) ../../bin/e2e.test -test.v -test.timeout=0 -test.run='$(value RUN)'
+	cd tests/e2e && $(SUDO) $(SCOPE) ../../bin/e2e.test -test.v -test.timeout=0 -test.run='$(SCENARIOS)'
 
 bench: build
 	go build -o bin/bench ./tests/bench/install
@@ -57,7 +63,7 @@ demo-down: lab
 
 lint: $(GOLANGCI) $(ACTIONLINT) $(LINTERS)/done
 	go vet ./...
-	$(GOLANGCI) run
+	GOLANGCI_LINT_CACHE=$(LINT_CACHE) $(GOLANGCI) run
 	shellcheck --external-sources $(SCRIPTS)
 	$(ACTIONLINT) .github/workflows/*.yml examples/ci/*github.yml
 	$(LINTERS)/bin/ruff check playbooks tests

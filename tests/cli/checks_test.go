@@ -59,13 +59,16 @@ func TestEveryFaultComesWithItsLineAndCanBeWaived(t *testing.T) {
 
 func TestTheLabsInventoryIsClean(t *testing.T) {
 	folder := newRoot(t)
-	type node struct{ Name, Address string }
+	type node struct {
+		Name, Address string
+		Emulated      bool
+	}
 	files := map[string]any{}
 	for _, name := range strings.Fields("kubeadm kubelet kubectl containerd nerdctl runc etcd cni crictl") {
 		files[name] = map[string]string{"Path": name, "SHA256": "aa"}
 	}
 	data := map[string]any{
-		"Nodes": []node{{"node1", "192.0.2.11"}, {"node2", "192.0.2.12"}}, "Bastion": node{"bastion", "192.0.2.2"}, "SSHKey": "key",
+		"Nodes": []node{{"node1", "192.0.2.11", false}, {"node2", "192.0.2.12", true}}, "Bastion": node{"bastion", "192.0.2.2", false}, "SSHKey": "key",
 		"Controller": "192.0.2.1", "Mirror": "192.0.2.1:8080", "Registry": "192.0.2.1:5000",
 		"PodSubnet": "10.233.64.0/18", "ServiceSubnet": "10.233.0.0/18", "KubeVersion": "1.34.3", "Files": files,
 	}
