@@ -66,7 +66,8 @@ create() {
 await() {
     local deadline=$((SECONDS + 300)) said
     until said=$(kubectl --namespace "$namespace" wait "$1" --for="$2" --timeout=10s 2>&1); do
-        if [[ $said != *"timed out"* ]] || ((SECONDS >= deadline)) ||
+        sleep 1
+        if [[ $said == *"(NotFound)"* ]] || ((SECONDS >= deadline)) ||
             [[ $(kubectl --namespace "$namespace" get "$1" --output 'jsonpath={.status.phase}') == Failed ]]; then
             echo "$said"
             kubectl --namespace "$namespace" describe "$1" || true

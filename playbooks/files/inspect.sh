@@ -89,7 +89,7 @@ if grep -qs '^vmw_vsock_vmci_transport ' /proc/modules; then fact has vmci; fi
 # A device in /dev proves nothing: systemd makes it at boot, for a module that may be gone by now.
 for module in vhost_vsock vhost_net; do
     device=$(echo "$module" | tr _ -)
-    if { [ -e "/dev/$device" ] && grep -qsw "$device" /proc/misc; } || modprobe -n "$module" >/dev/null 2>&1; then fact has "$module"; fi
+    if { [ -e "/dev/$device" ] && grep -qsw "$device" /proc/misc; } || can_load "$module"; then fact has "$module"; fi
 done
 grep -qsw overlay /proc/filesystems || modprobe -n overlay >/dev/null 2>&1 || fact no-module overlay
 [ -d /proc/sys/net/bridge ] || modprobe -n br_netfilter >/dev/null 2>&1 || fact no-module br_netfilter

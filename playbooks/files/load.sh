@@ -1,12 +1,14 @@
 #!/bin/sh
 # Loads the kernel modules that Kata needs, now and on each boot. It follows modules.sh.
-# shellcheck disable=SC2154 # modules.sh sets it
+# shellcheck disable=SC2154 # modules.sh sets them
 set -eu
 loaded=
+rm -f "$refused_modules_file"
 for module in $(kata_modules); do
     if said=$(modprobe "$module" 2>&1); then
         loaded="$loaded $module"
     else
+        echo "$module" >>"$refused_modules_file"
         echo "kud:refused=$module: $said"
     fi
 done

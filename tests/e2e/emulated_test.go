@@ -74,6 +74,8 @@ func TestEmulatedNode(t *testing.T) {
 				t.Skip(needsKata)
 			}
 			require.Empty(t, j.kubectl(t, "-n kube-system get daemonset kata-deploy --ignore-not-found"))
+			j.kubectl(t, "label node "+emulatedNode+" katacontainers.io/kata-runtime-")
+			j.kud(0, "apply", "-f", file).requireSaid("the chart's jobs have missed the node " + emulatedNode)
 			proveKata(t, j, file)
 			keepBestEffortPod(t, j)
 		}},

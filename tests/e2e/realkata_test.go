@@ -74,6 +74,18 @@ func requireKataModules(t *testing.T, j *job) {
 	require.Equal(t, "kvm_amd vhost_net vhost_vsock", j.on(t, emulatedNode, "grep -Eo '^(kvm_amd|vhost_net|vhost_vsock) ' /proc/modules | sort | xargs"))
 }
 
+// mendModules has one that will not load at first.
+func mendModules(t *testing.T, j *job, file string) {
+	j.on(t, emulatedNode, "modprobe --remove vhost_net; echo 'install vhost_net /bin/false' >/etc/modprobe.d/refuse.conf")
+	j.kud(3, "diff", "-f", file).requireSaid("node2 does not keep vhost_net loaded for Kata")
+	j.kud(0, "apply", "-f", file, "--yes=false").requireSaid("node2 cannot load vhost_net")
+	require.Empty(t, j.apply("-f", file).worked())
+
+	j.on(t, emulatedNode, "rm /etc/modprobe.d/refuse.conf")
+	j.kud(0, "apply", "-f", file, "--only", "preconfigure")
+	requireKataModules(t, j)
+}
+
 // TestRealKata starts VMs inside the emulated node, with the real chart, installer, shim and agent.
 func TestRealKata(t *testing.T) {
 	if os.Getenv("KATA_ARTIFACTS") == "" {
@@ -103,12 +115,7 @@ func TestRealKata(t *testing.T) {
 			j.kubectl(t, "-n kube-system rollout status daemonset kata-deploy --timeout 15m")
 			proveKata(t, j, file)
 		}},
-		{"modules that were unloaded", func(t *testing.T) {
-			j.on(t, emulatedNode, "modprobe --remove vhost_net")
-			j.kud(0, "apply", "-f", file).requireSaid("node2 does not keep vhost_net loaded for Kata")
-			requireKataModules(t, j)
-			require.Empty(t, j.apply("-f", file).worked())
-		}},
+		{"modules", func(t *testing.T) { mendModules(t, j, file) }},
 		{"a BestEffort pod", func(t *testing.T) { keepBestEffortPod(t, j) }},
 	}.tell(j)
 }

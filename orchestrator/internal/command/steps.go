@@ -60,7 +60,7 @@ var works = map[string]func(*binder, plan.Step) engine.Work{
 	plan.Preconfigure: func(b *binder, _ plan.Step) engine.Work {
 		step := preconfigure.Step{Nodes: b.nodes, Members: b.hosts().Members(), InstallerDefaults: b.plan.Record.InstallerDefaults}
 		if b.plan.Kata != nil {
-			step.KataHosts = b.Inventory.Names(inventory.Worker)
+			step.KataHosts = b.plan.Change.Within(b.Inventory.Names(inventory.Worker))
 		}
 		return step.Work()
 	},

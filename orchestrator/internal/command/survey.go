@@ -64,10 +64,12 @@ func (b *binder) masker() diff.Masker {
 	})}
 }
 
-// previewSteps adds what the steps after kubespray would change. For one that has never run, that takes a fetch, which only a diff waits for.
+// previewSteps adds what the steps besides kubespray would change. For one that has never run, that takes a fetch, which only a diff waits for.
 func (b *binder) previewSteps(ctx context.Context) {
 	for _, step := range b.plan.Steps {
-		if step.Decision != plan.Run || !plan.SpecOf(step.Name).Installs {
+		// Preparing a host that joins is part of its installation.
+		prepares := step.Name == plan.Preconfigure && step.Why == b.plan.Live.Unprepared && b.plan.Live.Unjoined == ""
+		if step.Decision != plan.Run || !plan.SpecOf(step.Name).Installs && !prepares {
 			continue
 		}
 		changes := diff.Changes{{Kind: diff.Task, Target: step.Name, Cause: diff.Config, Note: step.Why + ": " + step.Description}}

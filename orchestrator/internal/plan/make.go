@@ -24,7 +24,7 @@ func Make(in Input) *Plan {
 		fill = planExternal
 	}
 	d := fill(&in, plan)
-	plan.Kata, plan.WebhookClass, plan.KataNeedsDaemonSet = d.kata.Source, d.kata.Class, kataNeedsDaemonSet(&in)
+	plan.Kata, plan.WebhookClass = d.kata.Source, d.kata.Class
 	plan.Variables = append(plan.Variables, d.set.Shown()...)
 	listSteps(d)
 	plan.Settings = append(plan.Settings, listSettings(&in, d.existing, plan.Kata)...)

@@ -76,17 +76,6 @@ func wantedCluster(in *Input, existing input.Existing, set *vars.Set, runtime st
 	return cluster
 }
 
-// kataNeedsDaemonSet reports whether kata-deploy's jobs will not do: they miss a node that joins without kud, and fail on one that can start no VM.
-func kataNeedsDaemonSet(in *Input) bool {
-	if in.IsExternal() || in.Observed == nil || len(input.WorkerSetNames(in.Config.Terraform)) > 0 {
-		return true
-	}
-	return slices.ContainsFunc(in.Inventory.Names(inventory.Worker), func(name string) bool {
-		facts := in.Observed.Machines[name]
-		return facts == nil || !facts.CanRunKata()
-	})
-}
-
 func compareWithNodes(in *Input, existing input.Existing, set *vars.Set, wanted *nodes.Cluster) (live Live) {
 	runtime := wanted.Runtime
 	if !in.Observed.Complete() {

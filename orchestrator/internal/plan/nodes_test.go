@@ -74,15 +74,6 @@ func TestKatasModulesAreLoadedOnlyForKata(t *testing.T) {
 	require.Empty(t, Make(in).Live.Unprepared)
 }
 
-func TestAWorkerThatCanStartNoVMNeedsKatasDaemonSet(t *testing.T) {
-	fit := append([]string{"has=/dev/kvm", "has=vhost_vsock", "has=vhost_net"}, bareMachine...)
-	require.False(t, planWith(seen(fit, "")).KataNeedsDaemonSet)
-	for _, lacking := range fit[:3] {
-		require.True(t, planWith(seen(fit, lacking)).KataNeedsDaemonSet, lacking)
-	}
-	require.True(t, planWith(nil).KataNeedsDaemonSet)
-}
-
 func TestASilentNodeIsUnknownNotAbsent(t *testing.T) {
 	silent := &Observed{}
 	silent.Silent.Refuse("ssh", "n1: no route", "Check it.")

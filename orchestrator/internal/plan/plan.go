@@ -73,8 +73,6 @@ type Plan struct {
 
 	// Kata is nil when the run leaves Kata alone.
 	Kata *state.Kata `json:"-"`
-	// KataNeedsDaemonSet is set when a first installation cannot take the chart's own choice of mode.
-	KataNeedsDaemonSet bool `json:"-"`
 	// WebhookClass is the RuntimeClass that the webhook gives to pods.
 	WebhookClass string `json:"-"`
 	// NoClusterDNS is set when the cluster is not meant to have any.

@@ -16,10 +16,12 @@ var goShims = []string{"qemu", "clh"}
 
 // confineVMs puts each VM into its pod's cgroup, unless the values say otherwise. Under systemd, the cgroup of a BestEffort
 // pod would else lack the cpuset controller, and the kubelet would kill the pod, unless a pod of runc's happened to share its slice.
-// A release that is installed without that stays so.
-func confineVMs(values, last map[string]any, shims []string) (map[string]any, error) {
+// A shim that is installed stays as it is.
+func confineVMs(values, last map[string]any, shims []string, systemd bool) (map[string]any, error) {
 	for _, shim := range shims {
-		if before, _ := dropIn(last, shim); !slices.Contains(goShims, shim) || last != nil && runtimeOf(before)[confinedKey] != true {
+		before, _ := dropIn(last, shim)
+		wanted := runtimeOf(before)[confinedKey] == true || systemd && valuesOf(last, shim) == nil
+		if !wanted || !slices.Contains(goShims, shim) {
 			continue
 		}
 		settings, err := dropIn(values, shim)
@@ -38,10 +40,14 @@ func confineVMs(values, last map[string]any, shims []string) (map[string]any, er
 	return values, nil
 }
 
-func dropIn(values map[string]any, shim string) (settings map[string]any, err error) {
+func valuesOf(values map[string]any, shim string) map[string]any {
 	shims, _ := values["shims"].(map[string]any)
 	own, _ := shims[shim].(map[string]any)
-	text, _ := own["dropIn"].(string)
+	return own
+}
+
+func dropIn(values map[string]any, shim string) (settings map[string]any, err error) {
+	text, _ := valuesOf(values, shim)["dropIn"].(string)
 	err = toml.Unmarshal([]byte(text), &settings)
 	return settings, err
 }

@@ -35,8 +35,6 @@ type Installation struct {
 	KeepShims bool
 	// UserValues are laid over kud's. When nil, the release keeps those that it has.
 	UserValues map[string]any
-	// NeedsDaemonSet overrules the chart's choice of mode in a first installation.
-	NeedsDaemonSet bool
 	// SystemdDriver is set when the kubelets are known to have that cgroup driver.
 	SystemdDriver bool
 	Limit         time.Duration

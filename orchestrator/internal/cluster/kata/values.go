@@ -20,24 +20,11 @@ func (in Installation) prepare(release *helm.Release) (*helm.Chart, map[string]a
 	if err != nil {
 		return nil, nil, err
 	}
-	values := in.values(chart, installed, last)
-	if in.SystemdDriver {
-		values, err = confineVMs(values, last, in.Shims)
-	}
+	values, err := in.values(installed, last)
 	return chart, values, err
 }
 
-func (in Installation) values(chart, installed *helm.Chart, last map[string]any) map[string]any {
-	own := ownValues(in.Shims)
-	// It is always spelled out: the chart's default differs between versions, and a release cannot switch.
-	switch {
-	case installed != nil:
-		own[modeKey] = mode(installed, last)
-	case in.NeedsDaemonSet:
-		own[modeKey] = daemonSetMode
-	default:
-		own[modeKey] = mode(chart, nil)
-	}
+func (in Installation) values(installed *helm.Chart, last map[string]any) (map[string]any, error) {
 	kept := maps.Clone(last)
 	maps.DeleteFunc(kept, func(key string, _ any) bool {
 		if key == "shims" || key == "defaultShim" {
@@ -45,7 +32,16 @@ func (in Installation) values(chart, installed *helm.Chart, last map[string]any)
 		}
 		return in.UserValues != nil
 	})
-	return helm.Merge(helm.Merge(own, kept), in.UserValues)
+	values := helm.Merge(helm.Merge(ownValues(in.Shims), kept), in.UserValues)
+	if installed != nil {
+		had := mode(installed, last)
+		if asked, given := in.UserValues[modeKey]; given && asked != had {
+			return nil, fmt.Errorf("the release has %s: %s, and cannot switch to %v\n"+
+				"Take that key out of Kata's values. Or stop the Kata pods, run `helm uninstall -n %s %s`, and apply again", modeKey, had, asked, namespace, releaseName)
+		}
+		values[modeKey] = had
+	}
+	return confineVMs(values, last, in.Shims, in.SystemdDriver)
 }
 
 func mode(chart *helm.Chart, values map[string]any) string {
@@ -62,6 +58,8 @@ func ownValues(shims []string) map[string]any {
 	// The default must be an enabled shim, and qemu runs on every architecture.
 	preferred := shims[max(0, slices.IndexFunc(shims, func(shim string) bool { return shim == "qemu" || shim == "qemu-runtime-rs" }))]
 	return map[string]any{
+		// The chart's jobs miss a node that joins later, fail on one without KVM, and need an image that older bundles lack.
+		modeKey:       daemonSetMode,
 		"shims":       enabled,
 		"defaultShim": map[string]any{"amd64": preferred, "arm64": preferred, "s390x": preferred, "ppc64le": preferred},
 		// Only confidential shims need a snapshotter of their own.

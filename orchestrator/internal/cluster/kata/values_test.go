@@ -12,22 +12,21 @@ func TestAReleaseKeepsItsMode(t *testing.T) {
 	type values = map[string]any
 	jobs, daemonSets, modeless := &helm.Chart{Values: values{modeKey: "job"}}, &helm.Chart{Values: values{modeKey: "daemonset"}}, &helm.Chart{}
 	for name, c := range map[string]struct {
-		in               Installation
-		chart, installed *helm.Chart
-		last             values
-		want             string
+		installed  *helm.Chart
+		last, user values
+		want       string
 	}{
-		"a first installation takes the chart's": {chart: jobs, want: "job"},
-		"unless the nodes need the DaemonSet":    {in: Installation{NeedsDaemonSet: true}, chart: jobs, want: "daemonset"},
-		"the user has the last word":             {in: Installation{NeedsDaemonSet: true, UserValues: values{modeKey: "job"}}, chart: daemonSets, want: "job"},
-		"a newer chart has another default":      {chart: jobs, installed: daemonSets, want: "daemonset"},
-		"the old chart had no modes":             {chart: jobs, installed: modeless, want: "daemonset"},
-		"new values do not name it": {
-			in: Installation{NeedsDaemonSet: true, UserValues: values{}}, chart: daemonSets, installed: daemonSets, last: values{modeKey: "job"}, want: "job",
-		},
-		"the release's kud forced it": {in: Installation{UserValues: values{}}, chart: jobs, installed: jobs, last: values{modeKey: "daemonset"}, want: "daemonset"},
+		"a first installation":             {want: "daemonset"},
+		"the user chooses":                 {user: values{modeKey: "job"}, want: "job"},
+		"new values do not name it":        {daemonSets, values{modeKey: "job"}, values{}, "job"},
+		"kud's own stays":                  {jobs, values{modeKey: "daemonset"}, values{}, "daemonset"},
+		"Helm alone took the chart's":      {installed: jobs, want: "job"},
+		"the installed chart has no modes": {installed: modeless, want: "daemonset"},
 	} {
-		c.in.Shims = []string{"qemu"}
-		require.Equal(t, c.want, c.in.values(c.chart, c.installed, c.last)[modeKey], name)
+		all, err := Installation{Shims: []string{"qemu"}, UserValues: c.user}.values(c.installed, c.last)
+		require.NoError(t, err, name)
+		require.Equal(t, c.want, all[modeKey], name)
 	}
+	_, err := Installation{Shims: []string{"qemu"}, UserValues: values{modeKey: "job"}}.values(daemonSets, nil)
+	require.ErrorContains(t, err, "the release has deploymentMode: daemonset, and cannot switch to job")
 }

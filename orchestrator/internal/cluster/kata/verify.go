@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,8 +29,8 @@ func Verify(ctx context.Context, client *kube.Client, shims []string) (fault str
 			return "", err
 		}
 	}
-	if mode(release.Last()) != daemonSetMode {
-		if fault, err := findLateNode(ctx, client, release.DeployedAt()); fault != "" || err != nil {
+	if chart, values := release.Last(); mode(chart, values) != daemonSetMode {
+		if fault, err := findMissedNode(ctx, client, helm.Merge(chart.Values, values)); fault != "" || err != nil {
 			return fault, err
 		}
 	}
@@ -41,18 +40,4 @@ func Verify(ctx context.Context, client *kube.Client, shims []string) (fault str
 		return "", unready
 	}
 	return unready.Error(), nil
-}
-
-// findLateNode looks for a node that the chart's jobs have missed: they run only when Helm does.
-func findLateNode(ctx context.Context, client *kube.Client, installed time.Time) (fault string, err error) {
-	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "!" + readyLabel})
-	if err != nil {
-		return "", err
-	}
-	for _, node := range nodes.Items {
-		if node.CreationTimestamp.After(installed) {
-			return "the node " + node.Name + " has joined since Kata was installed", nil
-		}
-	}
-	return "", nil
 }

@@ -63,9 +63,6 @@ func (r *Release) Deployed() bool {
 	return r.last != nil && r.last.Info.Status == common.StatusDeployed
 }
 
-// DeployedAt returns when a release that exists was last installed or upgraded.
-func (r *Release) DeployedAt() time.Time { return r.last.Info.LastDeployed }
-
 // Apply installs or upgrades the release. It waits for hooks only: the caller
 // knows best what ready means.
 func (r *Release) Apply(ctx context.Context, loaded *Chart, values map[string]any, limit time.Duration) error {

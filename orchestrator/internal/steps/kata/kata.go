@@ -25,13 +25,13 @@ import (
 // Steps is all that they need.
 type Steps struct {
 	// Source is what to install, and Recorded what the last run had.
-	Source, Recorded              *state.Kata
-	Asked                         config.Kata
-	NeedsDaemonSet, SystemdDriver bool
-	Mirror                        config.Mirror
-	Cache                         string
-	API                           cluster.Connector
-	Objects                       *cluster.Objects
+	Source, Recorded *state.Kata
+	Asked            config.Kata
+	SystemdDriver    bool
+	Mirror           config.Mirror
+	Cache            string
+	API              cluster.Connector
+	Objects          *cluster.Objects
 
 	chart *helm.Chart
 }
@@ -95,8 +95,7 @@ func (s *Steps) chooseChart(ctx context.Context, installed *helm.Chart) (_ *helm
 func (s *Steps) installation(ctx context.Context) (installation kata.Installation, err error) {
 	installation = kata.Installation{
 		Chart: func(installed *helm.Chart) (*helm.Chart, error) { return s.chooseChart(ctx, installed) },
-		Shims: s.Source.Shims, KeepShims: len(s.Asked.Shims) == 0, Limit: s.Asked.Timeout,
-		NeedsDaemonSet: s.NeedsDaemonSet, SystemdDriver: s.SystemdDriver,
+		Shims: s.Source.Shims, KeepShims: len(s.Asked.Shims) == 0, Limit: s.Asked.Timeout, SystemdDriver: s.SystemdDriver,
 	}
 	if file := s.Source.ValuesFile; file != "" {
 		installation.UserValues, err = helm.ReadValues(file)

@@ -73,15 +73,6 @@ func (f *Facts) LacksPythonLink() bool {
 // UnloadedModules returns the kernel modules for Kata that the machine has, but not loaded, or not for its next boot.
 func (f *Facts) UnloadedModules() []string { return f.values["unloaded"] }
 
-func (f *Facts) missingModules() []string {
-	return slices.DeleteFunc([]string{"vhost_vsock", "vhost_net"}, f.Has)
-}
-
-// CanRunKata reports whether the machine has all that a Kata VM needs.
-func (f *Facts) CanRunKata() bool {
-	return f.Has("/dev/kvm") && len(f.missingModules()) == 0 && !f.Has("vmci")
-}
-
 // The outcomes of a connection that show the way to be free.
 const (
 	open    = "open"

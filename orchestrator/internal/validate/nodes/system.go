@@ -165,7 +165,7 @@ func (v *verdict) virtualization(m member) {
 		v.add(m, advisory, "kvm", "there is no /dev/kvm, so no Kata pod can start",
 			"Turn on (nested) virtualization, or give --kata=false.")
 	}
-	if missing := m.missingModules(); len(missing) > 0 {
+	if missing := slices.DeleteFunc([]string{"vhost_vsock", "vhost_net"}, m.Has); len(missing) > 0 {
 		v.add(m, advisory, "vsock", "the kernel lacks "+strings.Join(missing, " and ")+", which Kata needs",
 			"Install the kernel's extra modules, or give --kata=false.")
 	} else if m.Has("vmci") {
