@@ -8,8 +8,6 @@ ACTIONLINT_VERSION := v1.7.12
 ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
 NFPM_VERSION := v2.48.0
 NFPM := $(TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
-# Its cache holds absolute paths, so two checkouts cannot share one.
-LINT_CACHE := $(TOOLS)/golangci-cache-$(firstword $(shell pwd | cksum))
 LINTERS := $(TOOLS)/linters-$(firstword $(shell cksum tests/lint-requirements.txt))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env env "PATH=$$PATH")
 SCRIPTS = .ci/run $(shell find examples orchestrator packaging playbooks tests -name '*.sh')
@@ -63,7 +61,7 @@ demo-down: lab
 
 lint: $(GOLANGCI) $(ACTIONLINT) $(LINTERS)/done
 	go vet ./...
-	GOLANGCI_LINT_CACHE=$(LINT_CACHE) $(GOLANGCI) run
+	$(GOLANGCI) run
 	shellcheck --external-sources $(SCRIPTS)
 	$(ACTIONLINT) .github/workflows/*.yml examples/ci/*github.yml
 	$(LINTERS)/bin/ruff check playbooks tests
