@@ -19,11 +19,11 @@ const denyAll = `apply -f - <<'EOF'
 {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny-all}, spec: {podSelector: {}}}
 EOF`
 
-// useCalico takes back what lab.yml says of the network plugin and of DNS, so that kubespray's defaults hold.
+// useCalico takes back what lab.yml says of the network plugin and of the autoscaler, so that kubespray's defaults hold.
 func useCalico(t *testing.T, j *job, folder string) {
 	registry, err := j.PushLayouts(t.Context(), filepath.Join(folder, "images"))
 	require.NoError(t, err)
-	variables := regexp.MustCompile(`(?m)^(kube_network_plugin|enable_nodelocaldns|enable_dns_autoscaler):.*\n`).
+	variables := regexp.MustCompile(`(?m)^(kube_network_plugin|enable_dns_autoscaler):.*\n`).
 		ReplaceAllString(j.read(j.path("group_vars", "all", "lab.yml")), "")
 	variables += "quay_image_repo: " + registry + "\n"
 	for _, name := range []string{"calicoctl", "calico_crds"} {
@@ -35,7 +35,8 @@ func useCalico(t *testing.T, j *job, folder string) {
 	j.write(j.path("group_vars", "all", "lab.yml"), variables)
 }
 
-// TestCalico has kubespray's default network: Calico over VXLAN, node-local DNS, and the autoscaler of CoreDNS.
+// TestCalico has kubespray's default network: Calico over VXLAN, and the autoscaler of CoreDNS.
+// Node-local DNS stays off: kubespray loads a kernel module for it, which a node in namespaces cannot.
 func TestCalico(t *testing.T) {
 	folder := os.Getenv("CALICO_ARTIFACTS")
 	if folder == "" {
@@ -53,12 +54,11 @@ func TestCalico(t *testing.T) {
 			require.Empty(t, j.apply("-f", file, "--yes=false").worked())
 			require.Empty(t, j.diff(0, "-f", file))
 		}},
-		{"node-local DNS and a policy", func(t *testing.T) {
+		{"a policy", func(t *testing.T) {
 			for pod, node := range map[string]string{"client": "node1", "server": "node2"} {
 				j.kubectl(t, "run "+pod+` --image $KUD_TEST_IMAGE --overrides '{"spec": {"nodeName": "`+node+`"}}' --port 8080 --expose -- httpd -f -p 8080 -h /etc`)
 			}
 			j.kubectl(t, "wait pods --all --for condition=Ready --timeout 2m")
-			require.Contains(t, j.kubectl(t, inPod+"cat /etc/resolv.conf"), "nameserver 169.254.25.10")
 			reaches := func() bool {
 				return j.kubectl(t, inPod+"wget -q -T 2 -O - http://server:8080/hostname || true") == "server"
 			}
@@ -69,11 +69,11 @@ func TestCalico(t *testing.T) {
 			eventually(t, "the policy to go", reaches)
 		}},
 		{"a change", func(t *testing.T) {
-			j.write(j.path("group_vars", "k8s_cluster.yml"), "calico_node_memory_limit: 555M\nnodelocaldns_memory_limit: 222Mi\n")
-			require.Equal(t, []string{"calico-node", "nodelocaldns"}, j.diff(3, "-f", file).restarts())
+			j.write(j.path("group_vars", "k8s_cluster.yml"), "calico_node_memory_limit: 555M\n")
+			require.Equal(t, []string{"calico-node"}, j.diff(3, "-f", file).restarts())
 			j.kud(0, "apply", "-f", file)
-			require.Equal(t, "555M 555M 222Mi 222Mi", j.kubectl(t,
-				"-n kube-system get pods -l 'k8s-app in (calico-node, node-local-dns)' -o 'jsonpath={.items[*].spec.containers[0].resources.limits.memory}'"))
+			require.Equal(t, "555M 555M", j.kubectl(t,
+				"-n kube-system get pods -l k8s-app=calico-node -o 'jsonpath={.items[*].spec.containers[0].resources.limits.memory}'"))
 			require.Empty(t, j.diff(0, "-f", file))
 		}},
 		{"kubespray's own tests", func(t *testing.T) { runKubespraysTests(t, j) }},

@@ -27,7 +27,7 @@ func runKubespraysTests(t *testing.T, j *job) {
 	require.NoError(t, err)
 	scratch := t.TempDir()
 	cmd := j.Command(t.Context(), ansibleOf(t, j), "--become", "-i", j.path("hosts.ini"), "-e", "checkout="+j.kubespray, playbook)
-	cmd.Env = append(cmd.Env, "HOME="+scratch, "CI_PROJECT_DIR="+scratch, "ANSIBLE_HOST_KEY_CHECKING=false", "ANSIBLE_PIPELINING=true",
+	cmd.Env = append(cmd.Env, "HOME="+scratch, "CI_PROJECT_DIR="+scratch, "ANSIBLE_HOST_KEY_CHECKING=false", "ANSIBLE_PIPELINING=true", "ANSIBLE_DEPRECATION_WARNINGS=false",
 		"ANSIBLE_SSH_ARGS=-o UserKnownHostsFile=/dev/null",
 		"ANSIBLE_ROLES_PATH="+filepath.Join(j.kubespray, "roles")+string(os.PathListSeparator)+filepath.Join(j.kubespray, "tests/testcases/roles"))
 	out, err := cmd.CombinedOutput()

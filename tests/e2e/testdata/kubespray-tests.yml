@@ -1,14 +1,15 @@
 ---
 # The cases of kubespray's tests/testcases/tests.yml that need no download, on the hosts that it gives them.
-- name: Define kubespray's groups
-  ansible.builtin.import_playbook: "{{ checkout }}/playbooks/boilerplate.yml"
-
 - name: Run kubespray's own tests
   hosts: k8s_cluster
   vars:
     cases: "{{ checkout }}/tests/testcases"
-  roles: [kubespray_defaults]
   tasks:
+    - name: Read kubespray's defaults
+      ansible.builtin.include_role:
+        name: kubespray_defaults
+        public: true
+
     - name: Test the API servers
       ansible.builtin.include_tasks: "{{ cases }}/010_check-apiserver.yml"
       when: "'kube_control_plane' in group_names"
