@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"regexp"
 	"slices"
 
 	"sigs.k8s.io/yaml"
@@ -33,13 +34,16 @@ func Images(objects []Object) (images []string) {
 	return slices.Compact(slices.Sorted(slices.Values(images)))
 }
 
+var placeholder = regexp.MustCompile(`image"?:.*(\{\{|\$)`)
+
 // templates returns what a ConfigMap holds for a program to create.
 func templates(object Object) (held []any) {
 	files, _ := object.Content["data"].(map[string]any)
 	for name, content := range files {
 		if text, _ := content.(string); object.Kind == "ConfigMap" && IsFileName(name) {
 			var template any
-			if yaml.Unmarshal([]byte(text), &template) == nil {
+			// With a placeholder, only the program knows the image.
+			if !placeholder.MatchString(text) && yaml.Unmarshal([]byte(text), &template) == nil {
 				held = append(held, template)
 			}
 		}

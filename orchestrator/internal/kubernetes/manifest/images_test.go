@@ -16,6 +16,7 @@ data:
   job.yaml: |
     kind: Job
     spec: {template: {spec: {initContainers: [{image: installer:1}]}}}
+  sidecar.yaml: "containers: [{image: '{{ .Image }}'}]"
   broken.yaml: "{"
   notes.txt: "containers: [{image: prose}]"
 ---
