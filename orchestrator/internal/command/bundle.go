@@ -43,7 +43,7 @@ const fetchesAtOnce = 4
 
 // CreateBundle collects a cluster's downloads from where they would come without a mirror. It reaches no node.
 func CreateBundle(ctx context.Context, request Request, wanted Collection) error {
-	request.Config.Mirror = config.Mirror{Files: config.NoMirror, Registry: config.NoMirror}
+	request.Config.Mirror = config.Mirror{Files: config.None, Registry: config.None}
 	wanted.Architectures = slices.Compact(slices.Sorted(slices.Values(wanted.Architectures)))
 	if len(wanted.Architectures) == 0 || slices.ContainsFunc(wanted.Architectures, func(one string) bool { return factsArchitecture[one] == "" }) {
 		request.Findings.Refuse("arch", fmt.Sprintf("--arch is %q", strings.Join(wanted.Architectures, ",")),

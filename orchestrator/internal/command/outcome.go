@@ -44,14 +44,16 @@ func (r *run) openLog(name string) (io.WriteCloser, string, error) {
 // explain gathers what a person needs to know of a failed step.
 func (r *run) explain(failed *engine.StepError) *event.Failure {
 	failure := &event.Failure{Step: failed.Step, Message: failed.Err.Error(), Log: failed.Log, Next: r.request.Again(failed.Step)}
+	var advice string
 	if playbook, ok := errors.AsType[*ansible.Error](failed.Err); ok && len(playbook.Failures) > 0 {
+		_, advice, _ = strings.Cut(failure.Message, playbook.Error()) // what the step has added, such as the state that it leaves
 		failure.Task, failure.Message = playbook.Failures[0].Task, playbook.Failures[0].Message
 		for _, host := range playbook.Failures {
 			failure.Hosts = append(failure.Hosts, host.Host)
 		}
 	}
 	diagnosis := diagnose.Explain(failure.Task + "\n" + failure.Message)
-	failure.Cause, failure.Fix = diagnosis.Cause, diagnosis.Fix
+	failure.Cause, failure.Fix, failure.Message = diagnosis.Cause, diagnosis.Fix, failure.Message+advice
 	if webhook, client := diagnose.FailedWebhook(failure.Message), r.api.Client(); webhook != "" && client != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()

@@ -13,7 +13,7 @@ import (
 
 // Backup says how backups are taken and opened. What a run does not name stays as the cluster has it.
 type Backup struct {
-	// Schedule is a calendar event of systemd's, or NoBackups.
+	// Schedule is a calendar event of systemd's, or None.
 	Schedule string
 	// Keep is the number of archives that stay on each host.
 	Keep int
@@ -22,12 +22,9 @@ type Backup struct {
 	IdentityFile string
 }
 
-// NoBackups as the schedule removes a cluster's timer, and as the recipient ends the encryption.
-const NoBackups = "none"
-
 // Keys returns the recipients that are such.
 func (b Backup) Keys() []string {
-	if len(b.Recipients) == 0 || slices.Equal(b.Recipients, []string{NoBackups}) {
+	if len(b.Recipients) == 0 || slices.Equal(b.Recipients, []string{None}) {
 		return nil
 	}
 	return b.Recipients
@@ -50,7 +47,7 @@ func (c *Config) validateBackup() (found finding.Findings) {
 			`Write one such as hourly, daily, "03:00" or "Mon..Fri 02:30", and no line of cron's.`)
 	}
 	if b.Keep < 1 && c.Sources["backup.keep"] != "" {
-		found.Refuse("backup-keep", "the timer is to keep no backup", "Give 1 or more. To remove the timer, set the schedule to "+NoBackups+".")
+		found.Refuse("backup-keep", "the timer is to keep no backup", "Give 1 or more. To remove the timer, set the schedule to "+None+".")
 	}
 	for i, recipient := range b.Keys() {
 		if _, err := age.ParseRecipients(strings.NewReader(recipient)); err != nil {

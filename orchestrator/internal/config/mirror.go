@@ -72,13 +72,10 @@ func (m Mirror) Image(name string) string {
 	return strings.TrimRight(m.Prefix()+"/"+path, "/")
 }
 
-// NoMirror as either part drops the one that a cluster has. An empty part keeps it.
-const NoMirror = "none"
-
 // Or returns the mirror to use, when this one is asked for and the cluster has the other.
 func (m Mirror) Or(known Mirror) Mirror {
 	part := func(asked, known string) string {
-		if asked == NoMirror {
+		if asked == None {
 			return ""
 		}
 		return cmp.Or(asked, known)

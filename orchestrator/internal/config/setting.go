@@ -39,6 +39,9 @@ const (
 	Repeated
 )
 
+// None drops a stored setting that an empty value would keep: a mirror, the schedule of backups, or their encryption.
+const None = "none"
+
 // Rows returns the settings, without the sections.
 func Rows() []Setting {
 	return slices.DeleteFunc(slices.Clone(Settings), func(s Setting) bool { return s.Field == nil })

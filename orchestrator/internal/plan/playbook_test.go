@@ -85,7 +85,7 @@ func TestAMirrorThatTheRecordLacksIsNotDroppedUnasked(t *testing.T) {
 	}
 	last := state.NewApplied(hosts("c1 w1 w2"), hosts("c1"), hashes)
 	require.ErrorContains(t, replan(nil, last, "v", "a").Findings.Err(), "KUD_MIRROR_FILES")
-	p := replan(func(in *Input) { in.Config.AskedMirror.Files = config.NoMirror }, last, "v", "a")
+	p := replan(func(in *Input) { in.Config.AskedMirror.Files = config.None }, last, "v", "a")
 	require.NoError(t, p.Findings.Err())
 	require.True(t, p.Wanted.NewSources)
 }

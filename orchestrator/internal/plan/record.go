@@ -132,7 +132,7 @@ func backups(in *Input, existing input.Existing) (kept state.Backups) {
 	if existing.Exists {
 		kept = in.Record.Backups
 	}
-	if asked.Schedule != config.NoBackups || kept.Schedule != "" {
+	if asked.Schedule != config.None || kept.Schedule != "" {
 		kept.Schedule = cmp.Or(asked.Schedule, kept.Schedule)
 	}
 	if in.Config.Sources["backup.keep"] != "" || (kept.Keep == 0 && kept.Scheduled()) {

@@ -62,7 +62,7 @@ func listSettings(in *Input, existing input.Existing, kata *state.Kata) (setting
 			continue
 		case string:
 			if typed == "" && strings.HasPrefix(key, "mirror.") {
-				typed = config.NoMirror
+				typed = config.None
 			}
 			value = redact.URL(urlLogin.ReplaceAllString(typed, "://***@"))
 		}

@@ -72,7 +72,7 @@ type Backups struct {
 }
 
 // Scheduled reports whether the etcd hosts are to have a timer.
-func (b Backups) Scheduled() bool { return b.Schedule != "" && b.Schedule != config.NoBackups }
+func (b Backups) Scheduled() bool { return b.Schedule != "" && b.Schedule != config.None }
 
 // Terraform is where the last apply read the hosts.
 type Terraform struct {

@@ -121,9 +121,13 @@ func (n Nodes) IsMarked(ctx context.Context, name string, marks NodeMarks) (bool
 // IsReady reports whether a node's kubelet says so.
 func (n Nodes) IsReady(ctx context.Context, name string) (bool, error) {
 	node, err := n.api.Get(ctx, name, metav1.GetOptions{})
-	return err == nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+	return err == nil && nodeReady(node), err
+}
+
+func nodeReady(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	}), err
+	})
 }
 
 func (n Nodes) patch(ctx context.Context, name, patch string) error {

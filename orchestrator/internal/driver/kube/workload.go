@@ -65,9 +65,7 @@ func (c *Client) nodeIsDown(ctx context.Context, name string) bool {
 		return false
 	}
 	node, err := c.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-	return err == nil && !slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
-	})
+	return err == nil && !nodeReady(node)
 }
 
 // whyNot adds to the error of a wait.

@@ -26,7 +26,7 @@ const mirrorChange = "mirror-change"
 func MovesMirror(in *input.Input, existing input.Existing) bool {
 	known, wanted := in.KnownMirror(), in.Config.Mirror
 	if in.Record.Mirror == nil {
-		if in.Observed == nil || in.Config.AskedMirror.Files == config.NoMirror {
+		if in.Observed == nil || in.Config.AskedMirror.Files == config.None {
 			return in.Config.AskedMirror != config.Mirror{}
 		}
 		known.Files = wanted.Files
@@ -61,7 +61,7 @@ func GuardMirror(unknown []MirrorPart, last, now state.Applied, provisional bool
 		problem := finding.Finding{
 			Check: mirrorChange, Severity: finding.Error, Final: true,
 			Message: "the last run had " + part.key + ", and this one would take it from the nodes",
-			Hint:    "Give it again, as " + part.variable + " or in cluster.yaml, and kud stores it. To drop it, set it to " + config.NoMirror + ".",
+			Hint:    "Give it again, as " + part.variable + " or in cluster.yaml, and kud stores it. To drop it, set it to " + config.None + ".",
 		}
 		if provisional {
 			problem.Severity = finding.Warning // the nodes may tell

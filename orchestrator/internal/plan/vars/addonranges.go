@@ -46,8 +46,9 @@ func checkAddonRanges(in *input.Input, set *Set, a addon.Addon, found *finding.F
 		if err != nil {
 			report(err.Error())
 		}
+		inUse := set.usedSpans()
 		for _, span := range spans {
-			for _, used := range set.usedSpans() {
+			for _, used := range inUse {
 				if span.Overlaps(used.Span) {
 					report(fmt.Sprintf("%s in its value %s overlaps %s, %s", span.Text, r.Value, used.what, used.Text))
 					break

@@ -30,11 +30,7 @@ func (h hosts) script(title, verb string, arguments ...string) cluster.Script {
 }
 
 func (h hosts) tell(ctx context.Context, title, verb string, out *engine.Output, arguments ...string) (cluster.Answers, error) {
-	answers, err := h.nodes.Script(ctx, h.script(title, verb, arguments...), out)
-	if err != nil {
-		return answers, errors.New(err.Error()) // as text, so that what follows it is shown too
-	}
-	return answers, nil
+	return h.nodes.Script(ctx, h.script(title, verb, arguments...), out)
 }
 
 // awaitServing returns once each host has answered that all its components serve.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,11 +69,8 @@ func (s Step) maintain(ctx context.Context, wave []string, out *engine.Output) e
 	if err := watch.awaitOthers(ctx, out); err != nil {
 		return err
 	}
-	ailing, err := watch.ailingPods(ctx, out)
+	ailing, err := s.takeOut(ctx, watch.nodeNames(), out)
 	if err != nil {
-		return err
-	}
-	if err := s.takeOut(ctx, watch.nodeNames(), out); err != nil {
 		return err
 	}
 	if ailing, err = s.begin(ctx, wave, ailing, out); err != nil {
@@ -97,11 +95,19 @@ func (s Step) maintain(ctx context.Context, wave []string, out *engine.Output) e
 	return nil
 }
 
-// takeOut asks anew which nodes are Ready, since a run takes long.
-func (s Step) takeOut(ctx context.Context, nodes []string, out *engine.Output) error {
+// takeOut asks anew which nodes are Ready, since a run takes long. It returns those of the nodes' own pods that are not ready
+// before the work, and so need not be after it.
+func (s Step) takeOut(ctx context.Context, nodes []string, out *engine.Output) (ailing []string, err error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
 	client, err := s.API.Connect(ctx, time.Minute, out)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	unready, err := client.UnreadyResidents(ctx, nodes)
+	if err != nil {
+		return nil, err
 	}
 	var ready []string
 	for _, node := range nodes {
@@ -111,12 +117,12 @@ func (s Step) takeOut(ctx context.Context, nodes []string, out *engine.Output) e
 			_, err = client.Nodes().Cordon(ctx, node, kube.ForMaintenance)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		} else if isReady {
 			ready = append(ready, node)
 		}
 	}
-	return s.Drainer.Drain(ctx, kube.ForMaintenance, ready, out)
+	return slices.Sorted(maps.Keys(unready)), s.Drainer.Drain(ctx, kube.ForMaintenance, ready, out)
 }
 
 // begin returns the pods that ailed before the first attempt. With those that ail now, a rerun would pass for the fault that stopped the last.
@@ -141,7 +147,7 @@ func (s Step) work(ctx context.Context, wave []string, out *engine.Output) error
 		playbook := cluster.Own(s.Asked.Playbook, due...)
 		playbook.Limit, playbook.Become = due, true
 		if _, err := s.Nodes.Run(ctx, playbook, out); err != nil {
-			return errors.New(err.Error()) // as text, so that what follows it is shown too
+			return err
 		}
 	} else if s.Asked.Command != "" {
 		out.Notef("%s: running the command", finding.List(due))

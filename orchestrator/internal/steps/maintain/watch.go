@@ -65,16 +65,6 @@ func (w watch) awaitOthers(ctx context.Context, out *engine.Output) error {
 	return err
 }
 
-// ailingPods returns those of the nodes' own pods that are not ready before the work, and so need not be after it.
-func (w watch) ailingPods(ctx context.Context, out *engine.Output) ([]string, error) {
-	client, err := w.api.Connect(ctx, time.Minute, out)
-	if err != nil {
-		return nil, err
-	}
-	unready, err := client.UnreadyResidents(ctx, w.nodeNames())
-	return slices.Sorted(maps.Keys(unready)), err
-}
-
 // awaitNodes waits until the API server has heard from each kubelet since the host's answer, and the nodes' own pods are ready.
 func (w watch) awaitNodes(ctx context.Context, answers cluster.Answers, ailing []string, out *engine.Output) error {
 	if len(w.nodeNames()) == 0 {
