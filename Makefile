@@ -18,12 +18,14 @@ SET ?= full
 full := .
 quick := ^(TestRealKubespray|TestCalico)$$
 SCENARIOS = $(or $(value RUN),$($(SET)),$(error SET is "$(SET)": set it to quick or full))
+# Go's own stamp is missing in a git worktree, and with -buildvcs=false.
+COMMIT = $(shell git describe --always --dirty --long --match 'v[0-9]*' 2>/dev/null)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: build dist reference lab test race lint e2e bench demo demo-down clean
 
 build:
-	go build -o bin/kud ./cmd/kud
+	go build -ldflags "-X kud/orchestrator/internal/cli.stamp=$(COMMIT)" -o bin/kud ./cmd/kud
 
 dist: $(NFPM)
 	bash packaging/dist.sh $(NFPM) $(TARGETS)

@@ -42,7 +42,7 @@ func findAnsibleInventory(b *testing.B) string {
 		return built[0]
 	}
 	path, err := exec.LookPath("ansible-inventory")
-	require.NoError(b, err, "run `kud --install_pkg` first")
+	require.NoError(b, err, "run `kud setup` first")
 	return path
 }
 

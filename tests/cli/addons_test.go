@@ -99,7 +99,7 @@ func TestFaultyAddonsAreRefusedInThePlan(t *testing.T) {
 		"{name: a, manifest: m.yaml, test: absent.sh}":             "absent.sh is missing",
 		"{name: a, chart: 'oci://example.com/a'}":                  "needs a version",
 		"{name: a, chart: bitnami/redis}":                          "give repo too",
-		"{name: a, chart: ., manifest: m.yaml}":                    "cannot stand together",
+		"{name: a, chart: ., manifest: m.yaml}":                    "cannot be combined",
 		"{name: a, chart: ., valuesFile: absent.yaml}":             "cannot read its values",
 		"{name: a, chart: ., values: {key: !vault abc}}":           "only Ansible opens",
 		"{name: nfd, patchFile: m.yaml}":                           "no manifest for patchFile",
@@ -169,7 +169,7 @@ func TestManifestsComeBeforeKataAndAreReadInThePlan(t *testing.T) {
 	require.Contains(t, planOf(t, 0, "--name", "edge", "--addons", "nfd", "--manifests", filepath.Join(dir, "m.yaml")).stepNames(), "health manifests kata addon/nfd")
 	said := planWith(2, "[]\nmanifests: [m.yaml, absent, m.yaml]").said()
 	require.Contains(t, said, "absent: no such file")
-	require.Contains(t, said, "m.yaml:1: ConfigMap a stands in")
+	require.Contains(t, said, "m.yaml:1: ConfigMap a appears in")
 }
 
 func TestNoRunReachesMoreThanWasMeant(t *testing.T) {

@@ -52,7 +52,7 @@ func TestCloudRefusals(t *testing.T) {
 		{"cloud: {external: true}", "nothing says of which cloud"},
 		{"cloud: {name: custom, external: true, " + own + "}", "cloud.storage: own"},
 		{"cloud: {name: custom, " + own + "}", "Add external: true"},
-		{"cloud: {name: hetzner, external: true, storage: own, csi: {version: 1.0.0}}", "cannot stand together"},
+		{"cloud: {name: hetzner, external: true, storage: own, csi: {version: 1.0.0}}", "cannot be combined"},
 		{"cloud: {name: hetzner, external: true, credentials: [{name: HCLOUD_TOKN, value: x}]}", "Did you mean HCLOUD_TOKEN?"},
 		{"cloud: {name: hetzner, external: true, credentials: [{name: HCLOUD_TOKEN}]}", "neither value nor file"},
 		{"cloud: {name: hetzner, external: true, secrets: [{name: A b, key: k, value: x}]}", "no namespace, name and key"},

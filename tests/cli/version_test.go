@@ -23,7 +23,7 @@ func TestVersionAgreesWithTheManual(t *testing.T) {
 	require.Regexp(t, `Kata Containers \d+\.\d+\.\d+\n`, text)
 	require.Contains(t, text, versions.Kata+"\n")
 	require.Contains(t, text, versions.Kubespray[0].Version+" (default)")
-	manual, err := os.ReadFile("../../docs/kubespray.md")
+	manual, err := os.ReadFile("../../docs/reference/versions.md")
 	require.NoError(t, err)
 	for _, release := range versions.Kubespray {
 		line := fmt.Sprintf(`%s .*%s to %s`, release.Version, release.OldestKubernetes, release.DefaultKubernetes)

@@ -31,7 +31,7 @@ if ((EUID != 0)); then sudo=(sudo --preserve-env env "PATH=$PATH"); fi
 
 make --no-print-directory build lab
 # The lab has no way out, so the toolchain is made first.
-bin/kud --install_pkg
+bin/kud setup
 "${sudo[@]}" bin/lab up "${nodes[@]}"
 
 # The cluster's state and home folder go with the lab, and leave the user's ~/.kube alone.

@@ -8,9 +8,8 @@ import (
 
 // Range names a value that holds addresses which the addon hands out: one range, or a list of them.
 type Range struct {
-	// Value is a path with dots.
-	Value string `yaml:"value"`
-	Hint  string `yaml:"hint"`
+	Value string `yaml:"value" doc:"A path with dots into the values."`
+	Hint  string `yaml:"hint" doc:"What to tell the user."`
 }
 
 // Span is a run of addresses.

@@ -120,7 +120,7 @@ func (b *Bundle) faults(ctx context.Context) (faults []error) {
 			faults = append(faults, err)
 		}
 		if b.files[file.Path] = file; len(faults) == mostFaults {
-			return append(faults, fmt.Errorf("kud stops after %d faults", mostFaults))
+			return append(faults, fmt.Errorf("kud stops after %d errors", mostFaults))
 		}
 	}
 	for _, image := range b.Images {

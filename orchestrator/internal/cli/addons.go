@@ -15,7 +15,7 @@ import (
 
 func (c console) addonsCommand() *cobra.Command {
 	parent := &cobra.Command{
-		Use: "addons", Short: "List, show and make addons", Args: cobra.NoArgs,
+		Use: "addons", Short: "List, show and create addons", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	add := func(use, short string, args int, run func(request command.Request, name string, asJSON bool) error) {
@@ -34,7 +34,7 @@ func (c console) addonsCommand() *cobra.Command {
 		}
 		return printResult(c, addons, asJSON, ui.Addons)
 	})
-	add("show NAME", "Print an addon's descriptor, and what it brings along", 1,
+	add("show NAME", "Print an addon's descriptor, and what it requires", 1,
 		func(request command.Request, name string, asJSON bool) error {
 			addons, err := command.Catalogue(request, name)
 			if err != nil {
@@ -42,7 +42,7 @@ func (c console) addonsCommand() *cobra.Command {
 			}
 			return printResult(c, addons[0], asJSON, ui.Addon)
 		})
-	add("new NAME", "Make an addon in your folder; with a built-in's name, a copy of it", 1,
+	add("new NAME", "Create an addon in your folder; with a built-in's name, a copy of it", 1,
 		func(request command.Request, name string, _ bool) error {
 			dir, err := command.NewAddon(request, name)
 			if err == nil {

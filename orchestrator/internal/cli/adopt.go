@@ -7,6 +7,6 @@ import (
 )
 
 func (c console) adoptCommand() *cobra.Command {
-	return c.clusterCommand("adopt", "Record a cluster that installer.sh or kubespray built, and change nothing", c.goal(plan.Adopt),
+	return c.clusterCommand("adopt", "Take over a cluster that installer.sh or kubespray built, without changing it", c.goal(plan.Adopt),
 		showing())
 }

@@ -19,7 +19,7 @@ import (
 
 func (c console) bundleCommand() *cobra.Command {
 	parent := &cobra.Command{
-		Use: "bundle", Short: "Carry a cluster's downloads to a site with no route out", Args: cobra.NoArgs,
+		Use: "bundle", Short: "Carry a cluster's downloads to an offline site", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	parent.AddCommand(c.createBundleCommand(), c.verifyBundleCommand(), c.serveBundleCommand(), c.pushBundleCommand())
@@ -29,7 +29,7 @@ func (c console) bundleCommand() *cobra.Command {
 func (c console) createBundleCommand() *cobra.Command {
 	var cmd *cobra.Command
 	var wanted command.Collection
-	cmd = c.clusterCommand("create FOLDER", "Collect what this cluster downloads, or go on with that",
+	cmd = c.clusterCommand("create FOLDER", "Download everything that a cluster needs, or resume that",
 		func(ctx context.Context, request command.Request, asJSON bool) error {
 			if asJSON {
 				return finding.Refuse("output", "kud bundle create prints no JSON", "Run `kud bundle verify -o json` after it.")
@@ -59,7 +59,7 @@ func (c console) createBundleCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&wanted.Architectures, "arch", []string{"amd64"}, "the nodes' `architectures`")
 	cmd.Flags().StringSliceVar(&wanted.SkipImages, "skip-image", nil, "`images` to leave out, such as those that only the site has")
 	cmd.Flags().BoolVar(&wanted.ToolchainOnly, "toolchain-only", false,
-		"collect only kubespray, and the wheels for a controller like this machine")
+		"collect only kubespray, and the Python wheels for a machine like this one")
 	return cmd
 }
 
@@ -88,7 +88,7 @@ func (c console) verifyBundleCommand() *cobra.Command {
 }
 
 func (c console) serveBundleCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "serve FOLDER", Short: "Be the mirror of files and the registry, without TLS, until stopped",
+	cmd := &cobra.Command{Use: "serve FOLDER", Short: "Serve a bundle as a file mirror and a registry, without TLS",
 		Args: cobra.ExactArgs(1)}
 	address := cmd.Flags().String("listen", ":8080", "`address` to listen on, as HOST:PORT or :PORT")
 	cmd.RunE = func(*cobra.Command, []string) error {

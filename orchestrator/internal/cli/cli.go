@@ -72,9 +72,9 @@ func isInstallerLine(program string, args []string) bool {
 	return strings.HasPrefix(args[0], "-") && !slices.Contains([]string{"-h", "--help", "--version"}, args[0])
 }
 
-// printError says why a command failed, unless the progress lines have.
 func (c console) say(line string) { _, _ = fmt.Fprintln(c.stdout, line) }
 
+// printError says why a command failed, unless the progress lines have.
 func (c console) printError(err error) {
 	if refusal, ok := errors.AsType[finding.Refusal](err); ok {
 		for _, finding := range refusal {
@@ -132,8 +132,8 @@ func watchSignals(parent context.Context) (context.Context, func()) {
 	}
 }
 
-const about = `kud takes machines to a Kubernetes cluster that is proven to work: it runs
-kubespray, installs Kata Containers and addons, and tests the result.
+const about = `kud installs and changes Kubernetes clusters with unmodified kubespray. It checks
+your files and nodes first, shows each change, and tests the result.
 
 It also takes the command line of KUD's installer.sh:
   kud --install_pkg
@@ -146,17 +146,24 @@ func Commands() *cobra.Command {
 	return root
 }
 
+// Help lists the commands in the order of their use.
+func init() { cobra.EnableCommandSorting = false }
+
 func (c console) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use: "kud", Short: "Take machines to a Kubernetes cluster that is proven to work", Long: about,
+		Use: "kud", Short: "Install and change Kubernetes clusters with kubespray", Long: about,
 		Version: version(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(
-		c.initCommand(), c.schemaCommand(), c.planCommand(), c.checkCommand(), c.diffCommand(), c.applyCommand(), c.testCommand(),
-		c.statusCommand(), c.logsCommand(), c.kubeconfigCommand(), c.supportBundleCommand(),
-		c.maintainCommand(), c.adoptCommand(), c.backupCommand(), c.restoreCommand(), c.certsCommand(), c.resetCommand(),
-		c.addonsCommand(), c.poolCommand(), c.bundleCommand(), c.jobCommand(), c.versionCommand(),
-	)
+	const other = "Other"
+	addGroup(root, "Install a cluster", c.setupCommand(), c.initCommand(), c.planCommand(), c.checkCommand(), c.applyCommand(), c.testCommand())
+	addGroup(root, "Change a running cluster (also with apply)",
+		c.diffCommand(), c.maintainCommand(), c.backupCommand(), c.restoreCommand(), c.certsCommand(), c.adoptCommand(), c.resetCommand())
+	addGroup(root, "Inspect a cluster", c.statusCommand(), c.logsCommand(), c.kubeconfigCommand(), c.supportBundleCommand())
+	addGroup(root, "Addons, pools and offline sites", c.addonsCommand(), c.poolCommand(), c.bundleCommand(), c.jobCommand())
+	addGroup(root, other, c.schemaCommand(), c.versionCommand())
+	root.SetCompletionCommandGroupID(other)
+	root.SetUsageFunc(printUsage)
+	walk(root, addExamples)
 	return root
 }
 
@@ -165,19 +172,20 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 	started := false
 	root := c.rootCommand()
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	walk(root, addCompletions)
 	settings.RejectRepeats(root)
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
 	} else if errors.Is(err, errDiffers) {
 		return exitDiffers
 	}
 	if !started {
-		c.complain(strings.TrimSpace(err.Error()) + "\nSee `kud --help`.")
+		c.complain(strings.TrimSpace(err.Error()) + "\nSee `" + cmd.CommandPath() + " --help`.")
 		return exitBadInput
 	}
 	c.printError(err)

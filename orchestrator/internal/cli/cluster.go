@@ -30,7 +30,8 @@ func (c console) clusterCommand(name, short string, run commandFunc, adjust ...f
 		Args: cobra.NoArgs}
 	opts := settings.New(cmd.Flags())
 	opts.AddClusterFlags()
-	output := addOutputFlag(cmd.Flags())
+	var output func() (bool, error)
+	opts.Group(settings.OtherGroup, func() { output = addOutputFlag(cmd.Flags()) })
 	for _, adjust := range adjust {
 		adjust(opts)
 	}

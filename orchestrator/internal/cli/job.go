@@ -32,7 +32,6 @@ func (c console) jobCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "job (-f FILE | -i INVENTORY) --image IMAGE [flags] [-- FLAGS OF APPLY]",
 		Short: "Print a Kubernetes Job that installs a cluster", Long: aboutJob,
-		Example: "  kud job -f edge-1/cluster.yaml --image registry.example.com/kud:1 -- --tests | kubectl apply --server-side -f -",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 				return errors.New("kud job takes no argument, other than the flags of kud apply after two hyphens")
@@ -141,7 +140,7 @@ func (c console) checkFlagsOfApply(args []string, found *finding.Findings) {
 			names, _ := flags.GetStringSlice(flag.Name)
 			*found = append(*found, (&config.Config{SkipChecks: settings.Words(names)}).ValidateSkipChecks()...)
 		case "extra-vars", "manifests", "addons-dir", "kata-values":
-			found.Add(finding.Notice, "job", "after --: --"+flag.Name+" stands in the Job as it is written",
+			found.Add(finding.Notice, "job", "after --: --"+flag.Name+" appears in the Job as it is written",
 				"Give a file that it names with --include, and a secret as ${VAR} in cluster.yaml.")
 		case "private-key", "become-password-file", "vault-password-file", "vault-id":
 			if !strings.Contains(flag.Value.String(), job.SecretMount+"/") {

@@ -26,7 +26,7 @@ func (c console) logsCommand() *cobra.Command {
 			return printResult(c, profile, asJSON, ui.Timings)
 		}, showOnly(namingFlags, []string{"output"}), settings.Needing(settings.NeedsName))
 	cmd.Use, cmd.Args = cmd.Use+" [STEP]", cobra.MaximumNArgs(1)
-	cmd.Flags().BoolVar(&follow, "follow", false, "go on until the step ends")
+	cmd.Flags().BoolVar(&follow, "follow", false, "keep printing until the step ends")
 	cmd.Flags().BoolVar(&timings, "timings", false, "instead, show the time of each step, role and task")
 	return cmd
 }

@@ -33,7 +33,6 @@ func (c console) maintainCommand() *cobra.Command {
 			o.Flags.IntVar(&o.Config.Serial, "serial", 1, "take this `number` of workers out of service at a time")
 		})
 	cmd.MarkFlagsMutuallyExclusive("run", "playbook")
-	cmd.Example = "  kud maintain -f cluster.yaml --run 'apt-get update && apt-get -y upgrade' --reboot"
 	return cmd
 }
 

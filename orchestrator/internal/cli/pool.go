@@ -57,7 +57,7 @@ func (c console) poolCommand() *cobra.Command {
 		return flags
 	}
 	add("plan", "Show each slot's final spec and manifests, with no connection", cobra.NoArgs, poolRun.showPlan)
-	add("status", "Show the slots, their claims, and why some are set aside", cobra.NoArgs, poolRun.showStatus)
+	add("status", "Show the slots, their claims, and why some have failed", cobra.NoArgs, poolRun.showStatus)
 
 	var watch, prune, wait, later bool
 	var interval, lifetime, timeout time.Duration
@@ -69,7 +69,7 @@ func (c console) poolCommand() *cobra.Command {
 			}
 			return r.apply(ctx, round)
 		})
-	flags.BoolVar(&watch, "watch", false, "go on until stopped")
+	flags.BoolVar(&watch, "watch", false, "keep running until stopped")
 	flags.DurationVar(&interval, "interval", time.Minute, "with --watch, the time between readings of the file and of the clusters' health")
 	flags.BoolVar(&prune, "prune", false, "wipe the slots that are no longer in the file")
 
@@ -85,7 +85,7 @@ func (c console) poolCommand() *cobra.Command {
 		})
 	flags.DurationVar(&lifetime, "lifetime", 0, "time until the claim expires (default: the pool's)")
 	flags.BoolVar(&wait, "wait", false, "wait for a cluster, and build one if no other command does")
-	flags.DurationVar(&timeout, "timeout", time.Hour, "time limit of --wait")
+	flags.DurationVar(&timeout, "timeout", time.Hour, "timeout of --wait")
 
 	flags = add("release CLAIM", "End a claim, and wipe and rebuild its cluster", cobra.ExactArgs(1),
 		func(r poolRun, ctx context.Context) error { return r.release(ctx, later) })

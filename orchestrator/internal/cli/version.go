@@ -15,7 +15,7 @@ import (
 	"kud/orchestrator/internal/plan"
 )
 
-// stamp is the version that the linker was given, as by `make dist`.
+// stamp is what the linker was given: a release's version by `make dist`, or a clone's commit by `make build`.
 var stamp string
 
 // versions is what `kud version` prints. Its JSON form is promised.

@@ -60,7 +60,7 @@ func Load(clouds fs.FS, cfg *config.Config, found *finding.Findings) *Provider {
 	}
 	var err error
 	if l.descriptor, err = readDescriptor(clouds, l.Name); err != nil {
-		l.refuse("name", fmt.Sprintf("the descriptor of %s: %v", l.Name, err), "This is a fault of kud.")
+		l.refuse("name", fmt.Sprintf("the descriptor of %s: %v", l.Name, err), "This is a bug in kud.")
 		return nil
 	}
 	l.Provider.Nodes, l.Provider.NodeNames = l.descriptor.Nodes, l.descriptor.NodeNames

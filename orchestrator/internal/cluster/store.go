@@ -97,7 +97,7 @@ func (s *Store) Share(ctx context.Context, client *kube.Client) error {
 		err = client.PutRecord(ctx, packed)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot keep kud's record in the cluster: %w", err)
+		return fmt.Errorf("cannot store kud's state in the cluster: %w", err)
 	}
 	s.journal.Stamp, s.recalled, s.unshared = journal.Stamp, "", false
 	return s.Folder.SaveJournal(s.journal)

@@ -42,9 +42,9 @@ func (r Request) report(findings finding.Findings) error {
 	for _, problem := range findings {
 		switch problem.Severity {
 		case finding.Warning:
-			r.warn(problem.String())
+			r.Events.Emit(event.Event{Kind: event.Warning, Message: problem.String(), Repeated: problem.Repeated})
 		case finding.Notice:
-			r.note("notice: " + problem.String())
+			r.Events.Emit(event.Event{Kind: event.Note, Message: "notice: " + problem.String(), Repeated: problem.Repeated})
 		case finding.Error:
 		}
 	}

@@ -74,6 +74,9 @@ func (r *run) run(ctx context.Context) error {
 	}
 
 	b := decide(ctx, r.target)
+	if r.Goal == plan.Apply && unreached == nil {
+		markRepeated(b.plan.Findings, r.Folder, r.request.Secrets.Mask)
+	}
 	if err := errors.Join(r.request.report(b.plan.Findings), unreached); err != nil {
 		return err
 	}
@@ -201,6 +204,6 @@ func (r *run) share(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	if err := r.store.Share(ctx, client); err != nil {
-		r.request.warn(r.request.output().Summary(err) + ". Another controller may repeat this run's steps")
+		r.request.warn(r.request.output().Summary(err) + ". Another machine may repeat this run's steps")
 	}
 }

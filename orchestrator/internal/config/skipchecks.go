@@ -15,11 +15,11 @@ func (c *Config) ValidateSkipChecks() (found finding.Findings) {
 	const key = "skipChecks"
 	where := map[string]string{FromFlag: "--skip-check", FromEnvironment: "KUD_SKIP_CHECKS", FromFile: key}[c.Source(key)]
 	for _, name := range c.SkipChecks {
-		if slices.Contains(finding.Names, name) {
+		if slices.Contains(finding.Names(), name) {
 			continue
 		}
 		hint := "A finding ends with the name of its check, in brackets."
-		if nearest := finding.Nearest(name, finding.Names); nearest != "" {
+		if nearest := finding.Nearest(name, finding.Names()); nearest != "" {
 			hint = fmt.Sprintf("Did you mean %s?", nearest)
 		}
 		problem := finding.Finding{

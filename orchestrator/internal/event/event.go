@@ -58,6 +58,8 @@ type Event struct {
 	Running []string `json:"running,omitempty"`
 	// WithPlaybook holds those of Steps that run an addon's playbook.
 	WithPlaybook []string `json:"-"`
+	// Repeated marks a notice that the last apply has shown, and that a display may leave out.
+	Repeated bool `json:"-"`
 	// FailedTests is set when a run ends, in run order.
 	FailedTests []string `json:"failedTests,omitempty"`
 	// Failure is set when a step, a test or a run has failed.

@@ -37,6 +37,8 @@ type Finding struct {
 	Final bool `json:"-"`
 	// Foreseen marks what kubespray would meet if it ran. A running cluster that has lived with it gets only a warning.
 	Foreseen bool `json:"-"`
+	// Repeated marks one that asks nothing of the user, and that the last apply has shown.
+	Repeated bool `json:"-"`
 }
 
 func (f Finding) String() string {
@@ -71,7 +73,7 @@ func (fs *Findings) Add(severity Severity, check, message, hint string) {
 	*fs = append(*fs, Finding{Check: check, Severity: severity, Message: message, Hint: hint})
 }
 
-const waived = "Waived by --skip-check."
+const waived = "This is only a warning because of --skip-check."
 
 // IsWaived reports whether it would be an error without --skip-check.
 func (f Finding) IsWaived() bool { return f.Hint == waived }

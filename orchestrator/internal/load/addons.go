@@ -77,7 +77,7 @@ func readManifests(in *plan.Input, found *finding.Findings) (all []manifest.Obje
 		}
 		for _, object := range objects {
 			if first, twice := places[object.Ref]; twice {
-				found.Refuse(plan.Manifests, fmt.Sprintf("%s: %s stands in %s too", object.Place, object.Ref, first),
+				found.Refuse(plan.Manifests, fmt.Sprintf("%s: %s appears in %s too", object.Place, object.Ref, first),
 					"Keep one of them: the second would undo the first.")
 			}
 			places[object.Ref], in.ManifestObjects = object.Place, append(in.ManifestObjects, object.Ref)

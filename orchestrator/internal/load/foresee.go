@@ -24,7 +24,7 @@ func (c *Cluster) Renderer(p *plan.Plan) (render.Renderer, error) {
 	renderer.Ansible.Bin = cmp.Or(tools.AnsibleBin, c.Ansible.Bin)
 	renderer.Defaults, renderer.Imposed = p.AnsibleVariables()
 	if tools.Kubespray == "" {
-		return renderer, errors.New("there is no checkout here, which `kud --install_pkg` would fetch")
+		return renderer, errors.New("there is no checkout here, which `kud setup` would fetch")
 	} else if !state.Exists(filepath.Join(tools.Kubespray, "roles", "kubespray_defaults")) {
 		return renderer, fmt.Errorf("%s has no role kubespray_defaults", tools.Kubespray)
 	}

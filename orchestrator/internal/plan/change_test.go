@@ -131,7 +131,7 @@ func TestRefusalsOnALivingCluster(t *testing.T) {
 		"w1 is not Ready":                     {has: two, wants: two, down: hosts("w1"), own: values{input.KubeVersion: "1.34.3"}},
 		"--limit leaves out c1":               {has: two, wants: two, own: values{input.KubeVersion: "1.34.3"}, adjust: limit("w1")},
 		"--limit leaves out c1, c2, c3":       {has: two, wants: hosts("c1 c2 c3 w1 w2"), adjust: limit("w2")},
-		"c1 is new, and stands first":         {has: hosts("c2 c3"), wants: three, adjust: func(in *Input) { in.Record = state.Record{} }},
+		"c1 is new, and is listed first":      {has: hosts("c2 c3"), wants: three, adjust: func(in *Input) { in.Record = state.Record{} }},
 		`"w9" is no host or group`:            with(limit("w9")),
 		"runs on containerd":                  with(func(in *Input) { in.Config.Runtime = "docker" }),
 		"cgroup driver is cgroupfs":           asking(input.KubeletDriver, "systemd"),

@@ -24,6 +24,9 @@ const (
 // Always is why a step runs whose work does not last.
 const Always = "every run needs it"
 
+// Unchanged is why a step is skipped whose work still holds.
+const Unchanged = "nothing has changed"
+
 // Selection is the user's say in which steps run.
 type Selection struct {
 	Force bool
@@ -86,7 +89,7 @@ func (p *Plan) compare(spec Spec, last state.Entry, fingerprint string) (Decisio
 	case len(p.Uncompared[last.Step]) > 0:
 		return Verify, "kud cannot tell whether " + strings.Join(p.Uncompared[last.Step], " or ") + " has changed"
 	default:
-		return Verify, "nothing has changed"
+		return Verify, Unchanged
 	}
 }
 

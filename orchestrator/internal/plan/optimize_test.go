@@ -61,7 +61,7 @@ func TestLeversStepAside(t *testing.T) {
 func TestAnUnknownLeverIsRefused(t *testing.T) {
 	in := sample(nil)
 	in.Config.SkipOptimizations = []string{"mitogn"}
-	require.ErrorContains(t, Make(in).Findings.Err(), `no lever "mitogn"`)
+	require.ErrorContains(t, Make(in).Findings.Err(), `no optimization "mitogn"`)
 }
 
 func TestOnlyFeaturesThatAreOffAreSkipped(t *testing.T) {

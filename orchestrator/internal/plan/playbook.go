@@ -23,7 +23,7 @@ func decideControlPlane(p *Plan, last state.Entry) (Decision, string) {
 	case last.Status == state.Started || last.Status == state.Failed:
 		return Run, "its last run did not finish"
 	default:
-		return Verify, "nothing has changed"
+		return Verify, Unchanged
 	}
 }
 

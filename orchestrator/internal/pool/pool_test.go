@@ -155,7 +155,7 @@ func TestAFailingSlotIsSetAside(t *testing.T) {
 	s.describe("size: 2\nmaxConcurrent: 1", "a", "b", "c")
 	s.fails["build a"] = true
 	done, err := s.reconcile(t.Context(), Round{Apply: true})
-	require.ErrorContains(t, err, "set aside: a")
+	require.ErrorContains(t, err, "have failed: a")
 	require.Equal(t, []string{"build a", "build b", "build c"}, done)
 	require.Equal(t, "failed ready ready", s.states())
 	require.Empty(t, s.apply(), "the pool is full")
@@ -242,7 +242,7 @@ func TestAnUnhealthyClusterIsNotHandedOut(t *testing.T) {
 	require.ErrorContains(t, err, "slot a: a node is not Ready")
 	s.fails["probe b"] = true
 	done, err := s.reconcile(t.Context(), Round{Apply: true})
-	require.ErrorContains(t, err, "set aside: a")
+	require.ErrorContains(t, err, "have failed: a")
 	require.Equal(t, []string{"wipe a", "build a"}, done)
 }
 

@@ -71,7 +71,7 @@ func (p Pool) Reconcile(ctx context.Context, plan *Plan, round Round) error {
 		err = cmp.Or(err, r.finish(ctx, <-r.results))
 	}
 	if err == nil && len(r.failed) > 0 {
-		return fmt.Errorf("set aside: %s\n`kud pool status` shows why, and `kud pool apply` tries again",
+		return fmt.Errorf("these slots have failed: %s\n`kud pool status` shows why, and `kud pool apply` tries again",
 			finding.List(slices.Sorted(maps.Keys(r.failed))))
 	}
 	return err

@@ -84,9 +84,20 @@ type Pool struct {
 	Events     *event.Stream
 }
 
-// path is beside the clusters' folders, under a name that none of them can have.
+// poolsFolder is beside the clusters' folders, under a name that none of them can have.
+const poolsFolder = "_pools"
+
+// Names lists the pools under a root, if that can be read.
+func Names(root string) (names []string) {
+	entries, _ := os.ReadDir(filepath.Join(root, poolsFolder))
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
 func (p Pool) path(elem ...string) string {
-	return filepath.Join(p.Root, "_pools", p.Name, filepath.Join(elem...))
+	return filepath.Join(p.Root, poolsFolder, p.Name, filepath.Join(elem...))
 }
 
 func (p Pool) clusterName(slot string) string { return p.Name + "-" + slot }

@@ -12,6 +12,17 @@ import (
 // Folder is the path of one cluster's folder.
 type Folder string
 
+// Clusters lists the folders under a root that have state or an inventory, if the root can be read.
+func Clusters(root string) (names []string) {
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries {
+		if f := Folder(filepath.Join(root, entry.Name())); Exists(f.Path(recordFile)) || Exists(f.Path("hosts.ini")) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
 // Path returns the path of a file in the folder.
 func (f Folder) Path(elem ...string) string {
 	return filepath.Join(string(f), filepath.Join(elem...))

@@ -115,7 +115,7 @@ func TestAnUpgradeDoesNotPassOnKubespraysWord(t *testing.T) {
 func TestNoUpgradeStartsThatOtherMachinesCannotSee(t *testing.T) {
 	u := newUpgrade(t)
 	refuse(&u.api.Fake, "patch", "secrets")
-	require.ErrorContains(t, u.run(u.Work()), "cannot keep kud's record in the cluster")
+	require.ErrorContains(t, u.run(u.Work()), "cannot store kud's state in the cluster")
 	u.api.down = errors.New("no connection")
 	require.ErrorIs(t, u.run(u.Work()), u.api.down)
 	require.Empty(t, u.nodes.ran)

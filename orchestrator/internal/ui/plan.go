@@ -76,12 +76,12 @@ func (t table) details(p *plan.Plan) error {
 		}
 		t.row("  %s: %s\n      %s", v.Name, value, strings.TrimSuffix(v.Source+": "+v.Why, ": "))
 	}
-	t.row("\nLevers that speed kubespray up")
-	for _, lever := range p.Optimizations {
-		if lever.Off == "" {
-			t.row("  %s\ton", lever.Name)
+	t.row("\nOptimizations")
+	for _, optimization := range p.Optimizations {
+		if optimization.Off == "" {
+			t.row("  %s\ton", optimization.Name)
 		} else {
-			t.row("  %s\toff: %s", lever.Name, lever.Off)
+			t.row("  %s\toff: %s", optimization.Name, optimization.Off)
 		}
 	}
 	return nil
@@ -125,7 +125,7 @@ func (t table) steps(p *plan.Plan) {
 		}
 	}
 	if impacts := p.Impacts(); len(impacts) > 0 {
-		t.row("\nWhat needs your consent\n  %s", strings.ReplaceAll(strings.Join(impacts, "\n"), "\n", "\n  "))
+		t.row("\nWhat needs confirmation\n  %s", strings.ReplaceAll(strings.Join(impacts, "\n"), "\n", "\n  "))
 	}
 }
 

@@ -66,7 +66,7 @@ func PoolStatus(out io.Writer, s *pool.Status) error {
 	}
 	for _, slot := range s.Slots {
 		if slot.Failure != nil {
-			t.row("\n%s is set aside\n%s", slot.Name, Digest(slot.Failure))
+			t.row("\n%s has failed\n%s", slot.Name, Digest(slot.Failure))
 		}
 	}
 	return t.Flush()

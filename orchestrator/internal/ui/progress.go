@@ -28,6 +28,7 @@ type progress struct {
 	// ahead holds the steps with work to do that have not ended, and finished the weight of the others.
 	ahead    []string
 	finished float64
+	outcomes tally
 
 	step, play, task string
 	tasks            int
@@ -64,6 +65,7 @@ func (p *progress) follow(e event.Event) {
 		if i := slices.Index(p.ahead, e.Step); i >= 0 {
 			p.ahead, p.finished = slices.Delete(p.ahead, i, i+1), p.finished+weight(e.Step)
 		}
+		p.outcomes.add(e)
 		p.step = ""
 		p.timer.Stop()
 		p.screen.setFooter(nil)
@@ -102,6 +104,8 @@ func (p *progress) say(format string, args ...any) {
 func (p *progress) print(e event.Event) {
 	live := p.screen.terminal != nil
 	switch {
+	case e.Repeated:
+	case e.Kind == event.StepEnded && live && (isUpToDate(e) || onlyLooks(e)):
 	case e.Kind == event.Warning:
 		_, _ = fmt.Fprintln(p.screen.Stderr(), "warning:", e.Message)
 	case e.Kind == event.Note && e.Step == "":
@@ -117,7 +121,7 @@ func (p *progress) print(e event.Event) {
 	case e.Kind == event.RunEnded && len(e.FailedTests) > 0:
 		p.say("Test cases failed: %s", strings.Join(e.FailedTests, " "))
 	case e.Kind == event.RunEnded && e.Status == event.Passed:
-		p.say("%s", e.Message)
+		p.say("%s", strings.TrimSpace(p.screen.paint(bold, p.outcomes.summary(since(p.begun)))+"\n"+e.Message))
 	}
 }
 

@@ -57,6 +57,26 @@ Test cases failed: kata
 	require.Equal(t, "warning: it is slow\n", stderr.String())
 }
 
+func TestARunThatPassesEndsWithASummary(t *testing.T) {
+	var stdout strings.Builder
+	synctest.Test(t, func(*testing.T) {
+		events := event.NewStream(strings.Clone, Progress(NewScreen(&stdout, &stdout)))
+		events.Emit(event.Event{Kind: event.Warning, Message: "as before", Repeated: true})
+		for _, step := range []string{
+			"preflight:pass:", "kubespray:pass:", "health:skip:nothing has changed", "kata:skip:nothing has changed",
+			"addon/a:skip:kud cannot tell whether x has changed", "test/a:pass:", "test/b:skip:no device",
+		} {
+			parts := strings.Split(step, ":")
+			events.Emit(event.Event{Kind: event.StepStarted, Step: parts[0]})
+			time.Sleep(time.Second)
+			events.Emit(event.Event{Kind: event.StepEnded, Step: parts[0], Status: event.Status(parts[1]), Message: parts[2]})
+		}
+		events.Emit(event.Event{Kind: event.RunEnded, Status: event.Passed, Message: "To use it"})
+	})
+	require.NotContains(t, stdout.String(), "as before")
+	require.Regexp(t, `\nFinished in 7s. Steps: 1 run, 2 up to date, 1 skipped. Tests: 1 passed, 1 skipped.\nTo use it\n$`, stdout.String())
+}
+
 func TestTheFooterNeverWrapsAndItsBarNeverGoesBack(t *testing.T) {
 	long := strings.Repeat("語 and\n", 40)
 	p := &progress{screen: &Screen{}, step: "kubespray", play: long, task: long, working: []string{long}, ahead: []string{"kubespray", long}, begun: time.Now()}

@@ -50,7 +50,6 @@ func TestATerminalShowsTheTaskLiveAndKeepsOnlyOutcomes(t *testing.T) {
 	require.Contains(t, written, " ... kubespray          30s  Install etcd\n     etcd : Wait\n     on n2\nnext test/kata\n[---")
 	require.Equal(t, `warning: it is slow
 pass kubespray          45s
-skip kata               nothing has changed
 fail test/kata          no pod started
     likely cause: No KVM. Turn it on.
     its log is kata.log

@@ -1,4 +1,4 @@
-// Command manual writes what is derived from kud's commands and schema.
+// Command manual writes the parts of the manual that the code knows.
 //
 //	manual reference DIR   the pages of docs/reference
 //	manual dist DIR        man pages and completions, under DIR/man and DIR/completions

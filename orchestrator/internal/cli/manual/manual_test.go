@@ -3,12 +3,15 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"kud/orchestrator/internal/addon"
 	"kud/orchestrator/internal/config/clusterfile"
+	"kud/orchestrator/internal/plan"
 )
 
 func TestTheReferenceIsUpToDate(t *testing.T) {
@@ -41,4 +44,27 @@ func TestManPagesAndCompletions(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, string(content), part)
 	}
+}
+
+func TestEveryStepIsDescribed(t *testing.T) {
+	for _, spec := range plan.Specs() {
+		described := plan.Descriptions[spec.Kind]
+		require.NotEmpty(t, described.Does, "describe the step %s in plan/descriptions.go", spec.Kind)
+		require.Equal(t, spec.Resumable, described.Inputs+described.LiveCheck != "", "when does %s run again?", spec.Kind)
+	}
+}
+
+func TestTheReferenceHasEveryKeyOfAnAddon(t *testing.T) {
+	var requireAll func(parent string, section reflect.Type)
+	requireAll = func(parent string, section reflect.Type) {
+		for field := range section.Fields() {
+			if key := field.Tag.Get("yaml"); key != "-" {
+				require.Contains(t, addonKeysPage(), "| `"+parent+key+"` |", "give the field %s a tag named doc", field.Name)
+				if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct {
+					requireAll(parent+key+"[].", field.Type.Elem())
+				}
+			}
+		}
+	}
+	requireAll("", reflect.TypeFor[addon.Descriptor]())
 }

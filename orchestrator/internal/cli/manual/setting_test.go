@@ -41,12 +41,12 @@ func TestARowIsAllThatASettingNeeds(t *testing.T) {
 			[]any{cfg.Settings()["motd.file"], cfg.Serial, cfg.Sources["motd.file"]})
 		return cfg
 	}
-	require.Regexp(t, `--motd file +file of the greeting \[\$KUD_MOTD]`, kud("apply", "--help"))
+	require.Regexp(t, `--motd FILE +file of the greeting \[\$KUD_MOTD]`, kud("apply", "--help"))
 	require.Regexp(t, `"file": \{\s+"type": "string",\s+"description": "Its text."`, kud("schema"))
 	pages, err := reference()
 	require.NoError(t, err)
 	require.Contains(t, pages["commands.md"], "| `--motd FILE` |")
-	require.Contains(t, pages["cluster-yaml.md"], "| `motd.file` | string | Its text. |")
+	require.Contains(t, pages["cluster-yaml.md"], "| `motd.file` | string | Its text. | `--motd`, `KUD_MOTD` |")
 	resolved("", 3, "")
 
 	t.Setenv("KUD_TRIES", "5")

@@ -46,12 +46,12 @@ func Confirm(ctx context.Context, question command.Question, mask func(string) s
 	const name = "consent"
 	impacts := mask("  " + strings.ReplaceAll(strings.Join(question.Impacts, "\n"), "\n", "\n  "))
 	if !HasTerminal() {
-		return finding.Refuse(name, "this run needs your consent, and there is no terminal to ask at:\n"+impacts,
+		return finding.Refuse(name, "this run needs confirmation, and there is no terminal to ask at:\n"+impacts,
 			"Nothing was changed. Give --yes, or set KUD_YES=true.")
 	}
-	prompt := "This run needs your consent:\n%s\nType %s to go on:\n"
+	prompt := "This run needs confirmation:\n%s\nType %s to continue:\n"
 	if question.Optional {
-		prompt = "This run can also do this:\n%s\nType %s to have it, or anything else to go on without:\n"
+		prompt = "This run can also do this:\n%s\nType %s to do it, or anything else to continue without it:\n"
 	}
 	_, _ = fmt.Fprintf(prompts, prompt, impacts, question.Word)
 	answered := make(chan string, 1)

@@ -35,7 +35,7 @@ func (o *Options) Draft(path string) ([]byte, finding.Findings) {
 		cfg.Name = cmp.Or(cfg.Name, "all-in-one")
 	}
 	if cfg.Terraform.Source != "" && (cfg.Terraform.Source == path || cfg.Inventory != "" || cfg.AllInOne) {
-		found.Refuse("init", "--terraform names the file to write, or stands beside --inventory or --all-in-one",
+		found.Refuse("init", "--terraform names the file to write, or is given with --inventory or --all-in-one",
 			"Give one source of hosts, and another file with -f.")
 	}
 	namedByTerraform := cfg.Name == "" && cfg.Terraform.Source != ""

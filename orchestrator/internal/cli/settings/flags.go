@@ -31,33 +31,47 @@ type Options struct {
 var clusterKeys = []string{"inventory", "terraform", "name", "kubeconfig", "allInOne"}
 
 // New adds the flags that installer.sh's command line shares with the commands.
-// The keys here only order --help: a setting that none of them names comes last.
+// The keys here only arrange --help: a setting that none of them names comes last.
 func New(flags *pflag.FlagSet) *Options {
 	o := &Options{Flags: flags, unlisted: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	flags.SortFlags = false
-	o.addSettings("runtime", "manifests", "addons", "addonsDir", "addonTimeout")
-	flags.StringArrayVarP(&o.Config.ExtraVars, "extra-vars", "e", nil, "Ansible `variables`: NAME=VALUE, JSON or @FILE")
-	o.addSettings("tests", "health", "skipChecks", "kata", "ssh.user", "ssh.key")
-	flags.BoolVarP(&o.askBecome, "ask-become-pass", "K", false, "ask for the sudo password")
-	o.addSettings("ssh")
-	flags.BoolVar(&o.askVault, "ask-vault-pass", false, "ask for the vault's password")
-	o.addSettings("vault", "kubespray")
-	flags.BoolVarP(&o.Config.Yes, "yes", "y", false, "drain, restart, remove and wipe without asking [$KUD_YES]")
-	for _, s := range config.Rows() {
-		if section, _, _ := strings.Cut(s.Key, "."); !slices.Contains(clusterKeys, section) {
-			o.addSetting(s)
+	o.Group(changeGroup, func() {
+		flags.BoolVarP(&o.Config.Yes, "yes", "y", false, "drain, restart, remove and wipe without asking [$KUD_YES]")
+		o.addSettings("drain")
+	})
+	o.Group(contentGroup, func() {
+		o.addSettings("runtime", "manifests", "addons", "addonsDir", "addonTimeout")
+		flags.StringArrayVarP(&o.Config.ExtraVars, "extra-vars", "e", nil, "Ansible `variables`: NAME=VALUE, JSON or @FILE")
+	})
+	o.Group(kataGroup, func() { o.addSettings("kata") })
+	o.Group(testsGroup, func() { o.addSettings("tests", "health", "skipChecks") })
+	o.Group(loginGroup, func() {
+		o.addSettings("ssh.user", "ssh.key")
+		flags.BoolVarP(&o.askBecome, "ask-become-pass", "K", false, "ask for the sudo password")
+		o.addSettings("ssh")
+		flags.BoolVar(&o.askVault, "ask-vault-pass", false, "ask for the vault's password")
+		o.addSettings("vault")
+	})
+	o.Group(OtherGroup, func() {
+		for _, s := range config.Rows() {
+			if section, _, _ := strings.Cut(s.Key, "."); !slices.Contains(clusterKeys, section) {
+				o.addSetting(s)
+			}
 		}
-	}
+	})
 	return o
 }
 
 // AddClusterFlags adds the flags that name a cluster.
 func (o *Options) AddClusterFlags() {
-	o.Flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
-	AddInventoryFlag(o.Flags, &o.Config)
-	o.addSettings("terraform", "name", "kubeconfig", "allInOne.enabled")
-	o.Flags.StringSliceVar(&o.Config.Limit, "limit", nil, "change only these `hosts` and groups of a living cluster")
-	o.addSettings(clusterKeys...)
+	o.Group(clusterGroup, func() {
+		o.Flags.StringVarP(&o.file, "file", "f", "", "the cluster's `file`, as from kud init")
+		AddInventoryFlag(o.Flags, &o.Config)
+		o.addSettings(clusterKeys...)
+	})
+	o.Group(changeGroup, func() {
+		o.Flags.StringSliceVar(&o.Config.Limit, "limit", nil, "change only these `hosts` and groups of a running cluster")
+	})
 }
 
 // addSettings adds the flags of these keys and sections.
@@ -121,14 +135,20 @@ func defaultOf[T any](s config.Setting) (value T) {
 
 // AddSelectionFlags adds the flags that choose the steps.
 func (o *Options) AddSelectionFlags() {
-	o.Flags.BoolVar(&o.Selection.Force, "force", false, "run every step, also those that are done")
-	o.Flags.BoolVar(&o.Config.Prune, "prune", false, "remove the hosts, addons and objects that are no longer listed")
-	o.Flags.IntVar(&o.Config.Serial, "serial", 0, "change this `number` of workers at a time")
-	o.Flags.StringVar(&o.Selection.From, "from", "", "run this `step` and all after it, done or not")
-	o.Flags.StringSliceVar(&o.Selection.Only, "only", nil, "run only these `steps`, done or not")
+	o.Group(changeGroup, func() {
+		o.Flags.IntVar(&o.Config.Serial, "serial", 0, "change this `number` of workers at a time (default 20% of them)")
+		o.Flags.BoolVar(&o.Config.Prune, "prune", false, "remove the hosts, addons and objects that are no longer listed")
+	})
+	o.Group(stepsGroup, func() {
+		o.Flags.BoolVar(&o.Selection.Force, "force", false, "run every step, also those that are done")
+		o.Flags.StringVar(&o.Selection.From, "from", "", "run this `step` and all after it, done or not")
+		o.Flags.StringSliceVar(&o.Selection.Only, "only", nil, "run only these `steps`, done or not")
+	})
 }
 
 // AddReportFlags adds the flags for the tests' results.
 func (o *Options) AddReportFlags() {
-	o.Flags.StringVar(&o.JUnit, "junit", "", "`file` for the tests' results, as JUnit XML [$KUD_JUNIT]")
+	o.Group(testsGroup, func() {
+		o.Flags.StringVar(&o.JUnit, "junit", "", "`file` for the tests' results, as JUnit XML [$KUD_JUNIT]")
+	})
 }

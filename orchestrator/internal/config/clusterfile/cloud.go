@@ -48,7 +48,7 @@ type cloudComponent struct {
 	Password   secret        `json:"password,omitempty" jsonschema_description:"That user's password, best as ${VAR}."`
 	PlainHTTP  bool          `json:"plainHTTP,omitempty" jsonschema_description:"Fetch an OCI chart without TLS."`
 	Namespace  string        `json:"namespace,omitempty" jsonschema_description:"Where a custom one goes. The default is kube-system."`
-	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of each wait for it."`
+	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The timeout of each wait for it."`
 }
 
 type cloudController struct {
@@ -91,7 +91,7 @@ func (r *reader) applyCloud(doc cloud, cfg *config.Config) {
 			"Write both, as in cloud: {name: hetzner, external: true}. For a controller of your own, the name is custom.")
 	}
 	if c.OwnStorage && r.Lines["cloud.csi"] > 0 {
-		r.RejectKey("cloud.csi", "cannot stand together with storage: own, with which kud installs no CSI driver", "Keep one of them.")
+		r.RejectKey("cloud.csi", "cannot be combined with storage: own, with which kud installs no CSI driver", "Keep one of them.")
 	}
 	// An explicit false turns the rest off for now. Without the key, it was more likely forgotten.
 	for _, key := range []string{"cloud.credentials", "cloud.secrets", "cloud.controller", "cloud.csi"} {

@@ -74,7 +74,7 @@ type vault struct {
 }
 
 type kubespray struct {
-	Vars variables `json:"vars,omitempty" after:"skipLevers" jsonschema_description:"Any kubespray variable. These beat the inventory, and -e beats them."`
+	Vars variables `json:"vars,omitempty" after:"skipLevers" jsonschema_description:"Any kubespray variable. These override the inventory, and -e overrides them."`
 }
 
 type kubernetes struct {
@@ -119,5 +119,5 @@ type addon struct {
 	Namespace  string        `json:"namespace,omitempty" jsonschema_description:"Where it goes. A chart's default is the addon's name."`
 	Requires   []string      `json:"requires,omitempty" jsonschema_description:"The addons to install before it."`
 	Test       path          `json:"test,omitempty" jsonschema_description:"A bash script that tests it."`
-	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The time limit of each wait for it."`
+	Timeout    time.Duration `json:"timeout,omitempty" jsonschema_description:"The timeout of each wait for it."`
 }

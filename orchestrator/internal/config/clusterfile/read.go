@@ -96,7 +96,7 @@ func Complete(file *strictyaml.Reader, root *yaml.Node, cfg *config.Config) find
 	if r.GaveUp() {
 		r.Found = append(r.Found, finding.Finding{
 			Check: strictyaml.CheckName, Severity: finding.Error, Final: true, File: r.Path,
-			Message: fmt.Sprintf("kud stops after %d faults", strictyaml.MaxFaults), Hint: "Correct these to see any others.",
+			Message: fmt.Sprintf("kud stops after %d errors", strictyaml.MaxFaults), Hint: "Correct these to see any others.",
 		})
 	}
 	return r.Found

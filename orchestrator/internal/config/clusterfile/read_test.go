@@ -157,7 +157,7 @@ func TestEachFaultIsNamedWithItsLine(t *testing.T) {
 		"etcd: {volume: {}}":                                            `etcd.volume names no disk`,
 		"etcd: {volume: {device: sdb}}":                                 `no path under /dev`,
 		"etcd: {volume: {id: ../sda}}":                                  `no id of a volume`,
-		"etcd: {volume: {device: /dev/sdb, id: vol-1}}":                 `cannot stand together`,
+		"etcd: {volume: {device: /dev/sdb, id: vol-1}}":                 `cannot be combined`,
 		"etcd: {volume: {hosts: [{name: a, id: x}, {name: a, id: y}]}}": `has a twice`,
 		"charts: [charts/]":                                             `"charts" is unknown`,
 		"proxy: {noProxy: [a b]}":                                       "an item with a space",
@@ -193,7 +193,7 @@ func TestEachFaultIsNamedWithItsLine(t *testing.T) {
 		"name: a\n---\nname: b\n":                              "second YAML document",
 		"name: caf\xe9 hush":                                   "UTF-8",
 		"kubespray: {repo: 'https://hush@git/k'}":              "process list",
-		"inventory: a\n" + "hosts: [{name: a, roles: [etcd]}]": "together with inventory",
+		"inventory: a\n" + "hosts: [{name: a, roles: [etcd]}]": "combined with inventory",
 		"hosts: []":                                            "lists no host",
 		host + "}\n- {name: a, roles: [worker]}":               "twice, first in line 4",
 		host + ", address: 'me@a:22'}":                         "their own keys",
@@ -270,7 +270,7 @@ func TestTheListOfFaultsEnds(t *testing.T) {
 	}
 	_, found := parse(content)
 	require.Len(t, found, strictyaml.MaxFaults+1)
-	require.Contains(t, found[strictyaml.MaxFaults].Message, "stops after 100 faults")
+	require.Contains(t, found[strictyaml.MaxFaults].Message, "stops after 100 errors")
 }
 
 func TestWorkGrowsLinearlyWithTheHosts(t *testing.T) {

@@ -3,7 +3,6 @@ package clusterfile
 import (
 	"bytes"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -40,18 +39,6 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 		_, found := parse(content)
 		require.Equal(t, valid, len(found) == 0, content)
 		require.Equal(t, valid, schema.Validate(value) == nil, content)
-	}
-}
-
-func TestTheManualHasEveryKey(t *testing.T) {
-	manual, err := os.ReadFile("../../../../docs/cluster-yaml.md")
-	require.NoError(t, err)
-	addons, err := os.ReadFile("../../../../docs/addons.md")
-	require.NoError(t, err)
-	clouds, err := os.ReadFile("../../../../docs/clouds.md")
-	require.NoError(t, err)
-	for _, key := range Keys() {
-		require.Regexp(t, "`"+regexp.QuoteMeta(key)+"[`.]", strings.ReplaceAll(string(manual)+string(addons)+string(clouds), "[]", ""))
 	}
 }
 

@@ -193,7 +193,7 @@ func (r *Reader) Text(e Entry, key string, hidden bool) (string, bool) {
 		r.Reject(e.Line, name+" must be a single value", singleHint)
 		return "", false
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"), node.Tag == "!!binary":
-		r.Reject(e.Line, name+" has a YAML tag", "Quote a value that starts with !. A !vault value can stand only under vars or values.")
+		r.Reject(e.Line, name+" has a YAML tag", "Quote a value that starts with !. A !vault value is allowed only under vars or values.")
 		return "", false
 	case IsNull(node):
 		r.Reject(e.Line, name+" has no value", "Give it one, or remove the key. Quote a value that starts with #.")

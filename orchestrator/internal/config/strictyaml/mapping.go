@@ -22,7 +22,7 @@ func (r *Reader) Entries(mapping *yaml.Node) []Entry {
 		key, value, line := Target(mapping.Content[i]), Target(mapping.Content[i+1]), mapping.Content[i].Line
 		switch first := lines[key.Value]; {
 		case key.Kind != yaml.ScalarNode:
-			r.Reject(line, "a list or a map stands where a key should", "Put a value that starts with {{ in quotes.")
+			r.Reject(line, "a list or a map is used as a key", "Put a value that starts with {{ in quotes.")
 			continue
 		case mapping.Style&yaml.FlowStyle != 0 && IsNull(value) && value.Value == "":
 			// In {a: x,y}, YAML ends the value at the comma and takes y for a key.

@@ -92,6 +92,6 @@ func (r *Reader) RejectKey(key, fault, hint string) {
 // RejectTogether reports two keys that exclude each other.
 func (r *Reader) RejectTogether(first, second string) {
 	if r.Lines[first] > 0 && r.Lines[second] > 0 {
-		r.RejectKey(second, fmt.Sprintf("cannot stand together with %s in line %d", Label(first), r.Lines[first]), "Keep one of them.")
+		r.RejectKey(second, fmt.Sprintf("cannot be combined with %s in line %d", Label(first), r.Lines[first]), "Keep one of them.")
 	}
 }

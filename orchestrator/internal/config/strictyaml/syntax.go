@@ -96,7 +96,7 @@ func (r *Reader) WithinLimits(node *yaml.Node, depth int, total *Size) bool {
 
 func (r *Reader) refuseDepth(line int) {
 	r.Reject(line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
-		"Flatten them, and let no alias stand inside its own anchor.")
+		"Flatten them, and put no alias inside its own anchor.")
 }
 
 var (

@@ -33,7 +33,7 @@ func FindAnsible(cfg config.Toolchain) (string, error) {
 		return filepath.Dir(path), nil
 	}
 	return "", finding.Refuse("ansible", "kud has no Ansible to read the inventory with",
-		"Run `kud --install_pkg`, put ansible-inventory on PATH, or set KUD_ANSIBLE_DIR.")
+		"Run `kud setup`, put ansible-inventory on PATH, or set KUD_ANSIBLE_DIR.")
 }
 
 func finishedEnvironments(cache string) []string {

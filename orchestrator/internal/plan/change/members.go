@@ -71,7 +71,7 @@ func compareMembers(in *input.Input, set *vars.Set, c *Change, found *finding.Fi
 	c.newServers = len(without(c.Joining, c.workers)) > 0
 	for _, first := range [][]string{in.Inventory.Names(inventory.ControlPlane), set.EtcdHosts()} {
 		if len(first) > 1 && slices.Contains(c.Joining, first[0]) && len(without(first, c.Joining)) > 0 {
-			found.Refuse("host-order", first[0]+" is new, and stands first among the hosts of the control plane or of etcd",
+			found.Refuse("host-order", first[0]+" is new, and is listed first among the hosts of the control plane or of etcd",
 				"kubespray takes the cluster's certificates from the first. Put new hosts last.")
 		}
 	}

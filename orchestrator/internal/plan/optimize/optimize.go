@@ -25,6 +25,9 @@ const (
 	DeadRoles   = "dead-roles"
 )
 
+// Names lists them.
+var Names = []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles}
+
 // Optimization is one way of speeding kubespray up. None changes the cluster that it builds.
 type Optimization struct {
 	Name string `json:"name"`
@@ -49,18 +52,16 @@ func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findi
 		{Forks, ""},
 		{DeadRoles, unverified},
 	}
-	var names []string
-	for i, lever := range all {
-		names = append(names, lever.Name)
+	for i, optimization := range all {
 		if in.Config.Plain {
 			all[i].Off = "--plain"
-		} else if slices.Contains(in.Config.SkipOptimizations, lever.Name) {
+		} else if slices.Contains(in.Config.SkipOptimizations, optimization.Name) {
 			all[i].Off = "--skip-lever"
 		}
 	}
 	for _, name := range in.Config.SkipOptimizations {
-		if !slices.Contains(names, name) {
-			found.Refuse("lever", fmt.Sprintf("--skip-lever: there is no lever %q", name), "The levers are "+strings.Join(names, ", ")+".")
+		if !slices.Contains(Names, name) {
+			found.Refuse("lever", fmt.Sprintf("--skip-lever: there is no optimization %q", name), "Choose from "+strings.Join(Names, ", ")+".")
 		}
 	}
 	return all

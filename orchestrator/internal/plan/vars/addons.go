@@ -29,7 +29,7 @@ func SetAddonVariables(in *input.Input, existing input.Existing, set *Set, found
 			set.setDefault(name, value, "the addon "+a.Name, "")
 			if own, _ := set.Own(name); own != nil && set.Differs(name, value) {
 				found.Add(finding.Notice, "addon-variable",
-					fmt.Sprintf("the addon %s would set %s, but your own value stands", a.Name, name), "Its test may expect its own.")
+					fmt.Sprintf("the addon %s would set %s, but your own value takes precedence", a.Name, name), "Its test may expect its own.")
 				found.About(name)
 			}
 		}

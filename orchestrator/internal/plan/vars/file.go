@@ -33,7 +33,7 @@ func ShowFileVariables(in *input.Input, set *Set, found *finding.Findings) {
 			continue
 		}
 		// Nothing tells whether text from -e is a secret.
-		v := Variable{Name: name, Value: in.Extra[name], Source: fromExtra, Why: "it beats cluster.yaml", shown: "***", given: true}
+		v := Variable{Name: name, Value: in.Extra[name], Source: fromExtra, Why: "it overrides cluster.yaml", shown: "***", given: true}
 		if _, isTruth := hostvars.Truth(v.Value); isTruth {
 			v.shown = nil
 		}
@@ -50,7 +50,7 @@ func warnOfOverruledHost(in *input.Input, found *finding.Findings, name string) 
 			continue
 		}
 		found.Add(finding.Warning, "overridden-variable",
-			fmt.Sprintf("%s beats the other value that %s has from its own variables", name, host.Name),
+			fmt.Sprintf("%s overrides the other value that %s has from its own variables", name, host.Name),
 			"Set it in one place. A value for some hosts only goes into group_vars or a host's vars.")
 		found.About(name)
 		return

@@ -22,7 +22,7 @@ func ChooseRuntime(in *input.Input, existing input.Existing, set *Set, found *fi
 	switch {
 	case source == fromExtra:
 		if asked := in.Config.Runtime; asked != "" && asked != value {
-			found.Add(finding.Warning, "overridden-variable", "-e container_manager beats the runtime that was asked for, "+asked,
+			found.Add(finding.Warning, "overridden-variable", "-e container_manager overrides the runtime that was asked for, "+asked,
 				"Give only one of them.")
 		}
 	case in.Config.Runtime != "":
@@ -57,7 +57,7 @@ func ChooseRuntime(in *input.Input, existing input.Existing, set *Set, found *fi
 // guardOtherRuntimes exists because kubespray uninstalls any other runtime
 // without asking, and its containers and images with it.
 func guardOtherRuntimes(in *input.Input, existing input.Existing, set *Set, runtime string, found *finding.Findings) {
-	const name, hint = "runtime-change", "Choose that runtime, or consent to losing it and its containers with --skip-check runtime-change."
+	const name, hint = "runtime-change", "Choose that runtime, or accept losing it and its containers with --skip-check runtime-change."
 	if built := existing.BuiltWith["container_manager"]; built != "" && built != runtime {
 		found.Add(finding.Error, name, fmt.Sprintf("the cluster runs on %s, which kubespray would uninstall to make way for %s", built,
 			runtime), hint)

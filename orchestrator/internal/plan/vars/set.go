@@ -81,7 +81,7 @@ func (set *Set) impose(name string, value any, source, why string) {
 			hint := fmt.Sprintf("Remove it from the inventory, or insist with -e %s=VALUE.", name)
 			switch source {
 			case FromCluster:
-				hint = "kud does not change this on a living cluster. Correct the inventory."
+				hint = "kud does not change this on a running cluster. Correct the inventory."
 			case fromKud, FromFile:
 				hint = "Remove it from the inventory."
 			}

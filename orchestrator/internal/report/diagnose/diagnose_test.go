@@ -29,7 +29,7 @@ var failures = map[string]string{
 	"Ansible ran no task on n2\nCheck the groups of these hosts in the inventory":                                     "inventory was not read",
 	"Kubespray does not support '--limit' without a populated facts cache for the excluded hosts.":                    "--limit",
 	"Attempting to decrypt but no vault secrets found":                                                                "--ask-vault-pass",
-	"the disk of /opt/kud/multi-cluster/edge is full, and nothing that was recorded is lost: no space left on device": "controller's disk",
+	"the disk of /opt/kud/multi-cluster/edge is full, and nothing that was recorded is lost: no space left on device": "disk of the machine",
 
 	viaSSH + "@ WARNING: REMOTE HOST IDENTIFICATION HAS CHANGED! @\nHost key verification failed.": "ssh-keygen -R",
 	viaSSH + "ubuntu@192.0.2.1: Permission denied (publickey,password).":                           "refuses the login",

@@ -13,7 +13,7 @@ var controllerSymptoms = []symptom{
 	{`no hosts matched|Ansible matched no host|Ansible ran no task`, "The inventory was not read, or its groups are not the playbook's.", "`kud plan` shows the hosts that kud sees."},
 	{`no vault secrets|Decryption failed`, "A value is in the vault, and the password is missing or wrong.", "Give --ask-vault-pass, --vault-password-file or --vault-id."},
 	{`without a populated facts cache`, "A run with --limit has no facts of the other hosts.", "Remove ansible_limit: kud gathers the facts of all hosts in each run."},
-	{`the disk of .* is full`, "The controller's disk is full.", "Make room there. The next run goes on from this step."},
+	{`the disk of .* is full`, "The disk of the machine that runs kud is full.", "Make room there. The next run goes on from this step."},
 }
 
 var loginSymptoms = []symptom{

@@ -2,7 +2,6 @@
 package kubeconfig
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/driver/ansible"
@@ -57,8 +54,6 @@ func (s Step) run(ctx context.Context, client *kube.Client, out *engine.Output) 
 		out.Warnf("cannot write ~/.kube/config: %v", err)
 	} else if created {
 		out.Notef("wrote %s", path)
-	} else if existing, _ := os.ReadFile(path); !bytes.Equal(existing, content) {
-		out.Notef("%s is left as it is; for this cluster: export KUBECONFIG=%s", path, shellescape.Quote(published))
 	}
 	if s.InstallKubectl && !process.OnPath("kubectl") {
 		s.installKubectl(ctx, out)

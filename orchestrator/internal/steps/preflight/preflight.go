@@ -160,12 +160,12 @@ func (s Step) recallRecord(observed *plan.Observed, out *engine.Output) {
 	}
 	switch shared, err := decodeRecord(observed.Record); {
 	case errors.Is(err, state.ErrNewerFormat):
-		c.Findings.Refuse("state", "cannot read the cluster's record, the Secret kube-system/kud-record: "+err.Error(), "Use that kud.")
+		c.Findings.Refuse("state", "cannot read the cluster's state, the Secret kube-system/kud-record: "+err.Error(), "Use that kud.")
 	case err != nil:
 		out.Warnf("the Secret kube-system/kud-record is damaged, and is written anew: %v", err)
 		s.Store.MarkUnshared()
 	case s.Store.Recall(shared.Journal):
-		out.Notef("going by the record that the cluster keeps")
+		out.Notef("using the state that is stored in the cluster")
 		c.Recall(c.Record.With(shared.Record), "")
 	}
 }

@@ -105,8 +105,8 @@ func (v *verdict) etcdFolder(m member) {
 	if has == VolumeData {
 		hint = "Put etcd.volume back into cluster.yaml, and give that file."
 	} else if wanted == VolumeData {
-		hint = "kud does not move the data of a living etcd. Leave etcd.volume out for this host, or replace the host by one " +
-			"that has the volume from birth."
+		hint = "kud does not move the data of a running etcd. Leave etcd.volume out for this host, or replace the host by one " +
+			"that has the volume from the start."
 	}
 	v.add(m, ruinous, "etcd-folder", fmt.Sprintf("etcd has its data in %s, and would start again on %s", has, wanted), hint)
 }

@@ -18,19 +18,19 @@ import (
 func TestNamesAreThoseOfTheSource(t *testing.T) {
 	used := namesInSource(t)
 	for _, name := range slices.Sorted(maps.Keys(used)) {
-		if !slices.Contains(Names, name) {
-			t.Errorf("%s: add the check %q to finding/names.txt", used[name], name)
+		if !slices.Contains(Names(), name) {
+			t.Errorf("%s: add the check %q to finding/checks.txt", used[name], name)
 		}
 	}
 	released := releasedNames(t)
-	for _, name := range Names {
+	for _, name := range Names() {
 		if _, ok := used[name]; !ok && !slices.Contains(released, name) {
-			t.Errorf("no code has the check %q: take it out of finding/names.txt", name)
+			t.Errorf("no code has the check %q: take it out of finding/checks.txt", name)
 		}
 	}
 }
 
-func TestReleasedNamesStayAccepted(t *testing.T) { require.Subset(t, Names, releasedNames(t)) }
+func TestReleasedNamesStayAccepted(t *testing.T) { require.Subset(t, Names(), releasedNames(t)) }
 
 func releasedNames(t *testing.T) []string {
 	text, err := os.ReadFile("testdata/released-names.txt")
