@@ -1,4 +1,4 @@
-# kud, one kubespray release and its Ansible. See docs/job.md.
+# kud, one kubespray release and its Ansible. See docs/guides/job.md.
 ARG GO_IMAGE=docker.io/library/golang:1.26-trixie
 # Every supported kubespray runs on this Python.
 ARG BASE_IMAGE=docker.io/library/python:3.12-slim-trixie

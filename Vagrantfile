@@ -1,4 +1,4 @@
-# Boots the nodes of pdf.yml, and has kud on this machine install and test them. See docs/vagrant.md.
+# Boots the nodes of pdf.yml, and has kud on this machine install and test them. See docs/getting-started/vagrant.md.
 require "digest"
 require "fileutils"
 require "shellwords"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Shared by the tests, which find it as $KUD_TEST_LIBRARY. docs/addon-format.md says which parts are stable.
+# Shared by the tests, which find it as $KUD_TEST_LIBRARY. docs/guides/write-an-addon.md says which parts are stable.
 
 fail() {
     echo "$*" >&2

@@ -67,7 +67,7 @@ func (j *job) mirrors(name, upstream string) (keys string) {
 func TestUpstreamCloudsAreAccepted(t *testing.T) {
 	upstream := os.Getenv("UPSTREAM_CLOUDS")
 	if upstream == "" {
-		t.Skip("this needs UPSTREAM_CLOUDS: see docs/clouds.md")
+		t.Skip("this needs UPSTREAM_CLOUDS: see docs/contributing.md")
 	}
 	s := boot(t, standIn(t), lab.Options{})
 	env := []string{"KUD_KATA=false", "KUD_SKIP_CHECKS=addon-ready,cloud-nodes,cloud-claim,cloud-change,health", "KUD_ADDON_TIMEOUT=1m"}

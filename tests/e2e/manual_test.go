@@ -19,7 +19,7 @@ func testGettingStarted(t *testing.T, s *site) {
 	forTheLab := strings.NewReplacer("192.0.2.11,", s.Nodes[0].Address+", ip: "+s.Nodes[0].Address+",", "192.0.2.12,", s.Nodes[1].Address+", ip: "+s.Nodes[1].Address+",",
 		"{user: ubuntu}", "{user: kud, key: "+s.SSHKey()+"}")
 	var script string
-	for _, block := range regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```").FindAllStringSubmatch(j.read(repoPath(t, "docs/getting-started.md")), -1) {
+	for _, block := range regexp.MustCompile("(?s)```(sh|yaml)[^\n]*\n(.*?)```").FindAllStringSubmatch(j.read(repoPath(t, "docs/getting-started/first-cluster.md")), -1) {
 		if block[1] == "yaml" {
 			block[2] = "mv ../group_vars .; cat >cluster.yaml <<'END'\n" + forTheLab.Replace(block[2]) + "END\n"
 		}

@@ -14,7 +14,7 @@ import (
 
 const descriptorName = "cloud.yaml"
 
-// descriptor is the file cloud.yaml. docs/clouds.md describes it.
+// descriptor is the file cloud.yaml. docs/contributing.md describes it.
 type descriptor struct {
 	// Nodes says how the cloud finds a node's machine, and NodeNames matches the names with which it can.
 	Nodes     string     `yaml:"nodes"`
