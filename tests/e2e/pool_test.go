@@ -65,7 +65,7 @@ func TestPool(t *testing.T) {
 		}},
 		{"another pool keeps off", func(*testing.T) {
 			other := j.write(j.path("other.yaml"), strings.Replace(description, "name: ci", "name: other", 1))
-			j.kud(1, "pool", "apply", "-f", other).requireSaid("node1: this pool did not build the cluster that is there", "set aside: one, two")
+			j.kud(1, "pool", "apply", "-f", other).requireSaid("node1: this pool did not build the cluster that is there", "have failed: one, two")
 			j.kud(0, "pool", "status", "-f", other).requireSaid("two has failed", "node2: this pool did not build")
 		}},
 		{"claim, release and claim again", func(t *testing.T) {

@@ -4,24 +4,18 @@ import (
 	"slices"
 
 	"kud/orchestrator/internal/finding"
-	"kud/orchestrator/internal/state"
 	"kud/orchestrator/internal/state/fingerprint"
 )
 
-// markRepeated marks what the last apply has shown, if it asks nothing of the user: a notice, or the warning of a skipped check.
-func markRepeated(findings finding.Findings, folder state.Folder, mask func(string) string) {
-	if findings.Err() != nil {
-		return // whoever looks for the cause should see all
-	}
-	var notices []*finding.Finding
-	var digests []string
+// markRepeated marks the findings that ask nothing of the user and were shown before: notices, and the warnings of skipped checks.
+// It returns the digests of all of that kind.
+func markRepeated(findings finding.Findings, shown []string, mask func(string) string) (digests []string) {
+	stops := findings.Err() != nil // whoever looks for the cause should see all
 	for i, found := range findings {
 		if found.Severity == finding.Notice || found.IsWaived() {
-			notices, digests = append(notices, &findings[i]), append(digests, fingerprint.Of(mask(found.String())))
+			digest := fingerprint.Of(mask(found.String()))
+			findings[i].Repeated, digests = !stops && slices.Contains(shown, digest), append(digests, digest)
 		}
 	}
-	before := folder.SwapNotices(digests)
-	for i, notice := range notices {
-		notice.Repeated = slices.Contains(before, digests[i])
-	}
+	return digests
 }

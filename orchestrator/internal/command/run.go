@@ -47,6 +47,8 @@ type run struct {
 	// begun is set once the run has a place in the journal, and confirmed once it may change the cluster.
 	begun, confirmed bool
 	failedTests      []string
+	// notices holds the digests of those that the next apply need not repeat.
+	notices []string
 }
 
 func (r *run) run(ctx context.Context) error {
@@ -75,7 +77,7 @@ func (r *run) run(ctx context.Context) error {
 
 	b := decide(ctx, r.target)
 	if r.Goal == plan.Apply && unreached == nil {
-		markRepeated(b.plan.Findings, r.Folder, r.request.Secrets.Mask)
+		r.notices = markRepeated(b.plan.Findings, r.Folder.Notices(), r.request.Secrets.Mask)
 	}
 	if err := errors.Join(r.request.report(b.plan.Findings), unreached); err != nil {
 		return err
@@ -180,6 +182,7 @@ func (r *run) end(ctx context.Context, err error) {
 	ended := r.outcome(err)
 	if r.begun {
 		r.share(ctx)
+		r.saveNotices(err)
 		_ = r.store.Note(func(journal *state.Journal) { // only `kud status` reads this part
 			run := &journal.Run
 			run.Status, run.Seconds = state.Passed, time.Since(run.Time).Round(time.Millisecond).Seconds()
@@ -189,6 +192,15 @@ func (r *run) end(ctx context.Context, err error) {
 		})
 	}
 	r.request.Events.Emit(ended)
+}
+
+// saveNotices has the apply after a failure or a reset show them all again.
+func (r *run) saveNotices(err error) {
+	if err != nil || r.Goal == plan.Reset {
+		r.Folder.SaveNotices(nil)
+	} else if r.Goal == plan.Apply {
+		r.Folder.SaveNotices(r.notices)
+	}
 }
 
 // share brings the cluster's copy of the record up to date. Without a connection, a later run does.

@@ -5,15 +5,20 @@ import (
 	"strings"
 )
 
-// noticesFile only keeps the display short, so that losing it costs one repetition.
-const noticesFile = "notices"
+// noticesFile only keeps the display short, so a failure to read or write it costs one repetition and no more.
+func (f Folder) noticesFile() string { return f.Path("log", "notices") }
 
-// SwapNotices stores the digests of a run's notices, and returns those of the run before.
-func (f Folder) SwapNotices(digests []string) (before []string) {
-	path, text := f.Path("log", noticesFile), strings.Join(digests, "\n")
-	stored, _ := os.ReadFile(path)
-	if string(stored) != text {
-		_ = Replace(path, []byte(text), 0o640)
-	}
+// Notices returns the digests of the notices of the last apply that passed.
+func (f Folder) Notices() []string {
+	stored, _ := os.ReadFile(f.noticesFile())
 	return strings.Fields(string(stored))
+}
+
+// SaveNotices replaces them.
+func (f Folder) SaveNotices(digests []string) {
+	if len(digests) == 0 {
+		_ = os.Remove(f.noticesFile())
+	} else {
+		_ = Replace(f.noticesFile(), []byte(strings.Join(digests, "\n")), 0o640)
+	}
 }
