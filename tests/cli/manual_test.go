@@ -41,7 +41,9 @@ func pageText(t *testing.T, page string) string {
 	return strings.ReplaceAll(contentOf(t, page), "\r\n", "\n")
 }
 
-func prose(t *testing.T, page string) string { return codeBlock.ReplaceAllString(pageText(t, page), "") }
+func prose(t *testing.T, page string) string {
+	return codeBlock.ReplaceAllString(pageText(t, page), "")
+}
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
@@ -113,7 +115,7 @@ func newReader(t *testing.T) *reader {
 	r := &reader{T: t, process: process{dir: t.TempDir(), env: append(os.Environ(), env...)}}
 	standIn, err := filepath.Abs(os.Getenv("KUBESPRAY_DIR"))
 	require.NoError(t, err)
-	r.env = append(r.env, "KUBESPRAY_DIR="+standIn)
+	r.env = append(r.env, "KUBESPRAY_DIR="+standIn, "KUBECONFIG="+filepath.Join(r.dir, "kubeconfig"))
 	for _, name := range []string{"SUDO_PASSWORD", "REGISTRY_PASSWORD", "TOKEN", "MY_TOKEN", "HCLOUD_TOKEN"} {
 		r.env = append(r.env, name+"=hush-hush")
 	}
@@ -192,7 +194,7 @@ func (r *reader) enter(line string, shown []string) {
 	require.Equal(r, r.exitCode(), cmd.ProcessState.ExitCode(), "%s\n%s", line, out)
 	for _, expected := range shown {
 		if expected != "..." {
-			require.Contains(r, strings.ReplaceAll(string(out), r.dir+"/", ""), expected, line)
+			require.Contains(r, strings.ReplaceAll(string(out), r.dir, "/home/ops/edge-1"), expected, line)
 		}
 	}
 }

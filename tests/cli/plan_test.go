@@ -89,3 +89,12 @@ func TestAPlanSaysWhichStepsASelectionRuns(t *testing.T) {
 	require.Equal(t, []string{"preflight", "kubeconfig", "health"}, running)
 	require.Contains(t, planOf(t, 2, "--name", "edge", "--from", "helth").said(), "Did you mean health?")
 }
+
+func TestAPlanWithAnErrorLeadsWithIt(t *testing.T) {
+	newRoot(t)
+	said, _ := kud(t, 2, "kud", "plan", "--name", "edge", "-e", "dns_mode=corends")
+	require.NotContains(t, said, "Steps")
+	require.Contains(t, said, "error: ")
+	said, _ = kud(t, 2, "kud", "plan", "--name", "edge", "-e", "dns_mode=corends", "--verbose")
+	require.Regexp(t, `(?s)Steps.*error: `, said)
+}

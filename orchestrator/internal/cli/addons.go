@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"kud/orchestrator/internal/cli/settings"
@@ -46,8 +45,7 @@ func (c console) addonsCommand() *cobra.Command {
 		func(request command.Request, name string, _ bool) error {
 			dir, err := command.NewAddon(request, name)
 			if err == nil {
-				c.say(fmt.Sprintf("Wrote %s. Edit it, then apply with: --addons-dir %s --addons %s --tests", dir,
-					shellescape.Quote(filepath.Dir(dir)), name))
+				c.say(fmt.Sprintf("Wrote %s. Edit it, and add these to cluster.yaml:\n  addonsDir: %q\n  addons: [%s]", dir, filepath.Dir(dir), name))
 			}
 			return err
 		})

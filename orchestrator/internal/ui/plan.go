@@ -19,10 +19,10 @@ func newTable(out io.Writer) table { return table{tabwriter.NewWriter(out, 0, 0,
 
 func (t table) row(format string, args ...any) { _, _ = fmt.Fprintf(t, format+"\n", args...) }
 
-// Plan prints a plan for people. verbose adds what seldom changes.
+// Plan prints a plan for people. verbose adds what seldom changes, and the steps that an error rules out.
 func Plan(out io.Writer, p *plan.Plan, verbose bool) error {
 	t := newTable(out)
-	if len(p.Steps) > 0 {
+	if len(p.Steps) > 0 && (verbose || p.Findings.Err() == nil) {
 		t.heading(p)
 		t.changes(p)
 		t.row("\nHosts")
@@ -34,7 +34,7 @@ func Plan(out io.Writer, p *plan.Plan, verbose bool) error {
 				return err
 			}
 		}
-		t.row("\nThe nodes were not looked at. A cluster that is on them already keeps its settings.")
+		t.row("\nThe nodes were not looked at. `kud check` does that, and may change this plan.")
 		if !verbose {
 			t.row("--verbose adds the settings, the variables that kud sets, and the optimizations.")
 		}

@@ -111,7 +111,7 @@ func (p *progress) print(e event.Event) {
 	case e.Kind == event.Note && e.Step == "":
 		p.say("%s", e.Message)
 	case e.Kind == event.Note && live:
-		p.say("     %s", p.screen.paint(dim, e.Step+": "+e.Message))
+		p.say("     %s", p.screen.paint(dim, e.Step+": "+printableLines(e.Message)))
 	case e.Kind == event.Note, e.Kind == event.Play && e.Step == plan.Kubespray && !live:
 		p.say("    %s", e.Message)
 	case e.Kind == event.StepStarted && !live:

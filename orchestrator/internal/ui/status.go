@@ -45,7 +45,7 @@ func Status(out io.Writer, s *status.Cluster) error {
 		if first.EndsSoon(time.Now()) {
 			advice = "run `kud certs renew`"
 		}
-		t.row("Certificates:\tthe first to end is %s on %s (%s); %s", printable(first.Path), first.Host, first.Left(time.Now()), advice)
+		t.row("Certificates:\tthe first to expire is %s on %s (%s); %s", printable(first.Path), first.Host, first.Left(time.Now()), advice)
 	}
 	showBackups(t, s.Backups)
 	if len(s.Nodes) > 0 {

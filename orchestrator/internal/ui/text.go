@@ -23,6 +23,14 @@ func printable(text string) string {
 	}, colourCode.ReplaceAllString(text, ""))
 }
 
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // fit makes text one line that a terminal shows as it is, without wrapping.
 func fit(text string, columns int) string {
 	if text = printable(text); start(text, columns) != text {

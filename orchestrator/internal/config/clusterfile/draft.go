@@ -33,7 +33,8 @@ apiVersion: kud/v1
 kind: Cluster
 `
 	sampleHosts = `
-# Put in your own machines. "ip" sets the address that the other nodes use, if that differs.
+# Put in your own machines. "ip" sets the address that the other nodes use: give it if a host has
+# several networks, or no default route. Folders named group_vars and host_vars beside this file apply.
 hosts:
   - {name: node1, address: 192.0.2.11, roles: [control-plane, etcd, worker]}
   - {name: node2, address: 192.0.2.12, roles: [worker]}

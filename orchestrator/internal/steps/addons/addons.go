@@ -129,7 +129,7 @@ func (s *Steps) install(ctx context.Context, client *kube.Client, a addon.Addon,
 		return awaited(present, made), err
 	}
 	err = kata.Exempt(ctx, client, func() error { return s.Options.On(client, out).Install(ctx, fetched, runPlaybook) }, func(namespace string) {
-		out.Notef("the new namespace %s counts as the addon's: its label %s keeps the Kata webhook out", namespace, kata.SkipLabel)
+		out.Notef("the new namespace %s got the label %s, so that its pods are never moved into Kata", namespace, kata.SkipLabel)
 	})
 	if err != nil {
 		return err

@@ -154,14 +154,18 @@ func (s Step) work(ctx context.Context, wave []string, out *engine.Output) error
 	}
 	answers, err := s.hostsOf(due).tell(ctx, "Do the work", "work", out, s.Asked.Command)
 	for _, host := range due {
-		said := answers[host]["said"]
-		for _, line := range said {
-			_, _ = fmt.Fprintf(out, "%s: %s\n", host, line)
+		said, status := answers[host]["said"], answers[host].First("failed")
+		const shown = 10
+		end := max(0, len(said)-shown)
+		for i, line := range said {
+			if i >= end && status == "" {
+				out.Notef("%s: %s", host, line)
+			} else {
+				_, _ = fmt.Fprintf(out, "%s: %s\n", host, line)
+			}
 		}
-		if status := answers[host].First("failed"); status != "" {
-			const shown = 10
-			err = errors.Join(err, fmt.Errorf("%s: the command ended with %s", host,
-				strings.Join(append([]string{status}, said[max(0, len(said)-shown):]...), "\n  ")))
+		if status != "" {
+			err = errors.Join(err, fmt.Errorf("%s: the command ended with %s", host, strings.Join(append([]string{status}, said[end:]...), "\n  ")))
 		}
 	}
 	return err

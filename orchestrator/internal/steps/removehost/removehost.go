@@ -55,6 +55,7 @@ func (s Step) run(ctx context.Context, out *engine.Output) error {
 	}
 	if answers {
 		playbook.Limit = nil // it wants every host's facts
+		out.Notef("%s: resetting the machine", host.Name)
 	}
 	if _, err := nodes.Run(ctx, playbook, out); err != nil {
 		return err
