@@ -76,7 +76,7 @@ func TestRightFromBirth(t *testing.T) {
 			j.startProxyWithout(t, "MemoryQoS")
 		}
 	}, "-f", describe(volume+"kubernetes: {featureGates: {MemoryQoS: true}}"))
-	r.requireExit(0).requireSaid("node1: restarted kube-apiserver, kube-controller-manager, kube-scheduler",
+	r.requireExit(0).requireSaid("node1: restarted kubelet, kube-apiserver, kube-controller-manager, kube-scheduler",
 		"restarting kube-proxy again", "kube-proxy runs with MemoryQoS=true")
 	for _, path := range []string{"/metrics", "/api/v1/nodes/node2/proxy/metrics"} {
 		shown := j.kubectl(t, "get --raw "+path+" | grep -E 'feature_enabled.*(MemoryQoS|HPAScaleToZero)'")
