@@ -3,6 +3,7 @@ apiVersion: kud/v1
 kind: Addon
 description: Certificates that are issued and renewed in the cluster
 version: v1.21.1
+ranForReal: true
 kubernetes: ">=1.31"
 conflicts: {cert_manager_enabled: "true"}
 needsWorker: true
