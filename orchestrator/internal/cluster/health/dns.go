@@ -44,6 +44,10 @@ func (c *Check) inspectDNS(ctx context.Context, g *Summary, domain string) error
 	if len(pods) == 0 && c.NeedsDNS {
 		g.fail("the cluster has no DNS pod")
 	}
+	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return !hasJustCrashed(&pod) }) {
+		g.fail("the DNS pod " + pods[0].Name + " has just crashed, and no other is ready")
+		return nil
+	}
 	pods = pods[:min(len(pods), mostDNSPods)]
 	name, faults := "kubernetes.default.svc."+domain+".", make([]string, len(pods))
 	var queries errgroup.Group

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,18 @@ import (
 )
 
 var loopReport = regexp.MustCompile(`Loop \(.*\) detected for zone "[^"]*"`)
+
+// loopSearch is a little longer than CoreDNS looks for a loop after its start. It is ready, and answers, until it finds one.
+const loopSearch = 35 * time.Second
+
+// hasJustCrashed reports whether a pod failed soon after its last start, and has not yet outlived that time again.
+func hasJustCrashed(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
+		last, now := container.LastTerminationState.Terminated, container.State.Running
+		return last != nil && last.ExitCode != 0 && last.FinishedAt.Sub(last.StartedAt.Time) < loopSearch &&
+			(now == nil || time.Since(now.StartedAt.Time).Abs() < loopSearch) // the node's clock may be ahead
+	})
+}
 
 // withDNSLoop adds a cause that only the log of a crashed DNS pod shows.
 func (c *Check) withDNSLoop(ctx context.Context, failure error) error {
@@ -25,7 +38,7 @@ func (c *Check) withDNSLoop(ctx context.Context, failure error) error {
 		return failure
 	}
 	crashed := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		return kube.PodReady(&pod) || len(pod.Status.ContainerStatuses) == 0 || pod.Status.ContainerStatuses[0].RestartCount == 0
+		return (kube.PodReady(&pod) && !hasJustCrashed(&pod)) || len(pod.Status.ContainerStatuses) == 0 || pod.Status.ContainerStatuses[0].RestartCount == 0
 	})
 	for _, pod := range crashed[:min(len(crashed), mostDNSPods)] {
 		// A log that cannot be read leaves the failure as it is.

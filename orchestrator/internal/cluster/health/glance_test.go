@@ -2,6 +2,7 @@ package health
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -48,5 +49,37 @@ func TestASummaryMissesNoComponent(t *testing.T) {
 		summary, err = check.Summary(t.Context())
 		require.NoError(t, err)
 		require.NotEmpty(t, summary.Fault)
+	}
+}
+
+func TestDNSIsNotHealthyBetweenTwoCrashes(t *testing.T) {
+	ago := func(seconds int) metav1.Time {
+		return metav1.NewTime(time.Now().Add(-time.Duration(seconds) * time.Second))
+	}
+	for name, c := range map[string]struct {
+		lived, up, status int
+		crashing          bool
+	}{
+		"a loop":               {lived: 4, up: 2, status: 1, crashing: true},
+		"a clock that is fast": {lived: 4, up: -5, status: 1, crashing: true},
+		"a loop that is over":  {lived: 4, up: 600, status: 1},
+		"a reboot":             {lived: 900, up: 2, status: 255},
+		"a clean exit":         {lived: 4, up: 2},
+	} {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "coredns-a", Namespace: systemNamespace, Labels: map[string]string{"k8s-app": "kube-dns"}}}
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
+			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: ago(c.up)}},
+			LastTerminationState: corev1.ContainerState{
+				Terminated: &corev1.ContainerStateTerminated{ExitCode: int32(c.status), StartedAt: ago(1000 + c.lived), FinishedAt: ago(1000)},
+			},
+		}}
+		require.Equal(t, c.crashing, hasJustCrashed(pod), name)
+		if c.crashing {
+			var summary Summary
+			check := Check{Client: &kube.Client{Interface: fake.NewClientset(pod)}}
+			require.NoError(t, check.inspectDNS(t.Context(), &summary, "lab"))
+			require.Contains(t, summary.Fault, "coredns-a has just crashed", name)
+		}
 	}
 }
