@@ -172,8 +172,11 @@ func (c console) runCommand(ctx context.Context, args []string) int {
 	started := false
 	root := c.rootCommand()
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
-	walk(root, addCompletions)
-	settings.RejectRepeats(root)
+	walk(root, settings.RejectRepeats)
+	// cobra keeps them in a global map, so only a shell's request gets them.
+	if args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd {
+		walk(root, addCompletions)
+	}
 	root.SetArgs(args)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)

@@ -60,7 +60,7 @@ func DescribeFlag(flag *pflag.Flag) (form, meaning string) {
 func printUsage(cmd *cobra.Command) error {
 	out := tabwriter.NewWriter(cmd.OutOrStderr(), 0, 0, 2, ' ', 0)
 	line := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format+"\n", args...) }
-	line("Usage:\n  %s", UseLine(cmd))
+	line("Usage:\n  %s", useLine(cmd))
 	if cmd.HasExample() {
 		line("\nExamples:\n%s", cmd.Example)
 	}
@@ -91,8 +91,7 @@ func printUsage(cmd *cobra.Command) error {
 	return out.Flush()
 }
 
-// UseLine returns how a command is called.
-func UseLine(cmd *cobra.Command) string {
+func useLine(cmd *cobra.Command) string {
 	if cmd.HasAvailableSubCommands() && cmd.Use == cmd.Name() {
 		return cmd.CommandPath() + " COMMAND"
 	}

@@ -38,12 +38,11 @@ func everyFlag() (lines []string) {
 		})
 	}
 	describe("installer.sh", installerOptions().Flags)
-	for commands := []*cobra.Command{Commands()}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
-		cmd := commands[0]
+	walk(Commands(), func(cmd *cobra.Command) {
 		cmd.InitDefaultHelpFlag()
 		cmd.InitDefaultVersionFlag()
 		describe(cmd.CommandPath(), cmd.Flags())
-	}
+	})
 	return lines
 }
 

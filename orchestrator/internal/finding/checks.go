@@ -3,6 +3,7 @@ package finding
 import (
 	_ "embed"
 	"strings"
+	"sync"
 )
 
 // catalogue has a line "NAME: MEANING" for each check, under a line "# TOPIC".
@@ -28,9 +29,9 @@ func Checks() (all []Description) {
 }
 
 // Names lists every check.
-func Names() (names []string) {
+var Names = sync.OnceValue(func() (names []string) {
 	for _, check := range Checks() {
 		names = append(names, check.Name)
 	}
 	return names
-}
+})

@@ -28,15 +28,12 @@ func (o once) Set(value string) error {
 	return o.Value.Set(value)
 }
 
-// RejectRepeats guards the flags of a command and of all below it.
+// RejectRepeats guards the flags of a command.
 func RejectRepeats(cmd *cobra.Command) {
 	for name, canonical := range onceFlags {
 		// kud init's --file has a default, and is the file to write.
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.DefValue == "" {
 			flag.Value = once{flag.Value, canonical}
 		}
-	}
-	for _, child := range cmd.Commands() {
-		RejectRepeats(child)
 	}
 }
