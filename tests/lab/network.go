@@ -10,6 +10,7 @@ import (
 
 const (
 	controllerAddress = "10.77.0.1"
+	controllerMAC     = "02:00:0a:4d:00:01"
 	bastionAddress    = "10.77.0.2"
 	nodeAddresses     = "10.77.0.11-10.77.0.254"
 	mirrorAddress     = controllerAddress + ":8080"
@@ -29,7 +30,7 @@ func (b builder) createNetwork(ctx context.Context) error {
 		return err
 	}
 	// A bridge without an address of its own takes its lowest port's, which would change when that node dies.
-	err := feed(ctx, controller, "ip -batch -", "link add lab0 address 02:00:0a:4d:00:01 type bridge",
+	err := feed(ctx, controller, "ip -batch -", "link add lab0 address "+controllerMAC+" type bridge",
 		"address add "+controllerAddress+"/24 dev lab0", "link set lab0 up")
 	if err != nil {
 		return err

@@ -16,8 +16,26 @@ type cost struct {
 	Seconds float64 `json:"seconds"`
 	// CPUSeconds counts the controller's children too, but not SSH's shared connections.
 	CPUSeconds float64 `json:"controller_cpu_seconds"`
+	// MachineSeconds is the CPU time of the whole machine, and so of the nodes too.
+	MachineSeconds float64 `json:"machine_cpu_seconds"`
 	// PeakMB is that of the first process alone: kud, or Ansible's main process.
 	PeakMB float64 `json:"peak_memory_mb"`
+}
+
+func (c cost) plus(more cost) cost {
+	return cost{c.Seconds + more.Seconds, c.CPUSeconds + more.CPUSeconds, c.MachineSeconds + more.MachineSeconds, max(c.PeakMB, more.PeakMB)}
+}
+
+// machineSeconds is how long all cores have worked since the boot.
+func machineSeconds() (float64, error) {
+	stat, err := os.ReadFile("/proc/stat")
+	if err != nil {
+		return 0, err
+	}
+	var user, nice, system, idle, waiting, interrupts, softInterrupts float64
+	_, err = fmt.Sscanf(string(stat), "cpu %f %f %f %f %f %f %f", &user, &nice, &system, &idle, &waiting, &interrupts, &softInterrupts)
+	const ticksPerSecond = 100
+	return (user + nice + system + interrupts + softInterrupts) / ticksPerSecond, err
 }
 
 type failure struct {
@@ -36,6 +54,10 @@ func timed(cmd *exec.Cmd, path string) (spent cost, err error) {
 	}
 	defer func() { _ = log.Close() }()
 	cmd.Stdout, cmd.Stderr = log, log
+	before, err := machineSeconds()
+	if err != nil {
+		return spent, err
+	}
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
 		return spent, err
@@ -57,7 +79,9 @@ func timed(cmd *exec.Cmd, path string) (spent cost, err error) {
 			if err != nil {
 				return spent, failure{err, path}
 			}
-			return spent, nil
+			after, err := machineSeconds()
+			spent.MachineSeconds = after - before
+			return spent, err
 		}
 	}
 }

@@ -8,31 +8,41 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"time"
 
 	"kud/tests/lab"
 )
 
 type bench struct {
-	options                             lab.Options
-	kud, kubespray, ansible, cache, dir string
-	kudFlags, parts                     []string
-	// release is as kud's plan names it.
-	release  string
-	levers   []string
-	kudFirst bool
+	options                                   lab.Options
+	kud, kubespray, standin, ansible, mitogen string
+	cache, dir                                string
+	kudFlags, sides, weighed                  []string
+	// run counts from 0, and parts are those of that run.
+	run   int
+	parts []string
+	// release and levers are as kud's plan names them.
+	release string
+	levers  []string
 }
 
-// pair is one job, done by both sides.
-type pair struct {
-	Plain cost `json:"plain"`
-	Kud   cost `json:"kud"`
-}
+// The sides.
+const (
+	plain = "plain"
+	// expert is kubespray, tuned by its configuration alone.
+	expert = "expert"
+	// floor is bare kubeadm.
+	floor = "floor"
+	kud   = "kud"
+)
 
-// measurement holds the pairs of one run, by job.
-type measurement map[string]*pair
+var allSides = []string{plain, expert, floor, kud}
 
+// The jobs.
 const (
 	cold        = "cold"
+	fiveNodes   = "five_nodes"
+	distant     = "distant"
 	planning    = "plan"
 	noChange    = "no_change"
 	diffing     = "diff"
@@ -40,77 +50,119 @@ const (
 	addWorker   = "add_worker"
 	typo        = "typo"
 	nodeFaults  = "node_faults"
+	// without goes before the name of an optimization.
+	without = "without-"
 )
 
-func (b *bench) measure(ctx context.Context) (measurement, error) {
-	m := measurement{}
-	if slices.Contains(b.parts, "cold") || b.reruns() {
-		if err := b.install(ctx, m); err != nil {
-			return nil, err
-		}
+var distance = lab.Link{RoundTrip: 50 * time.Millisecond, BitsPerSecond: 200_000_000}
+
+// costs are those of one job, by side.
+type costs map[string]cost
+
+// measurement holds the costs of one run, by job.
+type measurement map[string]costs
+
+// take runs one side of a job, and notes its cost if it succeeds.
+func (m measurement) take(job, side string, run func() (cost, error)) error {
+	spent, err := run()
+	if err == nil {
+		m.note(job, side, spent)
 	}
-	if slices.Contains(b.parts, "add-worker") {
-		if err := b.grow(ctx, m); err != nil {
-			return nil, err
-		}
-	}
-	if slices.Contains(b.parts, "levers") {
-		if err := b.weighLevers(ctx, m); err != nil {
-			return nil, err
-		}
-	}
-	if slices.Contains(b.parts, "first-error") {
-		return m, b.fail(ctx, m)
-	}
-	return m, nil
+	return err
 }
 
-func (b *bench) install(ctx context.Context, m measurement) error {
-	jobs := []string{cold}
-	if b.reruns() {
-		jobs = append(jobs, noChange)
+func (m measurement) note(job, side string, spent cost) {
+	if m[job] == nil {
+		m[job] = costs{}
 	}
-	for _, job := range jobs {
-		m[job] = &pair{}
-	}
-	var planned, shown, changed cost
-	// In turns, so that neither side always meets the colder page cache.
-	b.kudFirst = !b.kudFirst
-	for _, plain := range []bool{!b.kudFirst, b.kudFirst} {
-		s, err := b.newSite(ctx)
-		if err != nil {
-			return err
-		}
-		if !plain {
-			if planned, err = s.runKud(ctx, planning, "plan"); err != nil {
+	m[job][side] = spent
+}
+
+func (b *bench) has(parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(b.parts, part) })
+}
+
+func (b *bench) measure(ctx context.Context, m measurement) error {
+	for _, part := range []struct {
+		wanted  bool
+		measure func(context.Context, measurement) error
+	}{
+		{b.has("cold", "no-change", "small-change"), b.installAndChange},
+		{b.has("five-nodes"), b.installFive},
+		{b.has("distant"), b.installFromAfar},
+		{b.has("add-worker"), b.grow},
+		{b.has("levers"), b.weighLevers},
+		{b.has("first-error"), b.fail},
+	} {
+		if part.wanted {
+			if err := part.measure(ctx, m); err != nil {
 				return err
 			}
 		}
-		for _, job := range jobs {
-			if plain {
-				m[job].Plain, err = s.plain(ctx, job, "cluster.yml")
-			} else {
-				m[job].Kud, err = s.runKud(ctx, job, "apply")
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if !plain && slices.Contains(b.parts, "small-change") {
-			if shown, changed, err = s.changeMaxPods(ctx); err != nil {
-				return err
-			}
-		}
-	}
-	if m[planning] = (&pair{Plain: m[cold].Plain, Kud: planned}); changed.Seconds > 0 {
-		m[diffing], m[smallChange] = &pair{Plain: m[noChange].Plain, Kud: shown}, &pair{Plain: m[noChange].Plain, Kud: changed}
 	}
 	return nil
 }
 
-// reruns reports whether a part needs a second run of plain kubespray.
-func (b *bench) reruns() bool {
-	return slices.Contains(b.parts, "no-change") || slices.Contains(b.parts, "small-change")
+// inTurns gives each side a fresh lab. The order changes from run to run, so that no side always meets the colder page cache.
+func (b *bench) inTurns(ctx context.Context, nodes int, sides []string, work func(s *site, side string) error) error {
+	for i := range sides {
+		if side := sides[(i+b.run)%len(sides)]; slices.Contains(b.sides, side) {
+			s, err := b.newSite(ctx, nodes)
+			if err != nil {
+				return err
+			}
+			if err := work(s, side); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) installAndChange(ctx context.Context, m measurement) error {
+	return b.inTurns(ctx, b.options.Nodes, allSides, func(s *site, side string) error {
+		if side == kud {
+			if err := m.take(planning, kud, func() (cost, error) { return s.runKud(ctx, planning, "plan") }); err != nil {
+				return err
+			}
+		}
+		if err := s.install(ctx, m, cold, side); err != nil || !b.has("no-change", "small-change") || (side != plain && side != kud) {
+			return err
+		}
+		if err := s.install(ctx, m, noChange, side); err != nil || side != kud || !b.has("small-change") {
+			return err
+		}
+		shown, changed, err := s.changeMaxPods(ctx)
+		if err == nil {
+			m.note(diffing, kud, shown)
+			m.note(smallChange, kud, changed)
+		}
+		return err
+	})
+}
+
+func (b *bench) installFive(ctx context.Context, m measurement) error {
+	return b.inTurns(ctx, 5, []string{plain, kud}, func(s *site, side string) error { return s.install(ctx, m, fiveNodes, side) })
+}
+
+func (b *bench) installFromAfar(ctx context.Context, m measurement) error {
+	return b.inTurns(ctx, b.options.Nodes, allSides, func(s *site, side string) error {
+		ctx, cut := context.WithCancel(ctx)
+		defer cut()
+		if err := s.MoveAway(ctx, distance); err != nil {
+			return err
+		}
+		return s.install(ctx, m, distant, side)
+	})
+}
+
+func (s *site) install(ctx context.Context, m measurement, job, side string) error {
+	return m.take(job, side, func() (cost, error) {
+		if side == kud {
+			return s.runKud(ctx, job, "apply")
+		}
+		return s.playbook(ctx, side, job, "cluster.yml")
+	})
 }
 
 // changeMaxPods has kud show a change and make it, and asks each kubelet for the result.
@@ -136,12 +188,7 @@ func (s *site) changeMaxPods(ctx context.Context) (shown, changed cost, err erro
 
 // grow has each side add the last node to a cluster of the others. kud builds both of those, untimed.
 func (b *bench) grow(ctx context.Context, m measurement) error {
-	m[addWorker] = &pair{}
-	for _, plain := range []bool{!b.kudFirst, b.kudFirst} {
-		s, err := b.newSite(ctx)
-		if err != nil {
-			return err
-		}
+	return b.inTurns(ctx, b.options.Nodes, []string{plain, kud}, func(s *site, side string) error {
 		last := s.Nodes[len(s.Nodes)-1].Name
 		hosts, err := os.ReadFile(s.path("lab", "hosts.ini"))
 		if err := errors.Join(err, s.write("hosts.ini", regexp.MustCompile(`(?m)^`+last+`\b.*\n`).ReplaceAll(hosts, nil))); err != nil {
@@ -153,22 +200,19 @@ func (b *bench) grow(ctx context.Context, m measurement) error {
 		if err := s.write("hosts.ini", hosts); err != nil {
 			return err
 		}
-		if plain {
-			m[addWorker].Plain, err = s.plainScale(ctx, last)
-		} else {
-			m[addWorker].Kud, err = s.runKud(ctx, addWorker, "apply")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return m.take(addWorker, side, func() (cost, error) {
+			if side == kud {
+				return s.runKud(ctx, addWorker, "apply")
+			}
+			return s.plainScale(ctx, last)
+		})
+	})
 }
 
-// weighLevers installs with all levers, and then without each. The run without one stands in plain's place.
+// weighLevers installs with all optimizations, and then without each. The run without one stands in plain's place.
 func (b *bench) weighLevers(ctx context.Context, m measurement) error {
 	install := func(job string, flags ...string) (cost, error) {
-		s, err := b.newSite(ctx)
+		s, err := b.newSite(ctx, b.options.Nodes)
 		if err != nil {
 			return cost{}, err
 		}
@@ -177,68 +221,10 @@ func (b *bench) weighLevers(ctx context.Context, m measurement) error {
 	all, err := install("all-levers")
 	for _, lever := range b.levers {
 		// Ansible's own five forks reach that many nodes at once.
-		if job := "without-" + lever; err == nil && (lever != "forks" || b.options.Nodes > 5) {
-			m[job] = &pair{Kud: all}
-			m[job].Plain, err = install(job, "--skip-lever", lever)
+		if err == nil && (slices.Contains(b.weighed, lever) || (len(b.weighed) == 0 && (lever != "forks" || b.options.Nodes > 5))) {
+			m.note(without+lever, kud, all)
+			err = m.take(without+lever, plain, func() (cost, error) { return install(without+lever, "--skip-lever", lever) })
 		}
 	}
 	return err
-}
-
-// mistake is something that makes an install fail, and the words with which each side must report it.
-type mistake struct {
-	job, command string
-	variables    map[string]string
-	scripts      map[string]string
-	plainSays    string
-	kudSays      []string
-}
-
-var mistakes = []mistake{
-	{
-		// kubespray has no check for it, and kubeadm refuses it.
-		job: typo, command: "apply",
-		variables: map[string]string{"group_vars/k8s_cluster.yml": "cluster_name: edge_1.local"},
-		plainSays: "edge_1", kudSays: []string{"cluster_name"},
-	},
-	{
-		// kubespray stops at the first of them, in its earliest checks.
-		job: nodeFaults, command: "check",
-		variables: map[string]string{"host_vars/node2.yml": "ip: 10.77.0.99"},
-		scripts: map[string]string{
-			"node1": `systemd-run python3 -m http.server 10250; until ss -ltn | grep -q :10250; do sleep 0.1; done
-				mkdir -p /var/lib/etcd/member; iptables -I OUTPUT -p tcp --dport 8080 -j DROP; printf '%032d\n' 1 >/etc/machine-id`,
-			"node2": `printf '%032d\n' 1 >/etc/machine-id`,
-		},
-		plainSays: "does not match local ips", kudSays: []string{"[address]", "[ports]", "[etcd-data]", "[mirror]", "[machine-id]"},
-	},
-}
-
-func (b *bench) fail(ctx context.Context, m measurement) error {
-	for _, mistake := range mistakes {
-		s, err := b.newSite(ctx)
-		if err != nil {
-			return err
-		}
-		for file, content := range mistake.variables {
-			if err := s.write(file, []byte(content+"\n")); err != nil {
-				return err
-			}
-		}
-		for node, script := range mistake.scripts {
-			if said, err := s.NodeCommand(ctx, node, "sh", "-ec", script).CombinedOutput(); err != nil {
-				return fmt.Errorf("breaking %s: %w: %s", node, err, said)
-			}
-		}
-		// kud goes first: it changes nothing.
-		both := &pair{}
-		var kudErr, plainErr error
-		both.Kud, kudErr = s.runKud(ctx, mistake.job, mistake.command)
-		both.Plain, plainErr = s.plain(ctx, mistake.job, "cluster.yml")
-		if err := errors.Join(requireFailure(kudErr, mistake.kudSays...), requireFailure(plainErr, mistake.plainSays)); err != nil {
-			return fmt.Errorf("%s: %w", mistake.job, err)
-		}
-		m[mistake.job] = both
-	}
-	return nil
 }

@@ -9,20 +9,25 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"text/tabwriter"
 )
 
-// report is bench.json. A ratio is kud ÷ plain, and is left out when it was not measured.
+// report is bench.json. A ratio is kud's wall time ÷ plain kubespray's unless it says otherwise, and is left out when it was not measured.
 type report struct {
-	Format          int     `json:"format"`
-	Kubespray       string  `json:"kubespray"`
-	Kubernetes      string  `json:"kubernetes"`
-	Nodes           int     `json:"nodes"`
-	Cores           int     `json:"cores"`
-	ColdRatio       float64 `json:"cold_ratio,omitempty"`
-	NoChangeRatio   float64 `json:"no_change_ratio,omitempty"`
-	AddWorkerRatio  float64 `json:"add_worker_ratio,omitempty"`
-	FirstErrorRatio float64 `json:"first_error_ratio,omitempty"`
+	Format     int    `json:"format"`
+	Kubespray  string `json:"kubespray"`
+	Kubernetes string `json:"kubernetes"`
+	Nodes      int    `json:"nodes"`
+	Cores      int    `json:"cores"`
+	// Failure is why the benchmark ended early.
+	Failure string `json:"failure,omitempty"`
+	installRatios
+	FiveNodes       installRatios `json:"five_nodes,omitzero"`
+	Distant         installRatios `json:"distant,omitzero"`
+	NoChangeRatio   float64       `json:"no_change_ratio,omitempty"`
+	AddWorkerRatio  float64       `json:"add_worker_ratio,omitempty"`
+	FirstErrorRatio float64       `json:"first_error_ratio,omitempty"`
 	// The parts of FirstErrorRatio. Plain kubespray meets the typo late, and the nodes' faults early.
 	TypoRatio       float64 `json:"typo_ratio,omitempty"`
 	NodeFaultsRatio float64 `json:"node_faults_ratio,omitempty"`
@@ -32,54 +37,110 @@ type report struct {
 	SmallChangeRatio float64 `json:"small_change_ratio,omitempty"`
 	DiffRatio        float64 `json:"diff_ratio,omitempty"`
 	// CheckRatio divides `kud check` on the faulty nodes by kud's own cold install.
-	CheckRatio float64       `json:"check_ratio,omitempty"`
-	Runs       []measurement `json:"runs"`
+	CheckRatio float64 `json:"check_ratio,omitempty"`
+	// LeverCPURatios divides the machine's CPU time with each optimization by that without it.
+	LeverCPURatios map[string]float64 `json:"lever_cpu_ratios,omitempty"`
+	Runs           []measurement      `json:"runs,omitempty"`
 }
 
-func (r *report) median(of func(measurement) float64) float64 {
-	var values []float64
-	for _, run := range r.Runs {
-		values = append(values, of(run))
+// installRatios compare a first install by kud with one by each other side.
+type installRatios struct {
+	ColdRatio    float64 `json:"cold_ratio,omitempty"`
+	ColdCPURatio float64 `json:"cold_cpu_ratio,omitempty"`
+	ExpertRatio  float64 `json:"expert_ratio,omitempty"`
+	FloorRatio   float64 `json:"floor_ratio,omitempty"`
+}
+
+// figure takes a number from a run. It is 0 where the run lacks it.
+type figure func(measurement) float64
+
+// wall adds up the wall time of a side's jobs.
+func wall(side string, jobs ...string) figure {
+	return func(run measurement) (sum float64) {
+		for _, job := range jobs {
+			if run[job][side].Seconds == 0 {
+				return 0
+			}
+			sum += run[job][side].Seconds
+		}
+		return sum
 	}
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// ratio is over the sum of the jobs' times.
-func (r *report) ratio(jobs ...string) float64 {
-	if r.Runs[0][jobs[0]] == nil {
+func cpu(side, job string) figure {
+	return func(run measurement) float64 { return run[job][side].MachineSeconds }
+}
+
+// ratio is the median over the runs that have both figures.
+func (r *report) ratio(of, to figure) float64 {
+	var ratios []float64
+	for _, run := range r.Runs {
+		if of(run) > 0 && to(run) > 0 {
+			ratios = append(ratios, of(run)/to(run))
+		}
+	}
+	if slices.Sort(ratios); len(ratios) == 0 {
 		return 0
 	}
-	return r.median(func(run measurement) float64 {
-		var kud, plain float64
-		for _, job := range jobs {
-			kud, plain = kud+run[job].Kud.Seconds, plain+run[job].Plain.Seconds
+	return (ratios[(len(ratios)-1)/2] + ratios[len(ratios)/2]) / 2
+}
+
+func (r *report) toPlain(jobs ...string) float64 {
+	return r.ratio(wall(kud, jobs...), wall(plain, jobs...))
+}
+
+func (r *report) ofInstall(job string) installRatios {
+	return installRatios{
+		ColdRatio: r.toPlain(job), ColdCPURatio: r.ratio(cpu(kud, job), cpu(plain, job)),
+		ExpertRatio: r.ratio(wall(kud, job), wall(expert, job)), FloorRatio: r.ratio(wall(kud, job), wall(floor, job)),
+	}
+}
+
+func (r *report) divide() {
+	r.installRatios, r.FiveNodes, r.Distant = r.ofInstall(cold), r.ofInstall(fiveNodes), r.ofInstall(distant)
+	r.NoChangeRatio, r.AddWorkerRatio = r.toPlain(noChange), r.toPlain(addWorker)
+	r.FirstErrorRatio, r.TypoRatio, r.NodeFaultsRatio = r.toPlain(typo, nodeFaults), r.toPlain(typo), r.toPlain(nodeFaults)
+	r.PlanRatio = r.ratio(wall(kud, planning), wall(plain, cold))
+	r.SmallChangeRatio = r.ratio(wall(kud, smallChange), wall(plain, noChange))
+	r.DiffRatio = r.ratio(wall(kud, diffing), wall(plain, noChange))
+	r.CheckRatio = r.ratio(wall(kud, nodeFaults), wall(kud, cold))
+	r.LeverCPURatios = map[string]float64{}
+	for job := range r.Runs[0] {
+		if lever, isOne := strings.CutPrefix(job, without); isOne {
+			r.LeverCPURatios[lever] = r.ratio(cpu(kud, job), cpu(plain, job))
 		}
-		return kud / plain
-	})
+	}
 }
 
 func (r *report) write(path string, out io.Writer) error {
-	r.Cores, r.ColdRatio, r.NoChangeRatio, r.FirstErrorRatio = runtime.NumCPU(), r.ratio(cold), r.ratio(noChange), r.ratio(typo, nodeFaults)
-	r.TypoRatio, r.NodeFaultsRatio, r.AddWorkerRatio = r.ratio(typo), r.ratio(nodeFaults), r.ratio(addWorker)
-	r.PlanRatio, r.SmallChangeRatio, r.DiffRatio = r.ratio(planning), r.ratio(smallChange), r.ratio(diffing)
-	if r.ColdRatio > 0 && r.FirstErrorRatio > 0 {
-		r.CheckRatio = r.median(func(run measurement) float64 { return run[nodeFaults].Kud.Seconds / run[cold].Kud.Seconds })
-	}
+	r.Cores = runtime.NumCPU()
+	r.divide()
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "RUN\tJOB\tPLAIN s\tKUD s\tRATIO\tPLAIN CPU s\tKUD CPU s\tKUD MB")
+	_, _ = fmt.Fprintln(table, "RUN\tJOB\tSIDE\tWALL s\tCONTROLLER CPU s\tMACHINE CPU s\tMB")
 	for i, run := range r.Runs {
 		for _, job := range slices.Sorted(maps.Keys(run)) {
-			p := run[job]
-			_, _ = fmt.Fprintf(table, "%d\t%s\t%.1f\t%.1f\t%.3f\t%.1f\t%.1f\t%.0f\n",
-				i+1, job, p.Plain.Seconds, p.Kud.Seconds, p.Kud.Seconds/p.Plain.Seconds, p.Plain.CPUSeconds, p.Kud.CPUSeconds, p.Kud.PeakMB)
+			for _, side := range allSides {
+				if c, ran := run[job][side]; ran {
+					_, _ = fmt.Fprintf(table, "%d\t%s\t%s\t%.1f\t%.1f\t%.1f\t%.0f\n", i+1, job, side, c.Seconds, c.CPUSeconds, c.MachineSeconds, c.PeakMB)
+				}
+			}
 		}
 	}
-	for i, ratio := range []float64{r.ColdRatio, r.NoChangeRatio, r.AddWorkerRatio, r.FirstErrorRatio, r.CheckRatio, r.PlanRatio, r.SmallChangeRatio, r.DiffRatio} {
-		if ratio > 0 {
-			_, _ = fmt.Fprintf(table, "%s_ratio %.3f\n", []string{"cold", "no_change", "add_worker", "first_error", "check", "plan", "small_change", "diff"}[i], ratio)
-		}
+	ratios := *r
+	ratios.Runs = nil
+	return errors.Join(table.Flush(), printJSON(out, ratios), save(path, r))
+}
+
+func save(path string, r *report) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
 	}
-	content, err := json.MarshalIndent(r, "", "  ")
-	return errors.Join(err, table.Flush(), os.WriteFile(path, append(content, '\n'), 0o644))
+	return errors.Join(printJSON(file, *r), file.Close())
+}
+
+func printJSON(out io.Writer, r report) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kud/tests/lab"
@@ -21,8 +22,10 @@ type site struct {
 	dir   string
 }
 
-func (b *bench) newSite(ctx context.Context) (*site, error) {
-	running, err := lab.Up(ctx, b.options)
+func (b *bench) newSite(ctx context.Context, nodes int) (*site, error) {
+	options := b.options
+	options.Nodes = nodes
+	running, err := lab.Up(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -104,20 +107,29 @@ func (s *site) runKud(ctx context.Context, job string, command string, flags ...
 	return timed(s.kudCommand(ctx, append([]string{command}, flags...)...), s.path("kud-"+job+".log"))
 }
 
-// plain runs kubespray as its own manual says. Only its caches are moved: an earlier lab's facts would be wrong.
-func (s *site) plain(ctx context.Context, job string, args ...string) (cost, error) {
-	env := []string{"ANSIBLE_CACHE_PLUGIN_CONNECTION=" + s.path("facts"), "PYTHONDONTWRITEBYTECODE=1"}
+// playbook runs one for a side other than kud. The plain side does as kubespray's manual says, and only its caches are moved:
+// an earlier lab's facts would be wrong.
+func (s *site) playbook(ctx context.Context, side, job string, args ...string) (cost, error) {
+	dir, env := s.bench.kubespray, []string{"ANSIBLE_CACHE_PLUGIN_CONNECTION=" + s.path("facts"), "PYTHONDONTWRITEBYTECODE=1"}
+	switch side {
+	case floor:
+		dir = s.bench.standin
+	case expert:
+		env = append(env, "ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS="+filepath.Join(s.bench.mitogen, "plugins", "strategy"),
+			"ANSIBLE_FORKS="+strconv.Itoa(max(5, len(s.Nodes))), "ANSIBLE_CACHE_PLUGIN=memory", "ANSIBLE_CALLBACKS_ENABLED=",
+			"ANSIBLE_PYTHON_INTERPRETER=/usr/bin/python3")
+	}
 	cmd := s.command(ctx, env, filepath.Join(s.bench.ansible, "ansible-playbook"),
 		append([]string{"-i", s.path("defaults.json"), "-i", s.path("lab", "hosts.ini"), "-e", "@" + s.path("extra.json"), "--become"}, args...)...)
-	cmd.Dir = s.bench.kubespray
-	return timed(cmd, s.path("plain-"+job+".log"))
+	cmd.Dir = dir
+	return timed(cmd, s.path(side+"-"+job+".log"))
 }
 
 func (s *site) plainScale(ctx context.Context, node string) (cost, error) {
-	facts, err := s.plain(ctx, "facts", "playbooks/facts.yml")
+	facts, err := s.playbook(ctx, plain, "facts", "playbooks/facts.yml")
 	if err != nil {
 		return facts, err
 	}
-	scale, err := s.plain(ctx, "scale", "scale.yml", "--limit", node)
-	return cost{facts.Seconds + scale.Seconds, facts.CPUSeconds + scale.CPUSeconds, max(facts.PeakMB, scale.PeakMB)}, err
+	scale, err := s.playbook(ctx, plain, "scale", "scale.yml", "--limit", node)
+	return facts.plus(scale), err
 }

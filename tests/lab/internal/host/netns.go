@@ -35,25 +35,33 @@ func (ns NetNS) Command(ctx context.Context, program ...string) *exec.Cmd {
 }
 
 // DialContext connects from inside the namespace. The address must be numeric: a lookup would use other threads.
-func (ns NetNS) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+func (ns NetNS) DialContext(ctx context.Context, network, address string) (conn net.Conn, err error) {
+	err = ns.Do(func() (err error) {
+		conn, err = new(net.Dialer).DialContext(ctx, network, address)
+		return err
+	})
+	return conn, err
+}
+
+// Do calls a function on a thread that is inside the namespace.
+func (ns NetNS) Do(work func() error) error {
 	runtime.LockOSThread()
 	home, err := os.Open("/proc/thread-self/ns/net")
 	if err != nil {
 		runtime.UnlockOSThread()
-		return nil, err
+		return err
 	}
 	defer func() { _ = home.Close() }()
 
-	var conn net.Conn
 	if err = ns.enter(); err == nil {
-		conn, err = new(net.Dialer).DialContext(ctx, network, address)
+		err = work()
 	}
 	if err := unix.Setns(int(home.Fd()), unix.CLONE_NEWNET); err != nil {
 		// The thread stays locked, so that no other goroutine inherits the wrong network.
-		return nil, fmt.Errorf("leave network namespace %s: %w", ns, err)
+		return fmt.Errorf("leave network namespace %s: %w", ns, err)
 	}
 	runtime.UnlockOSThread()
-	return conn, err
+	return err
 }
 
 func (ns NetNS) enter() error {
