@@ -5,5 +5,5 @@ import "embed"
 
 // FS holds the playbooks. Their names and contents are no stable interface.
 //
-//go:embed *.yml addons clouds cache_plugins/*.py callback_plugins/*.py strategy_plugins/*.py library/*.py renderer/*.py files vars
+//go:embed *.yml action_plugins/*.py addons clouds cache_plugins/*.py callback_plugins/*.py strategy_plugins/*.py library/*.py renderer/*.py files vars
 var FS embed.FS

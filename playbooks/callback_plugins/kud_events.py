@@ -55,6 +55,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         # Taken out of the environment, so that a nested Ansible stays silent.
         descriptor = os.environ.pop("KUD_EVENT_FD", None)
         self.disabled = descriptor is None
+        self._gates = json.loads(os.environ.pop("KUD_GATES", "{}"))
         if descriptor is not None:
             os.set_inheritable(int(descriptor), False)
             self._events = os.fdopen(int(descriptor), "w", buffering=1)
@@ -72,8 +73,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._emit("play", name=play.get_name())
-        if play.get_name() == os.environ.get("KUD_GATE_PLAY"):
-            os.read(int(os.environ["KUD_GATE_FD"]), 1)  # until kud closes it
+        if gate := self._gates.get(play.get_name()):
+            os.read(gate, 1)  # until kud closes it
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         self._emit("task", name=task.get_name())

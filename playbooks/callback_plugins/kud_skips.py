@@ -13,7 +13,6 @@ from ansible.executor.process.worker import WorkerProcess
 from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.task import Task
 from ansible.plugins.callback import CallbackBase
-from ansible.release import __version__ as ansible_version
 
 DOCUMENTATION = """
 name: kud_skips
@@ -21,8 +20,6 @@ type: notification
 short_description: Skips tasks without a worker
 description: Does nothing unless KUD_SKIPS is set.
 """
-
-VERIFIED = ("2.17.", "2.18.")
 
 
 class NeedsWorker(BaseException):
@@ -96,5 +93,5 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.disabled = True  # it needs no events
-        if os.environ.pop("KUD_SKIPS", None) and ansible_version.startswith(VERIFIED):
+        if os.environ.pop("KUD_SKIPS", None):
             skip_without_fork()

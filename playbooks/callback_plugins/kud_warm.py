@@ -22,7 +22,6 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.callback import CallbackBase
 from ansible.plugins.loader import filter_loader, test_loader
-from ansible.release import __version__ as ansible_version
 
 DOCUMENTATION = """
 name: kud_warm
@@ -31,7 +30,6 @@ short_description: Keeps compiled templates across workers
 description: Does nothing unless KUD_WARM is set.
 """
 
-VERIFIED = ("2.17.", "2.18.")
 HEADER = struct.Struct("II")  # a record's length and CRC
 LONGEST = 1 << 24
 MOST_COPIES = 256  # four for each host, of some 200 kB each
@@ -157,8 +155,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        wanted = os.environ.pop("KUD_WARM", None)
-        self.disabled = not (wanted and ansible_version.startswith(VERIFIED))
+        self.disabled = not os.environ.pop("KUD_WARM", None)
         if not self.disabled:
             self._code = SharedCode()
             keep_compiled(self._code)

@@ -88,6 +88,9 @@ ss -Hltnp 2>/dev/null | awk '{ split($6, owner, "\""); print "kud-node:listens="
 for unit in kubelet containerd docker crio etcd firewalld; do
     if systemctl is-active --quiet "$unit.service" 2>/dev/null; then fact active "$unit"; fi
 done
+for unit in docker.service crio.service; do
+    if systemctl cat "$unit" >/dev/null 2>&1; then fact has "$unit"; fi
+done
 if grep -qs '^ENABLED=yes' /etc/ufw/ufw.conf; then fact active ufw; fi
 if grep -qs '^vmw_vsock_vmci_transport ' /proc/modules; then fact has vmci; fi
 # A device in /dev proves nothing: systemd makes it at boot, for a module that may be gone by now.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// breaks lists where JSON differs from the release's in a way that the promise forbids: only keys and steps may be new.
+// breaks lists where JSON differs from the release's in a way that the promise forbids: only keys, steps and optimizations may be new.
 func breaks(path string, released, now any) (found []string) {
 	switch released := released.(type) {
 	case map[string]any:
@@ -27,7 +27,7 @@ func breaks(path string, released, now any) (found []string) {
 		}
 	case []any:
 		items, ok := now.([]any)
-		if ok && path == ".steps" {
+		if ok && (path == ".steps" || path == ".levers") {
 			items = slices.DeleteFunc(slices.Clone(items), func(step any) bool {
 				return !slices.ContainsFunc(released, func(old any) bool { return old.(map[string]any)["name"] == step.(map[string]any)["name"] })
 			})

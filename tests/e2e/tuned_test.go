@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,49 +31,72 @@ while read -r path; do
 done
 systemctl list-unit-files --no-legend --state enabled | awk '{ print "enabled " $1 "\tyes" }'
 for unit in kubelet containerd etcd; do printf 'active %s\t%s\n' $unit "$(systemctl is-active $unit || true)"; done
+if etcd=$(pidof etcd); then tr '\0' '\n' <"/proc/$etcd/environ" | sed -n 's/^\(ETCD[A-Z_]*\)=/etcd runs with \1\t/p'; fi
 crictl images | awk 'NR > 1 { print "image " $1 ":" $2 "\t" $3 }'
 dpkg-query -W -f 'package ${Package}\t${Version}\n'
 `
 
 var explainedDifferences = map[string]string{
-	`^node1 /etc/kubernetes/kubeadm-images.yaml$`:                         "the download role writes it only to ask kubeadm for the images' names",
-	`^node2 image .*/kube-(apiserver|controller-manager|scheduler):v\S+$`: "plain kubespray pulls the control plane's images on workers too",
+	`^server \S+ /etc/kubernetes/kubeadm-images.yaml$`:                         "the download role writes it only to ask kubeadm for the images' names",
+	`^worker \S+ image .*/kube-(apiserver|controller-manager|scheduler):v\S+$`: "plain kubespray pulls the control plane's images on workers too",
+	`^server \S+ etcd runs with ETCD_INITIAL_CLUSTER_STATE$`:                   "a new member is not restarted, and only one without data reads this",
 }
 
-func installAndDescribe(t *testing.T, flags ...string) (map[string]string, events) {
-	j := boot(t, realKubespray(t), lab.Options{}).newJob(t, "KUD_KATA=false")
-	var withMitogen bool
-	r, seen := j.follow(func(_ *run, e event) {
-		if strings.HasPrefix(e.Message, "etcd : Restart etcd") {
-			withMitogen = strings.Contains(j.on(t, "node1", "ps -eo args"), "(mitogen:")
-		}
-	}, append(flags, "--name", "lab")...)
-	r.requireExit(0)
-	require.Equal(t, len(flags) == 0, withMitogen, "whether Mitogen's Python ran on the node")
-	found := map[string]string{}
-	backup := regexp.MustCompile(`\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
-	for _, node := range j.Nodes {
-		for line := range strings.Lines(backup.ReplaceAllString(j.on(t, node.Name, describeNode), ".backup")) {
-			name, state, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			found[node.Name+" "+name] = state
-		}
-	}
-	for line := range strings.Lines(j.kubectl(t, "get -A deployments,daemonsets,services,configmaps,clusterroles,priorityclasses -o name")) {
-		found["cluster "+strings.TrimSpace(line)] = "exists"
-	}
-	return found, seen
+// growth is a cluster's number of control-plane hosts, and the number of its nodes after each apply.
+type growth struct {
+	servers int
+	nodes   []int
 }
+
+// build describes the cluster after each apply.
+func (g growth) build(t *testing.T, plain bool) map[string]string {
+	j := boot(t, realKubespray(t), lab.Options{Nodes: slices.Max(g.nodes)}).newJob(t, "KUD_KATA=false", "KUD_PLAIN="+strconv.FormatBool(plain))
+	found := map[string]string{}
+	for _, count := range g.nodes {
+		j.setHosts(g.servers, j.Nodes[:count]...)
+		var withMitogen bool
+		r, seen := j.follow(func(_ *run, e event) {
+			if strings.HasSuffix(e.Message, "Containerd | restart containerd") {
+				withMitogen = strings.Contains(j.on(t, j.Nodes[count-1].Name, "ps -eo args"), "(mitogen:")
+			}
+		}, "--name", "lab")
+		r.requireExit(0)
+		require.Equal(t, !plain, withMitogen, "whether Mitogen's Python ran on the node")
+		require.Equal(t, plain, seen.ranTask("download : "))
+		for i, node := range j.Nodes[:count] {
+			role := "worker"
+			if i < g.servers {
+				role = "server"
+				starts := j.on(t, node.Name, "journalctl --unit etcd --quiet --grep '^Started etcd' | wc -l")
+				require.Equal(t, !plain, starts == "1", "etcd has started %s times on %s", starts, node.Name)
+			}
+			for line := range strings.Lines(backupSuffix.ReplaceAllString(j.on(t, node.Name, describeNode), ".backup")) {
+				name, state, _ := strings.Cut(strings.TrimSpace(line), "\t")
+				found[fmt.Sprintf("%s %s/%d %s", role, node.Name, count, name)] = state
+			}
+		}
+		for line := range strings.Lines(j.kubectl(t, "get -A nodes,deployments,daemonsets,services,configmaps,clusterroles,priorityclasses -o name")) {
+			found[fmt.Sprintf("cluster/%d %s", count, strings.TrimSpace(line))] = "exists"
+		}
+	}
+	return found
+}
+
+var backupSuffix = regexp.MustCompile(`\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
 
 func (all events) ranTask(prefix string) bool {
 	return slices.ContainsFunc(all, func(e event) bool { return e.Kind == "task" && strings.HasPrefix(e.Message, prefix) })
 }
 
 func TestTunedClusterIsTheSame(t *testing.T) {
-	plain, plainEvents := installAndDescribe(t, "--plain")
-	tuned, tunedEvents := installAndDescribe(t)
-	require.True(t, plainEvents.ranTask("download : "))
-	require.False(t, tunedEvents.ranTask("download : "))
-	require.Contains(t, plain, "node1 /etc/kubernetes/manifests/kube-apiserver.yaml")
+	t.Run("two nodes", func(t *testing.T) { compareWithPlain(t, growth{servers: 1, nodes: []int{2}}) })
+	t.Run("three control-plane hosts and a new worker", func(t *testing.T) { compareWithPlain(t, growth{servers: 3, nodes: []int{3, 4}}) })
+}
+
+func compareWithPlain(t *testing.T, g growth) {
+	tuned, plain := g.build(t, false), g.build(t, true)
+	require.Contains(t, plain, fmt.Sprintf("server node1/%d /etc/kubernetes/manifests/kube-apiserver.yaml", g.nodes[0]))
+	require.Contains(t, plain, fmt.Sprintf("server node1/%d etcd runs with ETCD_DATA_DIR", g.nodes[0]))
 
 	all := maps.Clone(plain)
 	maps.Copy(all, tuned)

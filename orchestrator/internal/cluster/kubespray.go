@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +18,7 @@ import (
 	"kud/orchestrator/internal/driver/workdir"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubernetes/marks"
+	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan"
 )
 
@@ -39,7 +42,11 @@ func (k Kubespray) Own(name string, hosts ...string) Playbook {
 
 // Playbook returns one of kubespray's. Without a limit, it must reach every member.
 func (k Kubespray) Playbook(name string, limit []string) Playbook {
-	playbook := k.Optimized(k.Own(filepath.Join(k.Tools.Kubespray, name), limit...))
+	playbook := k.withForks(k.Own(filepath.Join(k.Tools.Kubespray, name), limit...))
+	// A test compares what these build with a plain cluster. A run that removes a host has others too.
+	if slices.Contains([]string{kubespray.Cluster, kubespray.Scale, kubespray.GatherFacts}, name) {
+		playbook = k.withShortcuts(k.Optimized(playbook))
+	}
 	// With the renderer's seed, filters such as union give their items in the same order in each run.
 	playbook = playbook.WithEnv("PYTHONHASHSEED=0")
 	// That role writes into kubespray's tree; kud has its own way through a bastion.
@@ -58,6 +65,19 @@ func (k Kubespray) Optimized(playbook Playbook) Playbook {
 	if k.Plan.Uses(plan.QuickSkips) {
 		playbook = playbook.WithEnv("KUD_SKIPS=1")
 	}
+	return k.withForks(playbook)
+}
+
+func (k Kubespray) withShortcuts(playbook Playbook) Playbook {
+	if len(k.Plan.Amendments) == 0 {
+		return playbook
+	}
+	amendments, _ := json.Marshal(k.Plan.Amendments) // only text
+	plugins := ansible.SearchPath(k.Work.Path("playbooks", "action_plugins"), os.Getenv("ANSIBLE_ACTION_PLUGINS"))
+	return playbook.WithEnv("KUD_SHORTCUTS="+string(amendments), "ANSIBLE_ACTION_PLUGINS="+plugins)
+}
+
+func (k Kubespray) withForks(playbook Playbook) Playbook {
 	if k.Plan.Uses(plan.Forks) && os.Getenv("ANSIBLE_FORKS") == "" {
 		playbook = playbook.WithEnv("ANSIBLE_FORKS=" + strconv.Itoa(ansible.Forks(len(k.Members), runtime.GOMAXPROCS(0), ansible.Memory())))
 	}

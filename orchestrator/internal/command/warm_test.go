@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"kud/orchestrator/internal/cluster"
-
 	"github.com/stretchr/testify/require"
 
+	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/driver/ansible"
+	"kud/orchestrator/internal/kubespray"
 )
 
 // Each expression is met twice, so the second task finds the first one's code.
@@ -112,6 +112,38 @@ func TestLeversChangeNoResult(t *testing.T) {
 	}
 	require.Len(t, forked, 2)
 	require.Len(t, unforked, 1, "each host's skip had a process of its own")
+}
+
+const amended = `
+- hosts: k8s_cluster
+  gather_facts: false
+  tasks:
+  - {name: amended, debug: {}, when: "inventory_hostname != 'n1'", register: first}
+  - {name: narrowed, debug: {}, register: second}
+  - {name: other, debug: {}, register: third}
+  - set_stats: {per_host: true, data: {kud_report: "{{ [first, second, third] | map(attribute='skipped', default=false) }}"}}
+`
+
+func TestAShortcutAddsToATasksCondition(t *testing.T) {
+	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	s.playbooks.Plan.Amendments = map[string]kubespray.Amendment{"amended": {When: "true"}, "narrowed": {When: "inventory_hostname == 'n1'"}}
+	runner := prepared(t, s, cluster.Playbook{Env: s.playbooks.Playbook(kubespray.Cluster, nil).Env})
+	reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(t.TempDir(), "amended.yml"), amended)}, silent{})
+	require.NoError(t, err)
+	require.JSONEq(t, "[true, false, false]", string(reports["n1"]))
+	require.JSONEq(t, "[false, true, false]", string(reports["n2"]))
+}
+
+func TestAnsibleIsPatchedOnlyWhereTheClusterIsCompared(t *testing.T) {
+	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	for name, patched := range map[string]bool{
+		kubespray.Cluster: true, kubespray.Scale: true, kubespray.Upgrade: false, kubespray.RemoveNode: false, kubespray.Reset: false,
+	} {
+		env := strings.Join(s.playbooks.Playbook(name, nil).Env, " ")
+		for _, variable := range []string{"KUD_WARM=", "KUD_SKIPS=", "KUD_SHORTCUTS="} {
+			require.Equal(t, patched, strings.Contains(env, variable), "%s in %s", variable, name)
+		}
+	}
 }
 
 func TestARunGoesOnWithoutMitogen(t *testing.T) {

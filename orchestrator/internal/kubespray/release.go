@@ -56,6 +56,11 @@ var Releases = []Release{
 // tagsOfKUD are the values that KUD gave KUBESPRAY_VERSION.
 var tagsOfKUD = []string{"v2.14.1", "v2.16.0"}
 
+// HasAnsibleBelow reports whether the release is known to run only on an ansible-core below that version.
+func (r Release) HasAnsibleBelow(version string) bool {
+	return r.Known() && !semver.MustParse(r.AnsibleBelow).GreaterThan(semver.MustParse(version))
+}
+
 // Known reports whether kud has this release in its table.
 func (r Release) Known() bool { return r.Commit != "" }
 

@@ -92,6 +92,9 @@ func planWithHosts(in *Input, plan *Plan) draft {
 	if plan.Uses(DeadRoles) && in.Goal == Apply {
 		plan.DeadTags = optimize.DeadTags(in.Release.Tuning, set)
 	}
+	if plan.Uses(Shortcuts) {
+		plan.Amendments = optimize.Amendments(in, set, runtime)
+	}
 	plan.Mirror, plan.unknownMirror = storableMirror(in), change.UnknownMirror(in)
 	plan.Record = remember(in, existing, set, plan, kata, abandonedUpgrade)
 	if plan.Kubernetes, _ = hostvars.Literal(set.Effective(input.KubeVersion)); set.Effective(input.KubeVersion) == nil {

@@ -49,6 +49,7 @@ const (
 	QuickSkips     = optimize.QuickSkips
 	Forks          = optimize.Forks
 	DeadRoles      = optimize.DeadRoles
+	Shortcuts      = optimize.Shortcuts
 )
 
 // The functions of the parts that commands call on their own.

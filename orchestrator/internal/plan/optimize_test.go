@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -27,14 +28,17 @@ func TestLeversStepAside(t *testing.T) {
 		"an etcd that kud overrides": {own: values{"etcd_deployment_type": "kubeadm"}},
 		"a node with Python":         {change: machine("kud-node:python=3.11.2")},
 		"--plain": {change: func(in *Input) { in.Config.Plain = true },
-			off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles}},
+			off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles, Shortcuts}},
 		"--skip-lever":                {change: func(in *Input) { in.Config.SkipOptimizations = []string{Mitogen} }, off: []string{Mitogen}},
 		"another connection":          {own: values{"ansible_connection": "paramiko"}, off: []string{Mitogen}},
 		"the user's ssh arguments":    {own: values{"ansible_ssh_args": "-o UserKnownHostsFile=/dev/null"}, off: []string{Mitogen}},
 		"the same in the environment": {change: func(in *Input) { in.Environment = []string{"ANSIBLE_SSH_ARGS"} }, off: []string{Mitogen}},
 		"su":                          {own: values{"ansible_become_method": "su"}, off: []string{Mitogen}},
 		"an unknown release": {change: func(in *Input) { in.Release = kubespray.Lookup("2.99.0") },
-			off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, DeadRoles}},
+			off: []string{Staging, Mitogen, WarmWorkers, QuickSkips, DeadRoles, Shortcuts}},
+		"a release with a newer Ansible": {change: func(in *Input) { in.Release.AnsibleBelow = "2.20.0" },
+			off: []string{WarmWorkers, QuickSkips, Shortcuts}},
+		"a reset":                     {change: func(in *Input) { in.Goal = Reset }, off: []string{WarmWorkers, QuickSkips, Shortcuts}},
 		"docker":                      {change: func(in *Input) { in.Config.Runtime = "docker" }, off: []string{Staging}},
 		"cached downloads":            {own: values{"download_run_once": true}, off: []string{Staging}},
 		"a switch that is a template": {own: values{"skip_downloads": "{{ offline }}"}, off: []string{Staging}},
@@ -56,6 +60,31 @@ func TestLeversStepAside(t *testing.T) {
 		}
 		require.Equal(t, c.off, off, name)
 	}
+}
+
+func TestShortcutsNeedWhatPreflightHasSeen(t *testing.T) {
+	const restart, services = "etcd : Restart etcd", "container-engine/validate-container-engine : Populate service facts"
+	taken := func(change func(*Input), lastHost ...string) []string {
+		in := sample(nil)
+		in.Observed = &Observed{Machines: map[string]*nodes.Facts{}}
+		for _, host := range in.Inventory.Hosts {
+			in.Observed.Machines[host.Name] = nodes.Parse(nil, time.Time{})
+		}
+		in.Observed.Machines[in.Inventory.Hosts[len(in.Inventory.Hosts)-1].Name] = nodes.Parse(lastHost, time.Time{})
+		change(&in)
+		amendments := Make(in).Amendments
+		return slices.DeleteFunc([]string{restart, services}, func(task string) bool { return amendments[task].When == "" })
+	}
+	asItIs := func(*Input) {}
+	require.Equal(t, []string{restart, services}, taken(asItIs))
+	require.Equal(t, []string{services}, taken(asItIs, "kud-node:has=/etc/etcd.env"))
+	require.Equal(t, []string{services}, taken(asItIs, "kud-node:active=etcd"))
+	require.Equal(t, []string{services}, taken(func(in *Input) { in.Extra = values{"etcd_deployment_type": "kubeadm"} }))
+	require.Equal(t, []string{restart}, taken(asItIs, "kud-node:has=docker.service"))
+	require.Equal(t, []string{restart}, taken(asItIs, "kud-node:has=crio.service"))
+	require.Empty(t, taken(func(in *Input) { in.Observed = nil }))
+	require.Empty(t, taken(func(in *Input) { delete(in.Observed.Machines, "n1") }))
+	require.Empty(t, taken(func(in *Input) { in.Config.SkipOptimizations = []string{Shortcuts} }))
 }
 
 func TestAnUnknownLeverIsRefused(t *testing.T) {

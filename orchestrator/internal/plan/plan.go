@@ -60,6 +60,8 @@ type Plan struct {
 
 	// DeadTags are those of kubespray's features that are off.
 	DeadTags []string `json:"-"`
+	// Amendments are the shortcuts, by the name of kubespray's task.
+	Amendments map[string]kubespray.Amendment `json:"-"`
 	// Tuning is the release's.
 	Tuning *kubespray.Tuning `json:"-"`
 

@@ -27,14 +27,8 @@ type Playbook struct {
 	Limit []string
 	// Hosts must each have run a task. Without them, any one host must have.
 	Hosts []string
-	// Gate, when set, holds the run before one of its plays.
-	Gate *Gate
-}
-
-// Gate holds a run before a play, until the other end of a pipe is closed.
-type Gate struct {
-	Play string
-	Pipe *os.File
+	// Gates hold the run before some plays, by name, each until the other end of its pipe is closed.
+	Gates map[string]*os.File
 }
 
 // Reporter takes a playbook's output and progress.
@@ -65,10 +59,12 @@ func (r *Runner) Run(ctx context.Context, playbook Playbook, out Reporter) (Repo
 	cmd := r.command("ansible-playbook", append(args, playbook.Path)...)
 	cmd.Stdout, cmd.Stderr = out, io.MultiWriter(out, &stderr)
 	cmd.ExtraFiles = []*os.File{feed}
-	cmd.Env = append(cmd.Env, "KUD_EVENT_FD=3")
-	if gate := playbook.Gate; gate != nil {
-		cmd.ExtraFiles, cmd.Env = append(cmd.ExtraFiles, gate.Pipe), append(cmd.Env, "KUD_GATE_FD=4", "KUD_GATE_PLAY="+gate.Play)
+	gates := map[string]int{}
+	for play, pipe := range playbook.Gates {
+		gates[play], cmd.ExtraFiles = 3+len(cmd.ExtraFiles), append(cmd.ExtraFiles, pipe)
 	}
+	descriptors, _ := json.Marshal(gates) // names and numbers
+	cmd.Env = append(cmd.Env, "KUD_EVENT_FD=3", "KUD_GATES="+string(descriptors))
 
 	followed := make(chan *recap)
 	go func() { followed <- follow(events, out) }()

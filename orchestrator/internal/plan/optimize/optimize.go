@@ -4,6 +4,7 @@ package optimize
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,10 +24,14 @@ const (
 	QuickSkips  = "quick-skips"
 	Forks       = "forks"
 	DeadRoles   = "dead-roles"
+	Shortcuts   = "shortcuts"
 )
 
 // Names lists them.
-var Names = []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles}
+var Names = []string{Staging, Mitogen, WarmWorkers, QuickSkips, Forks, DeadRoles, Shortcuts}
+
+// patchedAnsibleBelow bounds the ansible-core whose private parts the plugins know.
+const patchedAnsibleBelow = "2.19.0"
 
 // Optimization is one way of speeding kubespray up. None changes the cluster that it builds.
 type Optimization struct {
@@ -44,20 +49,21 @@ func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findi
 	if in.Release.Tuning == nil {
 		unverified = "it is not verified on kubespray " + in.Release.Tag
 	}
-	all := []Optimization{
-		{Staging, cmp.Or(unverified, whyNotStage(in, set, runtime), upgradesTheSystem(set, upgrades))},
-		{Mitogen, cmp.Or(unverified, whyNotMitogen(in, set), upgradesTheSystem(set, upgrades))},
-		{WarmWorkers, unverified},
-		{QuickSkips, unverified},
-		{Forks, ""},
-		{DeadRoles, unverified},
+	// These change how Ansible works, so they run only in the playbooks for which a test compares the cluster.
+	untested := cmp.Or(unverified, whyNotPatch(in, upgrades))
+	off := map[string]string{
+		Staging:     cmp.Or(unverified, whyNotStage(in, set, runtime), upgradesTheSystem(set, upgrades)),
+		Mitogen:     cmp.Or(unverified, whyNotMitogen(in, set), upgradesTheSystem(set, upgrades)),
+		WarmWorkers: untested, QuickSkips: untested, Shortcuts: untested, DeadRoles: unverified,
 	}
-	for i, optimization := range all {
+	var all []Optimization
+	for _, name := range Names {
 		if in.Config.Plain {
-			all[i].Off = "--plain"
-		} else if slices.Contains(in.Config.SkipOptimizations, optimization.Name) {
-			all[i].Off = "--skip-lever"
+			off[name] = "--plain"
+		} else if slices.Contains(in.Config.SkipOptimizations, name) {
+			off[name] = "--skip-lever"
 		}
+		all = append(all, Optimization{name, off[name]})
 	}
 	for _, name := range in.Config.SkipOptimizations {
 		if !slices.Contains(Names, name) {
@@ -65,6 +71,18 @@ func Choose(in *input.Input, set *vars.Set, runtime string, found *finding.Findi
 		}
 	}
 	return all
+}
+
+func whyNotPatch(in *input.Input, upgrades bool) string {
+	switch {
+	case !in.Release.HasAnsibleBelow(patchedAnsibleBelow):
+		return "it is not verified on the ansible-core of kubespray " + in.Release.Tag
+	case upgrades:
+		return "it is not verified in an upgrade"
+	case in.Goal == input.Reset:
+		return "it is not verified in a reset"
+	}
+	return ""
 }
 
 // whyNotStage names a setting under which kubespray fetches other files than its list says, or in another way.
@@ -131,6 +149,30 @@ func whyNotMitogen(in *input.Input, set *vars.Set) string {
 		}
 	}
 	return whoIsNotReady(in)
+}
+
+// Amendments returns the shortcuts that hold for what preflight has seen, by the name of the task.
+func Amendments(in *input.Input, set *vars.Set, runtime string) map[string]kubespray.Amendment {
+	amendments := maps.Clone(in.Release.Tuning.Always)
+	if in.Observed == nil {
+		return amendments
+	}
+	newEtcd, onlyContainerd := !set.Differs("etcd_deployment_type", "host"), runtime == config.Containerd
+	for _, host := range in.Inventory.Hosts {
+		machine := in.Observed.Machines[host.Name]
+		if machine == nil {
+			return amendments
+		}
+		newEtcd = newEtcd && !machine.HasHadEtcd()
+		onlyContainerd = onlyContainerd && !machine.Has("docker.service") && !machine.Has("crio.service")
+	}
+	if newEtcd {
+		maps.Copy(amendments, in.Release.Tuning.NewEtcd)
+	}
+	if onlyContainerd {
+		maps.Copy(amendments, in.Release.Tuning.OnlyContainerd)
+	}
+	return amendments
 }
 
 // DeadTags returns the tags of the features of kubespray that are off.

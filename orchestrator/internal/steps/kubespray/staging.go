@@ -30,29 +30,52 @@ type staged struct {
 	Pull map[string]any
 }
 
-// stager downloads kubespray's files before it runs, and its images beside it.
+// errNotStaged leaves the downloads to kubespray.
+var errNotStaged = errors.New("the downloads are not staged")
+
+// stager downloads kubespray's files while it starts, and its images while it runs.
 type stager struct {
 	plan      *plan.Plan
 	kubespray cluster.Kubespray
 	nodes     cluster.Runner
+	// pulls waits for the files, and returns the images to pull, by host.
+	pulls func() (map[string]any, error)
 }
 
-// stage puts the files on the nodes, and returns the images to pull, by host. It returns nil where kubespray is to download for itself.
-func (s stager) stage(ctx context.Context, out *engine.Output) (map[string]any, error) {
-	if !s.plan.Uses(plan.Staging) {
-		return nil, nil
+// startStaging returns nil where kubespray is to download for itself. Call end in any case.
+func (s Step) startStaging(ctx context.Context, out *engine.Output) (_ *stager, end func()) {
+	if !s.Plan.Uses(plan.Staging) {
+		return nil, func() {}
 	}
-	if fingerprint.Path(filepath.Join(s.kubespray.Tools.Kubespray, kubespray.DownloadTasks)) != s.plan.Tuning.DownloadTasks {
+	if fingerprint.Path(filepath.Join(s.Kubespray.Tools.Kubespray, kubespray.DownloadTasks)) != s.Plan.Tuning.DownloadTasks {
 		out.Notef("kubespray downloads for itself: its %s is not that of a release", kubespray.DownloadTasks)
-		return nil, nil
+		return nil, func() {}
 	}
+	ctx, stop := context.WithCancel(ctx)
+	started := &stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes}
+	started.pulls = sync.OnceValues(func() (map[string]any, error) { return started.stage(ctx, out) })
+	go func() { _, _ = started.pulls() }()
+	return started, func() {
+		stop()
+		_, _ = started.pulls()
+	}
+}
+
+// await waits for the files.
+func (s *stager) await(out *engine.Output) error {
+	out.Progress(event.Task, "Wait for the files")
+	_, err := s.pulls()
+	return err
+}
+
+func (s *stager) stage(ctx context.Context, out *engine.Output) (map[string]any, error) {
 	// Facts from before kubespray's bootstrap, such as the host's name, must not reach kubespray.
 	playbook := s.kubespray.Optimized(s.kubespray.Own("stage.yml", s.kubespray.Members...)).WithEnv("ANSIBLE_CACHE_PLUGIN=memory")
 	// The list of a proxy's exceptions needs every host's facts.
 	if limit := slices.Concat(s.plan.Change.Batches...); limit != nil && !s.plan.Record.Proxied {
 		playbook.Hosts, playbook.Limit = limit, limit
 	}
-	reports, err := ansible.Decode[staged](s.nodes.Run(ctx, playbook, out))
+	reports, err := ansible.Decode[staged](s.nodes.Run(ctx, playbook, ansible.Quiet{Writer: out}))
 	if _, failed := errors.AsType[*ansible.Error](err); err != nil && !failed {
 		return nil, err
 	}
@@ -75,21 +98,17 @@ func (s stager) stage(ctx context.Context, out *engine.Output) (map[string]any, 
 		return nil, wrong
 	} else if err != nil {
 		out.Warnf("kubespray downloads for itself, which is slower: %s", out.Summary(err))
-		return nil, nil
+		return nil, errNotStaged
 	}
 	return pulls, nil
 }
 
-// run runs a playbook without its downloads. The images are pulled beside it, from when there is a runtime. kubespray waits at a gate
-// until they are there, and is stopped there if they are not: anywhere else, it could be between a service's new configuration and its restart.
-func (s stager) run(ctx context.Context, playbook cluster.Playbook, pulls map[string]any, out *engine.Output) error {
+// run runs a playbook without its downloads. It waits at one gate for the files, before it changes a host. The images are pulled from when
+// there is a runtime, and it waits for them at a second gate. It is stopped only at a gate: anywhere else, it could be between a service's
+// new configuration and its restart.
+func (s *stager) run(ctx context.Context, playbook cluster.Playbook, out *engine.Output) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	held, gate, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = held.Close(), gate.Close() }()
 
 	afterRuntime, needsImages := s.plan.Tuning.Cluster.AfterRuntime, s.plan.Tuning.Cluster.NeedsImages
 	if s.plan.Change.Playbook == kubespray.Scale {
@@ -97,24 +116,35 @@ func (s stager) run(ctx context.Context, playbook cluster.Playbook, pulls map[st
 	} else if !s.plan.Live.NoCluster {
 		needsImages = afterRuntime // no running pod is changed before its image is there
 	}
-	playbook.SkipTags, playbook.Gate = append(playbook.SkipTags, "download"), &ansible.Gate{Play: needsImages, Pipe: held}
-	pull := sync.OnceValue(func() error {
-		images := s.kubespray.Optimized(cluster.Own("pull.yml"))
-		images.Limit, images.Overlays = playbook.Limit, []any{ansible.Group("all", pulls)}
-		_, err := s.nodes.Run(ctx, images, ansible.Quiet{Writer: out})
-		return err
-	})
-	var background sync.WaitGroup
-	_, err = s.nodes.Run(ctx, playbook, ansible.Watched{Reporter: out, Watch: func(kind event.Kind, play string) {
-		switch {
-		case kind != event.Play:
-		case play == needsImages:
+	pull := sync.OnceValue(func() error { return s.pull(ctx, playbook.Limit, out) })
+	awaited := map[string]func() error{
+		kubespray.Bootstrap: func() error { return s.await(out) },
+		needsImages: func() error {
 			out.Progress(event.Task, "Wait for the images")
+			return pull()
+		},
+	}
+	gates := map[string]*os.File{}
+	playbook.SkipTags, playbook.Gates = append(playbook.SkipTags, "download"), map[string]*os.File{}
+	for play := range awaited {
+		held, gate, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer func() { _, _ = held.Close(), gate.Close() }()
+		playbook.Gates[play], gates[play] = held, gate
+	}
+
+	var background sync.WaitGroup
+	_, err := s.nodes.Run(ctx, playbook, ansible.Watched{Reporter: out, Watch: func(kind event.Kind, play string) {
+		switch await := awaited[play]; {
+		case kind != event.Play:
+		case await != nil:
 			background.Go(func() {
-				if err := pull(); err != nil {
+				if err := await(); err != nil {
 					stop(err)
 				} else {
-					_ = gate.Close()
+					_ = gates[play].Close()
 				}
 			})
 		case play == afterRuntime:
@@ -123,5 +153,16 @@ func (s stager) run(ctx context.Context, playbook cluster.Playbook, pulls map[st
 	}})
 	stop(nil)
 	background.Wait()
+	return err
+}
+
+func (s *stager) pull(ctx context.Context, limit []string, out *engine.Output) error {
+	pulls, err := s.pulls()
+	if err != nil {
+		return err
+	}
+	images := s.kubespray.Optimized(cluster.Own("pull.yml"))
+	images.Limit, images.Overlays = limit, []any{ansible.Group("all", pulls)}
+	_, err = s.nodes.Run(ctx, images, ansible.Quiet{Writer: out})
 	return err
 }

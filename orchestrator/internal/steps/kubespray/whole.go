@@ -19,21 +19,22 @@ import (
 type whole struct {
 	Step
 	withMitogen func(cluster.Playbook) cluster.Playbook
-	// pulls is nil where kubespray downloads for itself.
-	pulls map[string]any
+	// stager is nil where kubespray downloads for itself.
+	stager *stager
 }
 
-func (s Step) runWhole(ctx context.Context, out *engine.Output) (err error) {
-	w, change := whole{Step: s}, s.Plan.Change
-	if w.pulls, err = s.stager().stage(ctx, out); err != nil {
-		return err
-	}
-	if w.withMitogen = s.Kubespray.Mitogen(ctx, out); w.isLimited() {
-		facts := w.playbook(kubespray.GatherFacts, nil)
-		if w.pulls != nil {
-			facts.SkipTags = append(facts.SkipTags, "bootstrap_os") // staging has shown that they need none for this
+func (s Step) runWhole(ctx context.Context, out *engine.Output) error {
+	stager, endStaging := s.startStaging(ctx, out)
+	defer endStaging()
+	w, change := whole{Step: s, withMitogen: s.Kubespray.Mitogen(ctx, out), stager: stager}, s.Plan.Change
+	if w.isLimited() {
+		if _, err := s.Nodes.Run(ctx, w.gatherFacts(), out); err != nil {
+			return err
 		}
-		if _, err := s.Nodes.Run(ctx, facts, out); err != nil {
+	}
+	// A host is drained before kubespray starts.
+	if w.stager != nil && change.Rolls() {
+		if err := w.stager.await(out); err != nil && !errors.Is(err, errNotStaged) {
 			return err
 		}
 	}
@@ -56,10 +57,19 @@ func (s Step) runWhole(ctx context.Context, out *engine.Output) (err error) {
 	return nil
 }
 
-func (s Step) stager() stager { return stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes} }
-
 func (w whole) isLimited() bool {
 	return len(w.Plan.Change.Batches) > 0 || (w.Plan.Change.Rolls() && len(w.Kubespray.Members) > 1)
+}
+
+// sharedFacts lets a run with --limit read those of the other hosts.
+const sharedFacts = "ANSIBLE_CACHE_PLUGIN=jsonfile"
+
+func (w whole) gatherFacts() cluster.Playbook {
+	if w.stager == nil {
+		return w.playbook(kubespray.GatherFacts, nil)
+	}
+	// A host that can stage needs no bootstrap for this.
+	return w.Kubespray.Optimized(w.Kubespray.Own("neighbours.yml", w.Kubespray.Members...)).WithEnv(sharedFacts)
 }
 
 func (w whole) playbook(name string, limit []string) cluster.Playbook {
@@ -72,16 +82,17 @@ func (w whole) playbook(name string, limit []string) cluster.Playbook {
 		}
 	}
 	if w.isLimited() {
-		// A run with --limit reads the other hosts' facts from the cache.
-		return playbook.WithEnv("ANSIBLE_CACHE_PLUGIN=jsonfile")
+		return playbook.WithEnv(sharedFacts)
 	}
 	return playbook
 }
 
 func (w whole) run(ctx context.Context, limit []string, out *engine.Output) error {
 	playbook := w.playbook(w.Plan.Change.Playbook, limit)
-	if w.pulls != nil {
-		return w.stager().run(ctx, playbook, w.pulls, out)
+	if w.stager != nil {
+		if err := w.stager.run(ctx, playbook, out); !errors.Is(err, errNotStaged) {
+			return err
+		}
 	}
 	_, err := w.Nodes.Run(ctx, playbook, out)
 	return err

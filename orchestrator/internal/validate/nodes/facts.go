@@ -65,6 +65,9 @@ func (f *Facts) ReadyForModules() bool {
 // RunsEtcd reports whether etcd is set up, as a service that is active or as a static pod.
 func (f *Facts) RunsEtcd() bool { return f.Runs("etcd") || f.Has(etcdPod) }
 
+// HasHadEtcd reports whether etcd was ever set up, even if it is stopped.
+func (f *Facts) HasHadEtcd() bool { return f.RunsEtcd() || f.Has("/etc/etcd.env") }
+
 // LacksPythonLink reports whether there is a python3 that could be given the name python.
 func (f *Facts) LacksPythonLink() bool {
 	return f.Has("/usr/bin/python3") && f.Has("writable-usr") && !f.Has("/usr/bin/python")
