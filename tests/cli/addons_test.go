@@ -172,6 +172,17 @@ func TestManifestsComeBeforeKataAndAreReadInThePlan(t *testing.T) {
 	require.Contains(t, said, "m.yaml:1: ConfigMap a appears in")
 }
 
+func TestThePlanNamesAMisspeltKind(t *testing.T) {
+	dir, planWith := addonsSite(t)
+	write(t, filepath.Join(dir, "m.yaml"), "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: a}}\n---\n"+
+		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}\n---\n{apiVersion: v1, kind: ConfigMpa, metadata: {name: a}}")
+	for _, listed := range []string{"[]\nmanifests: [m.yaml]", "[{name: a, manifest: ./m.yaml}]"} {
+		said := planWith(0, listed).said()
+		require.Contains(t, said, "m.yaml:4: kud knows no kind ConfigMpa in v1")
+		require.Equal(t, 1, strings.Count(said, "knows no kind"))
+	}
+}
+
 func TestNoRunReachesMoreThanWasMeant(t *testing.T) {
 	dir, _ := addonsSite(t)
 	kubeconfig := filepath.Join(dir, "admin.conf")

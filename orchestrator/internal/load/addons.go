@@ -11,6 +11,7 @@ import (
 	"kud/orchestrator/internal/cloud"
 	"kud/orchestrator/internal/config"
 	"kud/orchestrator/internal/driver/helm"
+	"kud/orchestrator/internal/driver/kube"
 	"kud/orchestrator/internal/driver/workdir"
 	"kud/orchestrator/internal/finding"
 	"kud/orchestrator/internal/kubernetes/manifest"
@@ -46,6 +47,10 @@ func findAddons(in *plan.Input, request Request, found *finding.Findings) {
 		request.Secrets.AddVariables(a.Kubespray)
 		for _, part := range a.Install {
 			request.Secrets.AddVariables(part.Values)
+			if part.Local() && part.Manifest != "" {
+				objects, _ := manifest.Read(part.Manifest) // the descriptor's check tells of a failure
+				checkKinds(objects, found)
+			}
 		}
 	}
 	in.Requirements = folders.Requirements()
@@ -84,7 +89,18 @@ func readManifests(in *plan.Input, found *finding.Findings) (all []manifest.Obje
 		}
 		all = append(all, objects...)
 	}
+	checkKinds(all, found)
 	return all
+}
+
+// checkKinds only warns, since a newer Kubernetes may have more of them.
+func checkKinds(objects []manifest.Object, found *finding.Findings) {
+	for _, object := range objects {
+		if kube.LacksKind(object.Ref) {
+			found.Add(finding.Warning, "manifest-kind", fmt.Sprintf("%s: kud knows no kind %s in %s", object.Place, object.Kind, object.APIVersion),
+				"Correct the kind or the apiVersion, unless it is new in Kubernetes.")
+		}
+	}
 }
 
 // readCloud follows the hosts, since Terraform's output may name the cloud.

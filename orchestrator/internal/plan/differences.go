@@ -8,6 +8,7 @@ import (
 
 	"kud/orchestrator/internal/diff"
 	"kud/orchestrator/internal/finding"
+	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan/rollout"
 	"kud/orchestrator/internal/render"
@@ -66,7 +67,7 @@ func (p *Plan) UseSmallest(run *rollout.Run, last *state.Applied) {
 	}
 	step.Impact = "it restarts what reads the changed files, one host or batch at a time; `kud diff` shows which"
 	if !p.Provisional {
-		step.Impact = describeChanges(p.Changes.Of(diff.Config), run.Hosts)
+		step.Impact = describeChanges(p.Changes.Of(diff.Config), run.Hosts, p.Change)
 	} else if len(run.Roles) == 0 {
 		step.Impact = "it restarts nothing"
 	}
@@ -79,13 +80,17 @@ func (p *Plan) UseSmallest(run *rollout.Run, last *state.Applied) {
 	p.describeRestarts(last)
 }
 
-func describeChanges(changes diff.Changes, hosts []string) string {
+func describeChanges(changes diff.Changes, hosts []string, cluster Change) string {
 	var lines []string
 	if drained := changes.Drained(); len(drained) > 0 {
 		lines = append(lines, "it drains "+finding.List(drained))
 	}
+	providers := map[string][]string{component.APIServer: cluster.ControlPlane(), "etcd": cluster.Etcd()}
 	for _, restart := range changes.Restarts() {
 		lines = append(lines, strings.TrimSuffix("it restarts "+restart.Component+" on "+finding.List(restart.Hosts), " on "))
+		if len(providers[restart.Component]) == 1 {
+			lines = append(lines, "the API is down meanwhile, since no other host runs "+restart.Component)
+		}
 	}
 	if len(lines) == 0 && len(hosts) > 0 {
 		return "it changes " + finding.List(hosts) + ", and restarts nothing"
@@ -124,7 +129,7 @@ func (p *Plan) OfferRepair(edits diff.Changes) {
 	}
 	step := Step{
 		Name: Drift, Description: "undo the edits by hand", Log: SpecOf(Drift).Log, Vars: map[string]any{},
-		Impact: impact + "\n" + describeChanges(edits, nil), Confirmation: Offered,
+		Impact: impact + "\n" + describeChanges(edits, nil, p.Change), Confirmation: Offered,
 	}
 	later := applyOrder[slices.Index(applyOrder, Drift):]
 	at := slices.IndexFunc(p.Steps[1:], func(s Step) bool { return Kind(s.Name) != Remove && slices.Contains(later, Kind(s.Name)) })

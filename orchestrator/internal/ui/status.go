@@ -81,6 +81,9 @@ func showBackups(t table, backups []status.Backup) {
 
 func age(moment time.Time) string {
 	minutes := max(0, int(time.Since(moment).Minutes()))
+	if minutes < 60 {
+		return fmt.Sprintf("%dm", minutes)
+	}
 	return fmt.Sprintf("%dh%02dm", minutes/60, minutes%60)
 }
 
