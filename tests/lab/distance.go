@@ -17,8 +17,11 @@ type Link struct {
 	BitsPerSecond int
 }
 
-// framesInFlight is what the link holds in each direction. Beyond that, the kernel drops frames, as a router would.
-const framesInFlight = 2048
+// longestWait is how long a frame may queue for the link. One that would wait longer is dropped, as by a router.
+const longestWait = 20 * time.Millisecond
+
+// framesInFlight is more than the link and its queue hold.
+const framesInFlight = 1 << 16
 
 // MoveAway puts the controller, with its mirror and registry, at the far end of a link. The nodes stay close to each other.
 // This process carries the frames, since a kernel may lack netem. Once ctx ends, the controller reaches no node.
@@ -81,6 +84,8 @@ func (link Link) carry(from, to *os.File) {
 		}
 		if now := time.Now(); sent.Before(now) {
 			sent = now
+		} else if sent.Sub(now) > longestWait {
+			continue
 		}
 		sent = sent.Add(time.Duration(n) * 8 * time.Second / time.Duration(link.BitsPerSecond))
 		inFlight <- frame{content[:n], sent.Add(link.RoundTrip / 2)}

@@ -76,12 +76,11 @@ func timed(cmd *exec.Cmd, path string) (spent cost, err error) {
 		case err := <-ended:
 			spent.Seconds, spent.CPUSeconds = time.Since(start).Seconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 			fmt.Fprintf(os.Stderr, "bench: %s took %.1f s\n", strings.TrimSuffix(filepath.Base(path), ".log"), spent.Seconds)
-			if err != nil {
+			after, statErr := machineSeconds()
+			if spent.MachineSeconds = after - before; err != nil {
 				return spent, failure{err, path}
 			}
-			after, err := machineSeconds()
-			spent.MachineSeconds = after - before
-			return spent, err
+			return spent, statErr
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"kud/tests/lab"
@@ -103,10 +104,10 @@ func (b *bench) measure(ctx context.Context, m measurement) error {
 	return nil
 }
 
-// inTurns gives each side a fresh lab. The order changes from run to run, so that no side always meets the colder page cache.
+// inTurns gives each side a fresh lab. kud goes first in the first run, and meets the colder page cache; then the order turns.
 func (b *bench) inTurns(ctx context.Context, nodes int, sides []string, work func(s *site, side string) error) error {
 	for i := range sides {
-		if side := sides[(i+b.run)%len(sides)]; slices.Contains(b.sides, side) {
+		if side := sides[len(sides)-1-(i+b.run)%len(sides)]; slices.Contains(b.sides, side) {
 			s, err := b.newSite(ctx, nodes)
 			if err != nil {
 				return err
@@ -219,6 +220,9 @@ func (b *bench) weighLevers(ctx context.Context, m measurement) error {
 		return s.runKud(ctx, job, "apply", flags...)
 	}
 	all, err := install("all-levers")
+	if err == nil && len(b.weighed) > 0 {
+		_, err = choose("-levers", strings.Join(b.weighed, ","), b.levers)
+	}
 	for _, lever := range b.levers {
 		// Ansible's own five forks reach that many nodes at once.
 		if err == nil && (slices.Contains(b.weighed, lever) || (len(b.weighed) == 0 && (lever != "forks" || b.options.Nodes > 5))) {

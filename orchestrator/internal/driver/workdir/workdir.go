@@ -16,7 +16,7 @@ import (
 type Dir string
 
 // remove first ends Ansible's shared SSH connections, which leave its process group.
-const remove = `for socket in "$1"/ssh/*; do
+const remove = `for socket in "$1"/ssh*/*; do
 	if [ -S "$socket" ]; then PATH=$2 ssh -F /dev/null -O exit -S "$socket" node; fi
 done
 rm -rf -- "$1"`

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/driver/ansible"
@@ -40,6 +41,8 @@ type stager struct {
 	nodes     cluster.Runner
 	// pulls waits for the files, and returns the images to pull, by host.
 	pulls func() (map[string]any, error)
+	// gaveUp is set once it is known that kubespray downloads for itself.
+	gaveUp atomic.Bool
 }
 
 // startStaging returns nil where kubespray is to download for itself. Call end in any case.
@@ -68,9 +71,14 @@ func (s *stager) await(out *engine.Output) error {
 	return err
 }
 
+// beside readies a playbook that runs beside another. They share no connection: one through a bastion ends with the playbook that opened it.
+func (s *stager) beside(playbook cluster.Playbook) cluster.Playbook {
+	return s.kubespray.Optimized(playbook).WithEnv("ANSIBLE_SSH_CONTROL_PATH_DIR=" + s.kubespray.Work.Path("ssh2"))
+}
+
 func (s *stager) stage(ctx context.Context, out *engine.Output) (map[string]any, error) {
 	// Facts from before kubespray's bootstrap, such as the host's name, must not reach kubespray.
-	playbook := s.kubespray.Optimized(s.kubespray.Own("stage.yml", s.kubespray.Members...)).WithEnv("ANSIBLE_CACHE_PLUGIN=memory")
+	playbook := s.beside(s.kubespray.Own("stage.yml", s.kubespray.Members...)).WithEnv("ANSIBLE_CACHE_PLUGIN=memory")
 	// The list of a proxy's exceptions needs every host's facts.
 	if limit := slices.Concat(s.plan.Change.Batches...); limit != nil && !s.plan.Record.Proxied {
 		playbook.Hosts, playbook.Limit = limit, limit
@@ -98,6 +106,7 @@ func (s *stager) stage(ctx context.Context, out *engine.Output) (map[string]any,
 		return nil, wrong
 	} else if err != nil {
 		out.Warnf("kubespray downloads for itself, which is slower: %s", out.Summary(err))
+		s.gaveUp.Store(true)
 		return nil, errNotStaged
 	}
 	return pulls, nil
@@ -107,6 +116,9 @@ func (s *stager) stage(ctx context.Context, out *engine.Output) (map[string]any,
 // there is a runtime, and it waits for them at a second gate. It is stopped only at a gate: anywhere else, it could be between a service's
 // new configuration and its restart.
 func (s *stager) run(ctx context.Context, playbook cluster.Playbook, out *engine.Output) error {
+	if s.gaveUp.Load() {
+		return errNotStaged
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
@@ -161,7 +173,7 @@ func (s *stager) pull(ctx context.Context, limit []string, out *engine.Output) e
 	if err != nil {
 		return err
 	}
-	images := s.kubespray.Optimized(cluster.Own("pull.yml"))
+	images := s.beside(cluster.Own("pull.yml"))
 	images.Limit, images.Overlays = limit, []any{ansible.Group("all", pulls)}
 	_, err = s.nodes.Run(ctx, images, ansible.Quiet{Writer: out})
 	return err

@@ -64,12 +64,16 @@ func (w whole) isLimited() bool {
 // sharedFacts lets a run with --limit read those of the other hosts.
 const sharedFacts = "ANSIBLE_CACHE_PLUGIN=jsonfile"
 
+// gatherFacts needs no bootstrap on hosts that can stage. Before running hosts change, kubespray's own playbook also checks the inventory.
 func (w whole) gatherFacts() cluster.Playbook {
-	if w.stager == nil {
-		return w.playbook(kubespray.GatherFacts, nil)
+	if w.stager != nil && w.Plan.Change.Playbook == kubespray.Scale {
+		return w.Kubespray.Optimized(w.Kubespray.Own("neighbours.yml", w.Kubespray.Members...)).WithEnv(sharedFacts)
 	}
-	// A host that can stage needs no bootstrap for this.
-	return w.Kubespray.Optimized(w.Kubespray.Own("neighbours.yml", w.Kubespray.Members...)).WithEnv(sharedFacts)
+	facts := w.playbook(kubespray.GatherFacts, nil)
+	if w.stager != nil {
+		facts.SkipTags = append(facts.SkipTags, "bootstrap_os")
+	}
+	return facts
 }
 
 func (w whole) playbook(name string, limit []string) cluster.Playbook {
