@@ -139,7 +139,7 @@ func TestStagingFaults(t *testing.T) {
 		j := s.newJob(t, "KUD_KATA=false")
 		s.on(t, "node2", `printf '#!/bin/sh\nexit 1\n' >/usr/local/bin/tar; chmod +x /usr/local/bin/tar`)
 		r, _ := j.follow(func(r *run, e event) {
-			if strings.Contains(e.Message, "Download_file | ") {
+			if strings.Contains(e.Message, "runc : Download_file | ") {
 				_ = r.Process.Kill()
 			}
 		}, "--name", "lab")

@@ -69,6 +69,7 @@ var failures = map[string]string{
 	initFailed + "error execution phase wait-control-plane: kube-apiserver check failed":                           "crictl logs",
 	initFailed + "[ERROR Port-10259]: Port 10259 is in use":                                                        "first try",
 	initFailed + "[ERROR NumCPU]: the number of available CPUs 1 is less than the required 2":                      "check NumCPU.",
+	`level=fatal msg="failed to resolve image: registry.example.com/coredns/coredns:absent: not found"`:            "lacks the file",
 	initFailed + "[ERROR ImagePull]: " + pullFailed + "not found":                                                  "lacks the file",
 
 	`error when evicting pods/"db-0" -n "shop" (will retry after 5s): ` + budgetBlocks:                     "the pod shop/db-0",

@@ -103,7 +103,7 @@ var downloadSymptoms = []symptom{
 	{`pull rate limit|docker\.io.{0,300}(toomanyrequests|429:? Too Many Requests)`, "Docker Hub limits the pulls from this address.",
 		"Wait some hours, or pull through a mirror: set mirror.registry in cluster.yaml, or docker_image_repo."},
 	{`checksum.{0,200}did not match`, "The mirror holds another file than the one that this version names.", "Correct the mirror's file, or the version."},
-	{`HTTP Error 404|failed to resolve reference|manifest unknown`, "The mirror or registry lacks the file or the image.", "Add it there, or correct the version."},
+	{`HTTP Error 404|failed to resolve (reference|image)|manifest unknown`, "The mirror or registry lacks the file or the image.", "Add it there, or correct the version."},
 	{`no_log`, "kubespray hides this task's output, as it does for downloads.", "-e unsafe_show_logs=true shows it, and can print credentials with it."},
 }
 
