@@ -43,7 +43,7 @@ func (k Kubespray) Own(name string, hosts ...string) Playbook {
 // Playbook returns one of kubespray's. Without a limit, it must reach every member.
 func (k Kubespray) Playbook(name string, limit []string) Playbook {
 	playbook := k.withForks(k.Own(filepath.Join(k.Tools.Kubespray, name), limit...))
-	// A test compares what these build with a plain cluster. A run that removes a host has others too.
+	// Only for these does a test compare the cluster with a plain one. The plan cannot decide that: one run may also remove a host.
 	if slices.Contains([]string{kubespray.Cluster, kubespray.Scale, kubespray.GatherFacts}, name) {
 		playbook = k.withShortcuts(k.Optimized(playbook))
 	}
