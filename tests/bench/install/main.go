@@ -38,9 +38,10 @@ func run() (err error) {
 	flag.StringVar(&b.standin, "standin", "tests/standin/kubespray", "the `folder` of the playbook that runs bare kubeadm")
 	flag.Parse()
 	b.kudFlags, b.weighed = flag.Args(), strings.FieldsFunc(*levers, func(r rune) bool { return r == ',' })
-	chosen, partsErr := choose("-parts", *wanted, slices.Sorted(maps.Keys(usualRuns)))
-	b.sides, err = choose("-sides", *sides, allSides)
-	if err := errors.Join(partsErr, err); err != nil {
+	chosen := strings.Split(*wanted, ",")
+	b.sides = strings.Split(*sides, ",")
+	err = errors.Join(requireKnown("-parts", chosen, slices.Sorted(maps.Keys(usualRuns))), requireKnown("-sides", b.sides, allSides))
+	if err != nil {
 		return err
 	}
 	if *runs < 0 || b.options.Nodes < 2 {
@@ -84,12 +85,11 @@ func partsOf(run int, chosen []string, runs int) []string {
 	return slices.DeleteFunc(slices.Clone(chosen), func(part string) bool { return run >= cmp.Or(runs, usualRuns[part]) })
 }
 
-func choose(flag, list string, known []string) ([]string, error) {
-	chosen := strings.Split(list, ",")
+func requireKnown(flag string, chosen, known []string) error {
 	for _, name := range chosen {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s: there is no %q: choose from %s", flag, name, strings.Join(known, ", "))
+			return fmt.Errorf("%s: there is no %q: choose from %s", flag, name, strings.Join(known, ", "))
 		}
 	}
-	return chosen, nil
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"kud/tests/lab"
@@ -220,8 +219,8 @@ func (b *bench) weighLevers(ctx context.Context, m measurement) error {
 		return s.runKud(ctx, job, "apply", flags...)
 	}
 	all, err := install("all-levers")
-	if err == nil && len(b.weighed) > 0 {
-		_, err = choose("-levers", strings.Join(b.weighed, ","), b.levers)
+	if err == nil {
+		err = requireKnown("-levers", b.weighed, b.levers)
 	}
 	for _, lever := range b.levers {
 		// Ansible's own five forks reach that many nodes at once.

@@ -128,19 +128,8 @@ func (r *report) write(path string, out io.Writer) error {
 	}
 	ratios := *r
 	ratios.Runs = nil
-	return errors.Join(table.Flush(), printJSON(out, ratios), save(path, r))
-}
-
-func save(path string, r *report) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(printJSON(file, *r), file.Close())
-}
-
-func printJSON(out io.Writer, r report) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	shown, showErr := json.MarshalIndent(ratios, "", "  ")
+	_, _ = fmt.Fprintf(table, "%s\n", shown)
+	content, err := json.MarshalIndent(r, "", "  ")
+	return errors.Join(showErr, err, table.Flush(), os.WriteFile(path, append(content, '\n'), 0o644))
 }
