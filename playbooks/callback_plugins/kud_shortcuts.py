@@ -29,7 +29,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         for keyword, value in self._amendments.get(task.get_name(), {}).items():
-            if keyword == "action":
-                task.action = value
+            if keyword == "args":
+                task.args = task.args | value
+            elif keyword not in ("when", "environment"):
+                setattr(task, keyword, value)
             elif value not in (present := getattr(task, keyword) or []):
                 setattr(task, keyword, [*present, value])

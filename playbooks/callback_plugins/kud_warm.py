@@ -3,13 +3,14 @@
 Ansible forks a worker for every task on every host, and compiles every Jinja
 expression each time that it meets one. This keeps the compiled code, and hands
 it from the workers to the main process, whose later forks inherit it. Every
-expression is still evaluated. It also keeps the cleaned copies of a host's
-facts, which Ansible makes anew for every task, until any fact changes.
+expression is still evaluated. It also keeps each filter and test that it has
+found, and the cleaned copies of a host's facts until any fact changes.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import marshal
 import os
 import struct
@@ -113,6 +114,18 @@ def keep_compiled(shared: SharedCode) -> None:
     AnsibleEnvironment.compile = compile_once
 
 
+def keep_found(loader: Any) -> None:
+    """Ansible lists a collection's folder whenever a template names a filter."""
+    find = loader.get
+
+    # A role may bring a folder of its own.
+    @functools.cache
+    def find_among(name: str, _folders: int) -> Any:
+        return find(name)
+
+    loader.get = lambda name: find_among(name, len(loader._extra_dirs))
+
+
 def keep_facts() -> None:
     from ansible.vars import manager
     from ansible.vars.fact_cache import FactCache
@@ -159,11 +172,13 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         if not self.disabled:
             self._code = SharedCode()
             keep_compiled(self._code)
+            keep_found(filter_loader)
+            keep_found(test_loader)
             keep_facts()
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         # Otherwise each worker imports all filters and tests. A name of Jinja's own
-        # makes the loaders go through them all. Loading a role empties their caches.
+        # makes the loaders go through them all.
         for loader, name in ((filter_loader, "length"), (test_loader, "defined")):
             with contextlib.suppress(KeyError, AnsibleError):
                 loader.get(name)

@@ -12,6 +12,11 @@ sys.path.insert(0, os.environ["KUD_MITOGEN"])
 affinity: Any = import_module("ansible_mitogen.affinity")
 affinity.policy = affinity.Policy()
 
+# For a module of a collection, each worker would read every collection's metadata, to
+# put their folders on sys.path. Ansible's own finder imports them without that.
+planner: Any = import_module("ansible_mitogen.planner")
+planner._load_collections = lambda _invocation: None
+
 mixin: Any = import_module("ansible_mitogen.mixins").ActionModuleMixin
 execute_in_mitogen = mixin._execute_module
 

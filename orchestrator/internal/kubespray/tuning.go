@@ -22,17 +22,27 @@ type Tuning struct {
 	NewEtcd map[string]Amendment
 	// OnlyContainerd amends tasks where no host has docker or CRI-O.
 	OnlyContainerd map[string]Amendment
+	// Named amends tasks where each host has its name from the inventory.
+	Named map[string]Amendment
 }
 
-// Amendment replaces a task's action, or adds to its conditions or its environment.
+// Amendment replaces a task's action, loop or register, and adds to its arguments, its conditions or its environment.
 type Amendment struct {
 	Action      string            `json:"action,omitempty"`
+	Loop        string            `json:"loop,omitempty"`
+	Register    string            `json:"register,omitempty"`
+	Args        map[string]string `json:"args,omitempty"`
 	When        string            `json:"when,omitempty"`
 	Environment map[string]string `json:"environment,omitempty"`
 }
 
 // etcdIsNew is kubespray's own finding. kud's is out of date when a step is tried again.
 const etcdIsNew = "etcd_current_host_version is failed"
+
+// createSignedToken leaves the secret half of the token off every command line. Without a signature, kubeadm join reports the cause.
+const createSignedToken = `token=$({{ bin_dir }}/kubeadm token create) || exit
+{{ kubectl }} --namespace kube-public wait configmap/cluster-info --timeout 5s --for "jsonpath={.data.jws-kubeconfig-${token%.*}}" >&2
+echo "$token"`
 
 // Plays names the plays between which staging pulls the images.
 type Plays struct{ AfterRuntime, NeedsImages string }
@@ -52,9 +62,29 @@ var tuningOf2_29 = &Tuning{
 		"Target only workers to get kubelet installed and checking in on any new nodes(network)",
 	},
 	Always: map[string]Amendment{
+		// The task before it has gathered the same, and so does the next play.
+		"bootstrap_os : Gather facts":                                          {When: "false"},
 		"container-engine/containerd : Containerd | Unpack containerd archive": {Action: "kud_unarchive"},
-		"etcdctl_etcdutl : Copy etcd binary":                                   {Action: "kud_unarchive"},
-		"network_plugin/cni : CNI | Copy cni plugins":                          {Action: "kud_unarchive"},
+		// The download has unpacked it.
+		"etcdctl_etcdutl : Copy etcd binary": {
+			Args: map[string]string{"creates": "{{ local_release_dir }}/etcd-v{{ etcd_version }}-linux-{{ host_architecture }}/etcdutl"},
+		},
+		// It would spend a condition on each line that kubeadm has printed.
+		"kubernetes/control-plane : Set kubeadm certificate key": {
+			Loop: "{{ hostvars[groups.kube_control_plane[0]].kubeadm_init.stdout_lines | default([]) | select('search', '--certificate-key') }}",
+		},
+		// kubeadm join sleeps for 5 seconds when it finds its token not yet signed.
+		"kubernetes/kubeadm : Create kubeadm token for joining nodes with 24h expiration (default)": {
+			Action: "shell", Args: map[string]string{"_raw_params": createSignedToken},
+		},
+		// Most network plugins bring this role in a second time.
+		"network_plugin/cni : CNI | Copy cni plugins": {
+			Action: "kud_unarchive", Register: "kud_cni_copied", When: "kud_cni_copied is undefined or kud_cni_copied is skipped",
+		},
+		// One kubectl applies all of the manifests.
+		"kubernetes-apps/ansible : Kubernetes Apps | CoreDNS": {
+			Loop: "{{ [coredns_manifests | flatten] }}", Args: map[string]string{"stdin": "{{ query('template', *item) | join('\n---\n') }}"},
+		},
 	},
 	NewEtcd: map[string]Amendment{
 		// It waits 5 seconds for members that are not there.
@@ -67,6 +97,9 @@ var tuningOf2_29 = &Tuning{
 	OnlyContainerd: map[string]Amendment{
 		// Only the removal of another runtime reads them.
 		"container-engine/validate-container-engine : Populate service facts": {When: "false"},
+	},
+	Named: map[string]Amendment{
+		"bootstrap_os : Assign inventory name to unconfigured hostnames (non-CoreOS, non-Flatcar, Suse and ClearLinux, non-Fedora)": {When: "false"},
 	},
 	Features: []Feature{
 		{"argocd", false, []string{"argocd_enabled"}},

@@ -111,15 +111,17 @@ func (c *Client) Exec(ctx context.Context, pod *corev1.Pod, command ...string) (
 // Await tries until try succeeds. When the time is up, the error is try's last:
 // it says what was still missing.
 func Await(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
-	deadline := time.Now().Add(limit)
-	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	began := time.Now()
+	for {
 		err := try(ctx)
 		if err == nil {
 			return nil
 		}
-		if ctx.Err() == nil && time.Now().After(deadline) {
+		if ctx.Err() == nil && time.Since(began) > limit {
 			return fmt.Errorf("after %s: %w", limit, err)
 		}
+		// A wait ends little later than it could, and a long one asks seldom.
+		pause := min(max(time.Since(began)/10, 100*time.Millisecond), 2*time.Second)
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -14,6 +14,7 @@ import (
 	"kud/orchestrator/internal/kubespray"
 	"kud/orchestrator/internal/plan/input"
 	"kud/orchestrator/internal/plan/vars"
+	"kud/orchestrator/internal/validate/nodes"
 )
 
 // The optimizations that speed kubespray up.
@@ -153,24 +154,22 @@ func whyNotMitogen(in *input.Input, set *vars.Set) string {
 
 // Amendments returns the shortcuts that hold for what preflight has seen, by the name of the task.
 func Amendments(in *input.Input, set *vars.Set, runtime string) map[string]kubespray.Amendment {
-	amendments := maps.Clone(in.Release.Tuning.Always)
-	if in.Observed == nil {
-		return amendments
+	everyHost := func(holds func(name string, machine *nodes.Facts) bool) bool {
+		return in.Observed != nil && !slices.ContainsFunc(in.Inventory.Hosts, func(host inventory.Host) bool {
+			machine := in.Observed.Machines[host.Name]
+			return machine == nil || !holds(host.Name, machine)
+		})
 	}
-	newEtcd, onlyContainerd := !set.Differs("etcd_deployment_type", "host"), runtime == config.Containerd
-	for _, host := range in.Inventory.Hosts {
-		machine := in.Observed.Machines[host.Name]
-		if machine == nil {
-			return amendments
-		}
-		newEtcd = newEtcd && !machine.HasHadEtcd()
-		onlyContainerd = onlyContainerd && !machine.Has("docker.service") && !machine.Has("crio.service")
+	tuning := in.Release.Tuning
+	amendments := maps.Clone(tuning.Always)
+	if !set.Differs("etcd_deployment_type", "host") && everyHost(func(_ string, m *nodes.Facts) bool { return !m.HasHadEtcd() }) {
+		maps.Copy(amendments, tuning.NewEtcd)
 	}
-	if newEtcd {
-		maps.Copy(amendments, in.Release.Tuning.NewEtcd)
+	if runtime == config.Containerd && everyHost(func(_ string, m *nodes.Facts) bool { return !m.Has("docker.service") && !m.Has("crio.service") }) {
+		maps.Copy(amendments, tuning.OnlyContainerd)
 	}
-	if onlyContainerd {
-		maps.Copy(amendments, in.Release.Tuning.OnlyContainerd)
+	if everyHost(func(name string, m *nodes.Facts) bool { return m.IsNamed(name) }) {
+		maps.Copy(amendments, tuning.Named)
 	}
 	return amendments
 }

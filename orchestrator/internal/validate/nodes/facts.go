@@ -56,6 +56,11 @@ func (f *Facts) Joined() bool { return f.text("joined") != "" }
 // MachineID changes when a machine is rebuilt.
 func (f *Facts) MachineID() string { return f.text("machine-id") }
 
+// IsNamed reports whether the machine has this name, now and after its next boot.
+func (f *Facts) IsNamed(name string) bool {
+	return f.text("name") == name && f.text("boot-name") == name
+}
+
 // ReadyForModules reports whether Ansible's modules run before kubespray's bootstrap, and what they
 // leave in /tmp outlasts it: on CoreOS it may reboot, and on Flatcar it moves bin_dir.
 func (f *Facts) ReadyForModules() bool {
