@@ -17,6 +17,18 @@ affinity.policy = affinity.Policy()
 planner: Any = import_module("ansible_mitogen.planner")
 planner._load_collections = lambda _invocation: None
 
+
+def without_stall(
+    _name: str, path: str, source: bytes, is_package: bool
+) -> tuple[str, bytes, bool]:
+    """A command that ends between two looks of run_command costs it a second."""
+    looks_again = b"elif not selector.get_map() and cmd.poll() is None:"
+    return path, source.replace(looks_again, b"elif not selector.get_map():"), is_package
+
+
+modifiers: Any = import_module("ansible_mitogen._modifiers")
+modifiers._PYTHON_MODULE_MODIFIERS["ansible.module_utils.basic"] = [without_stall]
+
 mixin: Any = import_module("ansible_mitogen.mixins").ActionModuleMixin
 execute_in_mitogen = mixin._execute_module
 

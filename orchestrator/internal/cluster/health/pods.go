@@ -19,6 +19,8 @@ const (
 	service     = "probe"
 	port        = 8080
 	parallelism = 16
+	// longestFetch is in seconds.
+	longestFetch = 8
 )
 
 // startPods starts a web server on every node. Each serves its own pod's name.
@@ -80,9 +82,9 @@ func onNode(name string) *corev1.Affinity {
 
 // proveNetwork goes round a ring, so that every node sends and receives once.
 func (c *Check) proveNetwork(ctx context.Context, pods []corev1.Pod) error {
-	return c.fromEach(ctx, pods, func(ctx context.Context, i int) error {
+	return c.fromEach(ctx, pods, func(ctx context.Context, i, seconds int) error {
 		from, to := &pods[i], &pods[(i+1)%len(pods)]
-		answer, err := c.fetch(ctx, from, to.Status.PodIP)
+		answer, err := c.fetch(ctx, from, to.Status.PodIP, seconds)
 		if err == nil && answer != to.Name {
 			err = fmt.Errorf("%q answered in place of %s", answer, to.Name)
 		}
@@ -95,9 +97,9 @@ func (c *Check) proveNetwork(ctx context.Context, pods []corev1.Pod) error {
 }
 
 func (c *Check) proveDNS(ctx context.Context, pods []corev1.Pod) error {
-	return c.fromEach(ctx, pods, func(ctx context.Context, i int) error {
+	return c.fromEach(ctx, pods, func(ctx context.Context, i, seconds int) error {
 		name := service + "." + pods[i].Namespace + ".svc"
-		if _, err := c.fetch(ctx, &pods[i], name); err != nil {
+		if _, err := c.fetch(ctx, &pods[i], name, seconds); err != nil {
 			return fmt.Errorf("a pod on %s does not resolve and reach %s: %w\nCheck the pods of CoreDNS and kube-proxy in kube-system. `kud apply --from kubespray` writes the Corefile again",
 				pods[i].Spec.NodeName, name, err)
 		}
@@ -105,19 +107,24 @@ func (c *Check) proveDNS(ctx context.Context, pods []corev1.Pod) error {
 	})
 }
 
-func (c *Check) fromEach(ctx context.Context, pods []corev1.Pod, try func(context.Context, int) error) error {
+// fromEach gives each try twice the seconds of the last. In a new cluster, the first packets may be lost while the way is still being made.
+func (c *Check) fromEach(ctx context.Context, pods []corev1.Pod, try func(ctx context.Context, i, seconds int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelism)
 	for i := range pods {
 		group.Go(func() error {
-			return c.awaitExec(ctx, &pods[i], kubeletTimeout, func(ctx context.Context) error { return try(ctx, i) })
+			seconds := 1
+			return c.awaitExec(ctx, &pods[i], kubeletTimeout, func(ctx context.Context) error {
+				defer func() { seconds = min(2*seconds, longestFetch) }()
+				return try(ctx, i, seconds)
+			})
 		})
 	}
 	return group.Wait()
 }
 
-func (c *Check) fetch(ctx context.Context, from *corev1.Pod, host string) (string, error) {
+func (c *Check) fetch(ctx context.Context, from *corev1.Pod, host string, seconds int) (string, error) {
 	// timeout also bounds the name look-up, which wget's own limit does not.
-	answer, err := c.Client.Exec(ctx, from, "timeout", "8", "wget", "-q", "-O", "-", "http://"+net.JoinHostPort(host, strconv.Itoa(port)))
+	answer, err := c.Client.Exec(ctx, from, "timeout", strconv.Itoa(seconds), "wget", "-q", "-O", "-", "http://"+net.JoinHostPort(host, strconv.Itoa(port)))
 	return answer, markBackendError(err)
 }

@@ -1,6 +1,7 @@
 package kubespray
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,8 +40,9 @@ type stager struct {
 	plan      *plan.Plan
 	kubespray cluster.Kubespray
 	nodes     cluster.Runner
-	// pulls waits for the files, and returns the images to pull, by host.
-	pulls func() (map[string]any, error)
+	// files waits for them. After that, pulls holds the images to pull, by host.
+	files func() error
+	pulls map[string]any
 	// gaveUp is set once it is known that kubespray downloads for itself.
 	gaveUp atomic.Bool
 }
@@ -54,21 +56,29 @@ func (s Step) startStaging(ctx context.Context, out *engine.Output) (_ *stager, 
 		out.Notef("kubespray downloads for itself: its %s is not that of a release", kubespray.DownloadTasks)
 		return nil, func() {}
 	}
-	ctx, stop := context.WithCancel(ctx)
 	started := &stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes}
-	started.pulls = sync.OnceValues(func() (map[string]any, error) { return started.stage(ctx, out) })
-	go func() { _, _ = started.pulls() }()
-	return started, func() {
+	started.files, end = inBackground(ctx, func(ctx context.Context) (err error) {
+		started.pulls, err = started.stage(ctx, out)
+		return err
+	})
+	return started, end
+}
+
+// inBackground starts some work. wait returns its result, as often as it is called, and end stops it.
+func inBackground(ctx context.Context, work func(context.Context) error) (wait func() error, end func()) {
+	ctx, stop := context.WithCancel(ctx)
+	wait = sync.OnceValue(func() error { return work(ctx) })
+	go func() { _ = wait() }()
+	return wait, func() {
 		stop()
-		_, _ = started.pulls()
+		_ = wait()
 	}
 }
 
 // await waits for the files.
 func (s *stager) await(out *engine.Output) error {
 	out.Progress(event.Task, "Wait for the files")
-	_, err := s.pulls()
-	return err
+	return s.files()
 }
 
 // beside readies a playbook that runs beside another. They share no connection: one through a bastion ends with the playbook that opened it.
@@ -112,10 +122,10 @@ func (s *stager) stage(ctx context.Context, out *engine.Output) (map[string]any,
 	return pulls, nil
 }
 
-// run runs a playbook without its downloads. It waits at one gate for the files, before it changes a host. The images are pulled from when
-// there is a runtime, and it waits for them at a second gate. It is stopped only at a gate: anywhere else, it could be between a service's
+// run runs a playbook without its downloads. It waits at one gate for the files and the facts, before it changes a host. The images are pulled
+// from when there is a runtime, and it waits for them at a second gate. It is stopped only at a gate: anywhere else, it could be between a service's
 // new configuration and its restart.
-func (s *stager) run(ctx context.Context, playbook cluster.Playbook, out *engine.Output) error {
+func (s *stager) run(ctx context.Context, playbook cluster.Playbook, facts func() error, out *engine.Output) error {
 	if s.gaveUp.Load() {
 		return errNotStaged
 	}
@@ -130,7 +140,7 @@ func (s *stager) run(ctx context.Context, playbook cluster.Playbook, out *engine
 	}
 	pull := sync.OnceValue(func() error { return s.pull(ctx, playbook.Limit, out) })
 	awaited := map[string]func() error{
-		kubespray.Bootstrap: func() error { return s.await(out) },
+		kubespray.Bootstrap: func() error { return cmp.Or(s.await(out), facts()) },
 		needsImages: func() error {
 			out.Progress(event.Task, "Wait for the images")
 			return pull()
@@ -169,12 +179,11 @@ func (s *stager) run(ctx context.Context, playbook cluster.Playbook, out *engine
 }
 
 func (s *stager) pull(ctx context.Context, limit []string, out *engine.Output) error {
-	pulls, err := s.pulls()
-	if err != nil {
+	if err := s.files(); err != nil {
 		return err
 	}
 	images := s.beside(cluster.Own("pull.yml"))
-	images.Limit, images.Overlays = limit, []any{ansible.Group("all", pulls)}
-	_, err = s.nodes.Run(ctx, images, ansible.Quiet{Writer: out})
+	images.Limit, images.Overlays = limit, []any{ansible.Group("all", s.pulls)}
+	_, err := s.nodes.Run(ctx, images, ansible.Quiet{Writer: out})
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"kud/orchestrator/internal/cluster"
 	"kud/orchestrator/internal/cluster/drain"
 	"kud/orchestrator/internal/cluster/rolling"
+	"kud/orchestrator/internal/driver/ansible"
 	"kud/orchestrator/internal/engine"
 	"kud/orchestrator/internal/kubernetes/component"
 	"kud/orchestrator/internal/kubespray"
@@ -21,14 +22,20 @@ type whole struct {
 	withMitogen func(cluster.Playbook) cluster.Playbook
 	// stager is nil where kubespray downloads for itself.
 	stager *stager
+	// facts waits for those of the hosts that a limit leaves out.
+	facts func() error
 }
 
 func (s Step) runWhole(ctx context.Context, out *engine.Output) error {
 	stager, endStaging := s.startStaging(ctx, out)
 	defer endStaging()
 	w, change := whole{Step: s, withMitogen: s.Kubespray.Mitogen(ctx, out), stager: stager}, s.Plan.Change
-	if w.isLimited() {
-		if _, err := s.Nodes.Run(ctx, w.gatherFacts(), out); err != nil {
+	var endGathering func()
+	w.facts, endGathering = inBackground(ctx, func(ctx context.Context) error { return w.gatherFacts(ctx, out) })
+	defer endGathering()
+	// Only for new workers does kubespray start meanwhile.
+	if !w.stagesNewWorkers() {
+		if err := w.facts(); err != nil {
 			return err
 		}
 	}
@@ -64,16 +71,30 @@ func (w whole) isLimited() bool {
 // sharedFacts lets a run with --limit read those of the other hosts.
 const sharedFacts = "ANSIBLE_CACHE_PLUGIN=jsonfile"
 
+func (w whole) stagesNewWorkers() bool {
+	return w.stager != nil && w.Plan.Change.Playbook == kubespray.Scale
+}
+
 // gatherFacts needs no bootstrap on hosts that can stage. Before running hosts change, kubespray's own playbook also checks the inventory.
-func (w whole) gatherFacts() cluster.Playbook {
-	if w.stager != nil && w.Plan.Change.Playbook == kubespray.Scale {
-		return w.Kubespray.Optimized(w.Kubespray.Own("neighbours.yml", w.Kubespray.Members...)).WithEnv(sharedFacts)
+func (w whole) gatherFacts(ctx context.Context, out *engine.Output) (err error) {
+	switch {
+	case !w.isLimited():
+	case w.stagesNewWorkers():
+		neighbours := w.Kubespray.Optimized(w.Kubespray.Own("neighbours.yml", w.Kubespray.Members...)).WithEnv(sharedFacts)
+		// The first batch gathers its own. But the list of a proxy's exceptions needs every host's.
+		if !w.Plan.Record.Proxied {
+			neighbours.Hosts = slices.DeleteFunc(slices.Clone(neighbours.Hosts), func(host string) bool { return slices.Contains(w.Plan.Change.Batches[0], host) })
+			neighbours.Limit = neighbours.Hosts
+		}
+		_, err = w.Nodes.Run(ctx, neighbours, ansible.Quiet{Writer: out})
+	default:
+		facts := w.playbook(kubespray.GatherFacts, nil)
+		if w.stager != nil {
+			facts.SkipTags = append(facts.SkipTags, "bootstrap_os")
+		}
+		_, err = w.Nodes.Run(ctx, facts, out)
 	}
-	facts := w.playbook(kubespray.GatherFacts, nil)
-	if w.stager != nil {
-		facts.SkipTags = append(facts.SkipTags, "bootstrap_os")
-	}
-	return facts
+	return err
 }
 
 func (w whole) playbook(name string, limit []string) cluster.Playbook {
@@ -94,9 +115,12 @@ func (w whole) playbook(name string, limit []string) cluster.Playbook {
 func (w whole) run(ctx context.Context, limit []string, out *engine.Output) error {
 	playbook := w.playbook(w.Plan.Change.Playbook, limit)
 	if w.stager != nil {
-		if err := w.stager.run(ctx, playbook, out); !errors.Is(err, errNotStaged) {
+		if err := w.stager.run(ctx, playbook, w.facts, out); !errors.Is(err, errNotStaged) {
 			return err
 		}
+	}
+	if err := w.facts(); err != nil {
+		return err
 	}
 	_, err := w.Nodes.Run(ctx, playbook, out)
 	return err
