@@ -33,8 +33,14 @@ systemctl list-unit-files --no-legend --state enabled | awk '{ print "enabled " 
 for unit in kubelet containerd etcd; do printf 'active %s\t%s\n' $unit "$(systemctl is-active $unit || true)"; done
 if etcd=$(pidof etcd); then tr '\0' '\n' <"/proc/$etcd/environ" | sed -n 's/^\(ETCD[A-Z_]*\)=/etcd runs with \1\t/p'; fi
 crictl images | awk 'NR > 1 { print "image " $1 ":" $2 "\t" $3 }'
+printf 'name\t%s %s\n' "$(uname -n)" "$(cat /etc/hostname)"
 dpkg-query -W -f 'package ${Package}\t${Version}\n'
 `
+
+// describeObjects does the same for the objects. Their state is what kubectl apply was given, if anything.
+const describeObjects = `get -A nodes,deployments,daemonsets,services,configmaps,serviceaccounts,clusterroles,clusterrolebindings,priorityclasses ` +
+	`-o jsonpath='{range .items[*]}{.kind} {.metadata.namespace}/{.metadata.name}{"\t"}` +
+	`{.metadata.annotations.kubectl\.kubernetes\.io/last-applied-configuration}{"\n"}{end}'`
 
 var explainedDifferences = map[string]string{
 	`^server \S+ /etc/kubernetes/kubeadm-images.yaml$`:                         "the download role writes it only to ask kubeadm for the images' names",
@@ -75,8 +81,10 @@ func (g growth) build(t *testing.T, plain bool) map[string]string {
 				found[fmt.Sprintf("%s %s/%d %s", role, node.Name, count, name)] = state
 			}
 		}
-		for line := range strings.Lines(j.kubectl(t, "get -A nodes,deployments,daemonsets,services,configmaps,clusterroles,priorityclasses -o name")) {
-			found[fmt.Sprintf("cluster/%d %s", count, strings.TrimSpace(line))] = "exists"
+		for line := range strings.Lines(j.kubectl(t, describeObjects)) {
+			if name, applied, _ := strings.Cut(strings.TrimSpace(line), "\t"); name != "" {
+				found[fmt.Sprintf("cluster/%d %s", count, name)] = "exists " + applied
+			}
 		}
 	}
 	return found
@@ -97,6 +105,7 @@ func compareWithPlain(t *testing.T, g growth) {
 	tuned, plain := g.build(t, false), g.build(t, true)
 	require.Contains(t, plain, fmt.Sprintf("server node1/%d /etc/kubernetes/manifests/kube-apiserver.yaml", g.nodes[0]))
 	require.Contains(t, plain, fmt.Sprintf("server node1/%d etcd runs with ETCD_DATA_DIR", g.nodes[0]))
+	require.Contains(t, plain[fmt.Sprintf("cluster/%d Deployment kube-system/coredns", g.nodes[0])], "readinessProbe")
 
 	all := maps.Clone(plain)
 	maps.Copy(all, tuned)

@@ -88,3 +88,40 @@ func TestUnderMitogenADelegateKeepsItsPython(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `["n1", "n2"]`, string(reports["n2"]))
 }
+
+// ending runs a command that ends just after run_command has first looked at it, and counts the waits for no pipe at all.
+const ending = `import selectors, subprocess
+from ansible.module_utils.basic import AnsibleModule
+
+module, idle, select = AnsibleModule({}), [], selectors.PollSelector.select
+
+class Ending(subprocess.Popen):
+    looked = False
+
+    def poll(self):
+        looked, self.looked = self.looked, True
+        return self.wait() if looked else None
+
+def counted(selector, timeout):
+    idle.append(not selector.get_map())
+    return select(selector, timeout)
+
+subprocess.Popen, selectors.PollSelector.select = Ending, counted
+module.exit_json(rc=module.run_command(["sh", "-c", "exit 3"])[0], idle=sum(idle))
+`
+
+const endOnce = `
+- hosts: n1
+  gather_facts: false
+  vars: {ansible_connection: local, ansible_python_interpreter: "{{ ansible_playbook_python }}"}
+  tasks:
+  - {ending: {}, register: ran, failed_when: false}
+  - {set_stats: {per_host: true, data: {kud_report: "{{ [ran.rc, ran.idle] }}"}}}
+`
+
+func TestUnderMitogenACommandThatHasEndedIsNotWaitedFor(t *testing.T) {
+	runner, _ := underMitogen(t, twoHosts)
+	reports, err := runner.Run(t.Context(), inFolder(t, endOnce, map[string]string{"library/ending.py": ending}), silent{})
+	require.NoError(t, err)
+	require.JSONEq(t, "[3, 0]", string(reports["n1"]))
+}

@@ -74,10 +74,11 @@ func TestWarmWorkersKeepCodeAndNoValue(t *testing.T) {
 	require.Len(t, throws, 4, "a random number was compiled into the code")
 }
 
-// Skips of every shape, and facts that change between tasks. A lookup notes each process that evaluates the last condition.
+// Skips of every shape, facts that change between tasks, and each action that needs no node.
 const skipsAndFacts = `
 - hosts: k8s_cluster
   gather_facts: false
+  vars: {shared: [1]}
   tasks:
   - {set_fact: {n: 1, cacheable: true}}
   - {set_fact: {first: "{{ ansible_facts.n }}"}}
@@ -90,28 +91,93 @@ const skipsAndFacts = `
   - {debug: {}, when: false, loop: "{{ undefined_list }}", register: no_list}
   - {debug: {}, when: "inventory_hostname == 'n2'", delegate_to: n1, no_log: true, register: delegated}
   - {debug: {}, when: "undefined_thing > 1", ignore_errors: true, register: broken}
-  - {set_stats: {per_host: true, data: {kud_report: "{{ [first, second, plain, none, some, no_list, delegated, broken.failed] }}"}}}
-  - {debug: {}, when: "lookup('pipe', 'echo $PPID >>' ~ (playbook_dir | quote) ~ '/pids') == 'never'"}
+  - {assert: {that: "inventory_hostname == 'n1'"}, ignore_errors: true, register: asserted}
+  - {set_fact: {grown: "{{ shared.append(2) or 1 }}"}}
+  - {set_fact: {once: "{{ inventory_hostname }}"}, run_once: "{{ true }}"}
+  - {set_fact: {given: "{{ inventory_hostname }}"}, delegate_to: "{{ 'n1' }}", delegate_facts: true, when: "inventory_hostname == 'n2'"}
+  - {group_by: {key: "only_{{ inventory_hostname }}"}}
+  - {include_tasks: "{{ item }}.yml", loop: [counted, counted]}
+  - {set_fact: {own: "{{ 'a' | length }}"}}
+  - {include_role: {name: lengths}}
+  - set_stats:
+      per_host: true
+      data:
+        kud_report: >-
+          {{ [first, second, plain, none, some, no_list, delegated, broken.failed, asserted, shared, once, given | default(0), group_names, count, own] }}
 `
+
+// inFolder writes a playbook beside the files that it needs.
+func inFolder(t *testing.T, playbook string, files map[string]string) ansible.Playbook {
+	dir := t.TempDir()
+	for name, content := range files {
+		write(t, filepath.Join(dir, name), content)
+	}
+	return ansible.Playbook{Path: write(t, filepath.Join(dir, "play.yml"), playbook)}
+}
 
 func TestLeversChangeNoResult(t *testing.T) {
 	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
-	run := func(runner ansible.Runner) (ansible.Reports, []string) {
-		dir := t.TempDir()
-		reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(dir, "skips.yml"), skipsAndFacts)}, silent{})
+	playbook := inFolder(t, skipsAndFacts, map[string]string{
+		"counted.yml":                         `[set_fact: {count: "{{ count | default(0) | int + 1 }}"}]`,
+		"roles/lengths/tasks/main.yml":        `[set_fact: {own: "{{ 'a' | length }}"}]`,
+		"roles/lengths/filter_plugins/own.py": "class FilterModule:\n    def filters(self):\n        return {'length': lambda _: 'its own'}\n",
+	})
+	run := func(runner ansible.Runner) ansible.Reports {
+		reports, err := runner.Run(t.Context(), playbook, silent{})
 		require.NoError(t, err)
-		pids, err := os.ReadFile(filepath.Join(dir, "pids"))
-		require.NoError(t, err)
-		return reports, slices.Compact(strings.Fields(string(pids)))
+		return reports
 	}
-	plain, forked := run(s.nodes.Ansible())
-	tuned, unforked := run(prepared(t, s, s.playbooks.Optimized(cluster.Playbook{})))
+	plain, tuned := run(s.nodes.Ansible()), run(prepared(t, s, s.playbooks.Optimized(cluster.Playbook{})))
 	require.Len(t, plain, 2)
 	for host, report := range plain {
+		require.Contains(t, string(report), "its own")
 		require.JSONEq(t, string(report), string(tuned[host]), host)
 	}
-	require.Len(t, forked, 2)
-	require.Len(t, unforked, 1, "each host's skip had a process of its own")
+}
+
+// The filter note writes down the process that evaluates it, after it has spent some CPU time.
+const noting = `import os, time
+
+def note(name, seconds=0):
+    began = time.thread_time()
+    while time.thread_time() - began < seconds:
+        pass
+    with open(os.path.join(os.path.dirname(__file__), name), "a") as file:
+        print(os.getpid(), file=file)
+    return False
+
+class FilterModule:
+    def filters(self):
+        return {"note": note}
+`
+
+const noted = `
+- hosts: k8s_cluster
+  gather_facts: false
+  vars: {skip: skip, fact: fact, costly: costly, waits: waits}
+  tasks:
+  - {command: "false", when: skip | note}
+  - {set_fact: {a: "{{ fact | note }}"}}
+  - {set_fact: {a: "{{ costly | note(0.3) }}"}}
+  - {set_fact: {a: "{{ waits | note }}"}, until: true}
+`
+
+func TestOnlyATaskWithWorkToDoGetsAWorker(t *testing.T) {
+	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	playbook := inFolder(t, noted, map[string]string{"filter_plugins/note.py": noting})
+	runner := prepared(t, s, s.playbooks.Optimized(cluster.Playbook{}))
+	_, err := runner.Run(t.Context(), playbook, silent{})
+	require.NoError(t, err)
+	processes := func(task string) []string {
+		pids, err := os.ReadFile(filepath.Join(filepath.Dir(playbook.Path), "filter_plugins", task))
+		require.NoError(t, err)
+		return slices.Compact(strings.Fields(string(pids)))
+	}
+	main := processes("skip")
+	require.Len(t, main, 1, "each host's skip had a process of its own")
+	require.Equal(t, main, processes("fact"))
+	require.Len(t, processes("costly"), 2, "the second host was not left to a worker")
+	require.NotContains(t, processes("waits"), main[0])
 }
 
 const amended = `
@@ -121,17 +187,23 @@ const amended = `
   - {name: amended, debug: {}, when: "inventory_hostname != 'n1'", register: first}
   - {name: narrowed, debug: {}, register: second}
   - {name: other, debug: {}, register: third}
-  - set_stats: {per_host: true, data: {kud_report: "{{ [first, second, third] | map(attribute='skipped', default=false) }}"}}
+  - {name: rewritten, set_fact: {kept: "{{ item }}", replaced: old}, with_items: [a, b]}
+  - set_stats:
+      per_host: true
+      data: {kud_report: "{{ [first, second, third] | map(attribute='skipped', default=false) + [kept, replaced, noted.results | length] }}"}
 `
 
-func TestAShortcutAddsToATasksCondition(t *testing.T) {
+func TestAShortcutAmendsATask(t *testing.T) {
 	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
-	s.playbooks.Plan.Amendments = map[string]kubespray.Amendment{"amended": {When: "true"}, "narrowed": {When: "inventory_hostname == 'n1'"}}
+	s.playbooks.Plan.Amendments = map[string]kubespray.Amendment{
+		"amended": {When: "true"}, "narrowed": {When: "inventory_hostname == 'n1'"},
+		"rewritten": {Loop: "{{ ['c'] }}", Register: "noted", Args: map[string]string{"replaced": "new"}},
+	}
 	runner := prepared(t, s, cluster.Playbook{Env: s.playbooks.Playbook(kubespray.Cluster, nil).Env})
-	reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(t.TempDir(), "amended.yml"), amended)}, silent{})
+	reports, err := runner.Run(t.Context(), inFolder(t, amended, nil), silent{})
 	require.NoError(t, err)
-	require.JSONEq(t, "[true, false, false]", string(reports["n1"]))
-	require.JSONEq(t, "[false, true, false]", string(reports["n2"]))
+	require.JSONEq(t, `[true, false, false, "c", "new", 1]`, string(reports["n1"]))
+	require.JSONEq(t, `[false, true, false, "c", "new", 1]`, string(reports["n2"]))
 }
 
 func TestAnsibleIsPatchedOnlyWhereTheClusterIsCompared(t *testing.T) {

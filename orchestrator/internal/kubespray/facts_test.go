@@ -23,11 +23,16 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the table in facts/ from the checkout in KUBESPRAY_DIR")
 
-func TestFactsMatchTheCheckout(t *testing.T) {
+func checkout(t *testing.T) string {
 	dir := os.Getenv("KUBESPRAY_DIR")
 	if _, err := os.Stat(filepath.Join(dir, "roles", "kubespray_defaults")); dir == "" || err != nil {
 		t.Skip("set KUBESPRAY_DIR to the absolute path of a checkout of kubespray")
 	}
+	return dir
+}
+
+func TestFactsMatchTheCheckout(t *testing.T) {
+	dir := checkout(t)
 	release := Inspect(dir, &finding.Findings{})
 	if !release.Known() && !*update {
 		t.Skipf("KUBESPRAY_DIR holds %s, for which kud has no table: -update writes one", release.Tag)

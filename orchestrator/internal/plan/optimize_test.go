@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,6 +87,21 @@ func TestShortcutsNeedWhatPreflightHasSeen(t *testing.T) {
 	require.Empty(t, taken(func(in *Input) { in.Observed = nil }))
 	require.Empty(t, taken(func(in *Input) { delete(in.Observed.Machines, "n1") }))
 	require.Empty(t, taken(func(in *Input) { in.Config.SkipOptimizations = []string{Shortcuts} }))
+}
+
+func TestHostsAreRenamedUnlessEachHasItsNameForGood(t *testing.T) {
+	renames := func(now, atBoot string) bool {
+		in := sample(nil)
+		in.Observed = &Observed{Machines: map[string]*nodes.Facts{}}
+		for _, host := range in.Inventory.Hosts {
+			in.Observed.Machines[host.Name] = nodes.Parse([]string{"kud-node:name=" + host.Name, "kud-node:boot-name=" + host.Name}, time.Time{})
+		}
+		in.Observed.Machines["n1"] = nodes.Parse([]string{"kud-node:name=" + now, "kud-node:boot-name=" + atBoot}, time.Time{})
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(Make(in).Amendments)), func(task string) bool { return strings.Contains(task, "hostnames") })
+	}
+	require.False(t, renames("n1", "n1"))
+	require.True(t, renames("n1", "localhost"))
+	require.True(t, renames("debian", "n1"))
 }
 
 func TestAnUnknownLeverIsRefused(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -65,6 +66,20 @@ func TestOnlyAnUnreachableKubeletEndsTheWaitEarly(t *testing.T) {
 		require.Equal(t, wantTries, tries, message)
 		require.Equal(t, wantTries == 1, err != nil, message)
 	}
+}
+
+func TestALostFirstPacketCostsOneSecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var limits []int
+		check := Check{Limit: time.Hour}
+		require.NoError(t, check.fromEach(t.Context(), []corev1.Pod{probe}, func(_ context.Context, _, seconds int) error {
+			if limits = append(limits, seconds); len(limits) < 5 {
+				return errors.New("wget: download timed out")
+			}
+			return nil
+		}))
+		require.Equal(t, []int{1, 2, 4, 8, 8}, limits)
+	})
 }
 
 func TestADNSLoopIsReadFromTheLog(t *testing.T) {
