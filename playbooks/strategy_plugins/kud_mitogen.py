@@ -23,7 +23,8 @@ def without_stall(
 ) -> tuple[str, bytes, bool]:
     """A command that ends between two looks of run_command costs it a second."""
     looks_again = b"elif not selector.get_map() and cmd.poll() is None:"
-    return path, source.replace(looks_again, b"elif not selector.get_map():"), is_package
+    mended = source.replace(looks_again, b"elif not selector.get_map():")
+    return path, mended, is_package
 
 
 modifiers: Any = import_module("ansible_mitogen._modifiers")

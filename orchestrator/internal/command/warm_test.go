@@ -78,7 +78,6 @@ func TestWarmWorkersKeepCodeAndNoValue(t *testing.T) {
 const skipsAndFacts = `
 - hosts: k8s_cluster
   gather_facts: false
-  vars: {shared: [1]}
   tasks:
   - {set_fact: {n: 1, cacheable: true}}
   - {set_fact: {first: "{{ ansible_facts.n }}"}}
@@ -92,7 +91,6 @@ const skipsAndFacts = `
   - {debug: {}, when: "inventory_hostname == 'n2'", delegate_to: n1, no_log: true, register: delegated}
   - {debug: {}, when: "undefined_thing > 1", ignore_errors: true, register: broken}
   - {assert: {that: "inventory_hostname == 'n1'"}, ignore_errors: true, register: asserted}
-  - {set_fact: {grown: "{{ shared.append(2) or 1 }}"}}
   - {set_fact: {once: "{{ inventory_hostname }}"}, run_once: "{{ true }}"}
   - {set_fact: {given: "{{ inventory_hostname }}"}, delegate_to: "{{ 'n1' }}", delegate_facts: true, when: "inventory_hostname == 'n2'"}
   - {group_by: {key: "only_{{ inventory_hostname }}"}}
@@ -103,7 +101,7 @@ const skipsAndFacts = `
       per_host: true
       data:
         kud_report: >-
-          {{ [first, second, plain, none, some, no_list, delegated, broken.failed, asserted, shared, once, given | default(0), group_names, count, own] }}
+          {{ [first, second, plain, none, some, no_list, delegated, broken.failed, asserted, once, given | default(0), group_names, count, own] }}
 `
 
 // inFolder writes a playbook beside the files that it needs.

@@ -39,6 +39,8 @@ type Amendment struct {
 // etcdIsNew is kubespray's own finding. kud's is out of date when a step is tried again.
 const etcdIsNew = "etcd_current_host_version is failed"
 
+const unpackedEtcd = "local_release_dir ~ '/etcd-v' ~ etcd_version ~ '-linux-' ~ host_architecture ~ '/etcdutl'"
+
 // createSignedToken leaves the secret half of the token off every command line. Without a signature, kubeadm join reports the cause.
 const createSignedToken = `token=$({{ bin_dir }}/kubeadm token create) || exit
 {{ kubectl }} --namespace kube-public wait configmap/cluster-info --timeout 5s --for "jsonpath={.data.jws-kubeconfig-${token%.*}}" >&2
@@ -65,9 +67,9 @@ var tuningOf2_29 = &Tuning{
 		// The task before it has gathered the same, and so does the next play.
 		"bootstrap_os : Gather facts":                                          {When: "false"},
 		"container-engine/containerd : Containerd | Unpack containerd archive": {Action: "kud_unarchive"},
-		// The download has unpacked it.
+		// For etcd on the host, the download has unpacked it.
 		"etcdctl_etcdutl : Copy etcd binary": {
-			Args: map[string]string{"creates": "{{ local_release_dir }}/etcd-v{{ etcd_version }}-linux-{{ host_architecture }}/etcdutl"},
+			Args: map[string]string{"creates": "{{ " + unpackedEtcd + " if downloads.etcd.unarchive else omit }}"},
 		},
 		// It would spend a condition on each line that kubeadm has printed.
 		"kubernetes/control-plane : Set kubeadm certificate key": {
@@ -77,9 +79,9 @@ var tuningOf2_29 = &Tuning{
 		"kubernetes/kubeadm : Create kubeadm token for joining nodes with 24h expiration (default)": {
 			Action: "shell", Args: map[string]string{"_raw_params": createSignedToken},
 		},
-		// Most network plugins bring this role in a second time.
+		// Several network plugins bring this role in again. Multus does so after another has put its own programs there.
 		"network_plugin/cni : CNI | Copy cni plugins": {
-			Action: "kud_unarchive", Register: "kud_cni_copied", When: "kud_cni_copied is undefined or kud_cni_copied is skipped",
+			Action: "kud_unarchive", Register: "kud_cni", When: "kud_cni is undefined or kud_cni is skipped or kube_network_plugin_multus",
 		},
 		// One kubectl applies all of the manifests.
 		"kubernetes-apps/ansible : Kubernetes Apps | CoreDNS": {

@@ -12,7 +12,7 @@ import (
 
 func TestAWaitEndsSoonAfterItCan(t *testing.T) {
 	for ready, latest := range map[time.Duration]time.Duration{
-		800 * time.Millisecond: 900 * time.Millisecond, 3200 * time.Millisecond: 3520 * time.Millisecond, time.Hour: time.Hour + 2*time.Second,
+		850 * time.Millisecond: 950 * time.Millisecond, 3300 * time.Millisecond: 3630 * time.Millisecond, time.Hour: time.Hour + 2*time.Second,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began, tries := time.Now(), 0

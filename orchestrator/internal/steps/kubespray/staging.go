@@ -57,7 +57,7 @@ func (s Step) startStaging(ctx context.Context, out *engine.Output) (_ *stager, 
 		return nil, func() {}
 	}
 	started := &stager{plan: s.Plan, kubespray: s.Kubespray, nodes: s.Nodes}
-	started.files, end = inBackground(ctx, func(ctx context.Context) (err error) {
+	started.files, end = inBackground(ctx, out, func(ctx context.Context, out *engine.Output) (err error) {
 		started.pulls, err = started.stage(ctx, out)
 		return err
 	})
@@ -65,9 +65,9 @@ func (s Step) startStaging(ctx context.Context, out *engine.Output) (_ *stager, 
 }
 
 // inBackground starts some work. wait returns its result, as often as it is called, and end stops it.
-func inBackground(ctx context.Context, work func(context.Context) error) (wait func() error, end func()) {
+func inBackground(ctx context.Context, out *engine.Output, work func(context.Context, *engine.Output) error) (wait func() error, end func()) {
 	ctx, stop := context.WithCancel(ctx)
-	wait = sync.OnceValue(func() error { return work(ctx) })
+	wait = sync.OnceValue(func() error { return work(ctx, out) })
 	go func() { _ = wait() }()
 	return wait, func() {
 		stop()

@@ -30,9 +30,9 @@ func (s Step) runWhole(ctx context.Context, out *engine.Output) error {
 	stager, endStaging := s.startStaging(ctx, out)
 	defer endStaging()
 	w, change := whole{Step: s, withMitogen: s.Kubespray.Mitogen(ctx, out), stager: stager}, s.Plan.Change
-	var endGathering func()
-	w.facts, endGathering = inBackground(ctx, func(ctx context.Context) error { return w.gatherFacts(ctx, out) })
+	facts, endGathering := inBackground(ctx, out, w.gatherFacts)
 	defer endGathering()
+	w.facts = facts
 	// Only for new workers does kubespray start meanwhile.
 	if !w.stagesNewWorkers() {
 		if err := w.facts(); err != nil {
