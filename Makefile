@@ -42,7 +42,7 @@ test: build
 	go test -count=1 ./tests/cli ./...
 
 # The packages whose code starts goroutines or takes locks, and whose tests reach that code. The detector needs a C compiler.
-CONCURRENT := bundle cluster/... driver/... engine pool redact steps ui
+CONCURRENT := bundle cluster/... driver/... engine pool redact steps steps/kubespray ui
 
 race:
 	CGO_ENABLED=1 go test -race -count=1 $(addprefix ./orchestrator/internal/,$(CONCURRENT))
