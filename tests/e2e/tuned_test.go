@@ -82,7 +82,8 @@ func (g growth) build(t *testing.T, plain bool) map[string]string {
 			}
 		}
 		for line := range strings.Lines(j.kubectl(t, describeObjects)) {
-			if name, applied, _ := strings.Cut(strings.TrimSpace(line), "\t"); name != "" {
+			// The health check's namespace has a random name, and is on its way out.
+			if name, applied, _ := strings.Cut(strings.TrimSpace(line), "\t"); name != "" && !strings.Contains(name, " kud-health-") {
 				found[fmt.Sprintf("cluster/%d %s", count, name)] = "exists " + applied
 			}
 		}
