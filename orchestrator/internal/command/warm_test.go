@@ -78,6 +78,7 @@ func TestWarmWorkersKeepCodeAndNoValue(t *testing.T) {
 const skipsAndFacts = `
 - hosts: k8s_cluster
   gather_facts: false
+  order: sorted
   tasks:
   - {set_fact: {n: 1, cacheable: true}}
   - {set_fact: {first: "{{ ansible_facts.n }}"}}
@@ -85,7 +86,7 @@ const skipsAndFacts = `
   - {set_fact: {second: "{{ ansible_facts.n }}"}}
   - {meta: clear_facts}
   - {debug: {}, when: "ansible_facts.n is defined", register: plain}
-  - {debug: {}, when: "item > 5", loop: [1, 2], register: none}
+  - {debug: {}, when: "item > 5", loop: [1, 2], register: no_item}
   - {debug: {msg: "{{ item }}"}, when: "item > 1", loop: [1, 2], register: some}
   - {debug: {}, when: false, loop: "{{ undefined_list }}", register: no_list}
   - {debug: {}, when: "inventory_hostname == 'n2'", delegate_to: n1, no_log: true, register: delegated}
@@ -101,7 +102,7 @@ const skipsAndFacts = `
       per_host: true
       data:
         kud_report: >-
-          {{ [first, second, plain, none, some, no_list, delegated, broken.failed, asserted, once, given | default(0), group_names, count, own] }}
+          {{ [first, second, plain, no_item, some, no_list, delegated, broken.failed, asserted, once, given | default(0), group_names, count, own] }}
 `
 
 // inFolder writes a playbook beside the files that it needs.
