@@ -36,7 +36,7 @@ func settingsToChange() []setting {
 	}
 	proxy := "curl -s 127.0.0.1:$(ss -Hltnp | awk '/kube-proxy/ && $4 !~ /:10256$/ { sub(/.*:/, \"\", $4); print $4 }')/configz"
 	return []setting{
-		{"kubernetes_audit", "true", servers, "ls -l /proc/$(pidof kube-apiserver)/fd", "kube-apiserver-audit.log", false},
+		{"kubernetes_audit", "true", servers, "readlink /proc/$(pidof kube-apiserver)/fd/* | grep -v socket:", "kube-apiserver-audit.log", false},
 		{"audit_log_maxage", "7", servers, api, "--audit-log-maxage=7", false},
 		{"audit_log_maxsize", "50", servers, api, "--audit-log-maxsize=50", false},
 		{"kube_oidc_auth", "true", servers, api, "--oidc-", false},
