@@ -50,13 +50,13 @@ jinja2.Environment._compile = counted
 `
 
 func TestWarmWorkersKeepCodeAndNoValue(t *testing.T) {
-	s, dir := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil), t.TempDir()
-	counter := write(t, filepath.Join(dir, "callback_plugins", "counter.py"), compileCounter)
+	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
+	playbook := inFolder(t, twiceTheSame, map[string]string{"callback_plugins/counter.py": compileCounter})
 	runner := prepared(t, s, s.playbooks.Optimized(cluster.Playbook{}))
 	require.Contains(t, runner.Env, "KUD_WARM=1")
-	reports, err := runner.Run(t.Context(), ansible.Playbook{Path: write(t, filepath.Join(dir, "twice.yml"), twiceTheSame)}, silent{})
+	reports, err := runner.Run(t.Context(), playbook, silent{})
 	require.NoError(t, err)
-	compiled, err := os.ReadFile(counter + ".count")
+	compiled, err := os.ReadFile(filepath.Join(filepath.Dir(playbook.Path), "callback_plugins", "counter.py.count"))
 	require.NoError(t, err)
 	// The hosts run the first task side by side, so each may compile it.
 	require.LessOrEqual(t, len(compiled), 2, "the second task compiled the expression again")
@@ -163,15 +163,18 @@ const noted = `
 
 func TestOnlyATaskWithWorkToDoGetsAWorker(t *testing.T) {
 	s := loaded(t, map[string]string{"hosts.ini": twoHosts}, nil)
-	playbook := inFolder(t, noted, map[string]string{"filter_plugins/note.py": noting})
-	runner := prepared(t, s, s.playbooks.Optimized(cluster.Playbook{}))
-	_, err := runner.Run(t.Context(), playbook, silent{})
-	require.NoError(t, err)
-	processes := func(task string) []string {
-		pids, err := os.ReadFile(filepath.Join(filepath.Dir(playbook.Path), "filter_plugins", task))
+	run := func(runner ansible.Runner) func(task string) []string {
+		playbook := inFolder(t, noted, map[string]string{"filter_plugins/note.py": noting})
+		_, err := runner.Run(t.Context(), playbook, silent{})
 		require.NoError(t, err)
-		return slices.Compact(strings.Fields(string(pids)))
+		return func(task string) []string {
+			pids, err := os.ReadFile(filepath.Join(filepath.Dir(playbook.Path), "filter_plugins", task))
+			require.NoError(t, err)
+			return slices.Compact(strings.Fields(string(pids)))
+		}
 	}
+	plainProcesses, processes := run(s.nodes.Ansible()), run(prepared(t, s, s.playbooks.Optimized(cluster.Playbook{})))
+	require.Len(t, plainProcesses("skip"), 2)
 	main := processes("skip")
 	require.Len(t, main, 1, "each host's skip had a process of its own")
 	require.Equal(t, main, processes("fact"))
